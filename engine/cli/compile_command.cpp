@@ -1,0 +1,118 @@
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "cli/commands.hpp"
+#include "cli/failure.hpp"
+
+namespace cukiln::cli {
+namespace {
+
+std::string form_to_emit(const Request& request, bool is_run) {
+  if (request.output.empty()) {
+    if (request.emit == "cubin" || (request.emit == "ptx" && is_run))
+      fail_usage("--emit needs a file here", "add -o OUT");
+    return request.emit;
+  }
+  auto inputs = request.link;
+  inputs.push_back(request.file);
+  for (const auto& input : inputs) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(input, request.output, absent)) {
+      fail_usage(fmt::format("-o would overwrite the input {}", input), "choose another name");
+    }
+  }
+  return !request.emit.empty() ? request.emit : request.output.ends_with(".ptx") ? "ptx" : "cubin";
+}
+
+}  // namespace
+
+LogOptions log_options(const Request& request) {
+  return request.verbose ? LogOptions{.level = LogLevel::debug} : LogOptions{};
+}
+
+Engine open_engine(const Request& request) {
+  return Engine({.device = request.device, .log = log_options(request)});
+}
+
+void write_output(const std::string& path, std::string_view content) {
+  std::ofstream file(path, std::ios::binary);
+  if (file << content << std::flush) return;
+  fail_file(path, fmt::format("cannot write the file: {}", std::strerror(errno)),
+            "check the path and its permissions");
+}
+
+CompileStep::CompileStep(const Request& request)
+    : request_(request),
+      emit_(form_to_emit(request, request.command == Request::Command::run)),
+      source_(Source::file(request.file)),
+      options_{.kernels = request.kernels,
+               .include_dirs = request.include_dirs,
+               .lto = request.lto,
+               .fast_math = request.fast_math,
+               .dump_dir = request.dump_dir,
+               .nvrtc_options = request.nvrtc_options,
+               .linker_options = request.linker_options} {
+  if (request.command == Request::Command::run) options_.kernels.push_back(request.kernel);
+  for (const auto& define : request.defines) {
+    const auto equals = define.find('=');
+    options_.defines.push_back(
+        {define.substr(0, equals), equals == std::string::npos ? "1" : define.substr(equals + 1)});
+  }
+  for (const auto& path : request.link) options_.link.push_back(Source::file(path));
+}
+
+Image CompileStep::run(const Engine* engine, Report& report) const {
+  if (!emit_.empty() && request_.output.empty() && report.json)
+    fail_usage("--emit and --json cannot share standard output", "add -o OUT");
+  auto image =
+      request_.arch.empty()
+          ? engine->compile(source_, options_)
+          : Compiler({.log = log_options(request_)}).compile(source_, request_.arch, options_);
+  report.diagnostics = image.warnings();
+  report.compiled = {image.target(), image.kernels()};
+  if (!emit_.empty()) emit(image, report);
+  return image;
+}
+
+void CompileStep::emit(const Image& image, Report& report) const {
+  if (emit_ == "cubin") {
+    if (image.cubin().empty())
+      fail_usage(fmt::format("the target {} has no cubin", image.target()),
+                 "use --emit ptx, or an sm_ target");
+    return write_output(request_.output, image.cubin());
+  }
+  const auto& units = image.ptx();
+  if (units.empty())
+    fail_usage("there is no PTX: a cubin has none, and LTO yields none", "use --emit cubin");
+  if (request_.output.empty()) {
+    if (units.size() > 1)
+      fail_usage(fmt::format("there are {} units of PTX, which do not make one file", units.size()),
+                 "add -o OUT");
+    report.emitted = units[0];
+    return;
+  }
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    const auto numbered =
+        std::filesystem::path(request_.output).replace_extension(fmt::format("{}.ptx", i));
+    write_output(i == 0 ? request_.output : numbered.string(), units[i]);
+  }
+}
+
+void compile_command(const Request& request, Report& report) {
+  const CompileStep step(request);
+  std::optional<Engine> engine;
+  try {
+    if (request.arch.empty()) engine = open_engine(request);
+  } catch (const Error& error) {
+    auto diagnostic = error.diagnostics().front();
+    diagnostic.fix = "name the target, such as --arch sm_90, or " + diagnostic.fix;
+    throw Error(diagnostic);
+  }
+  step.run(engine ? &*engine : nullptr, report);
+}
+
+}  // namespace cukiln::cli

@@ -1,0 +1,102 @@
+#include "cli/report.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace cukiln::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json json_of(const Diagnostic& diagnostic) {
+  return {{"severity", diagnostic.severity == Severity::error ? "error" : "warning"},
+          {"code", diagnostic.code},
+          {"message", diagnostic.message},
+          {"file", diagnostic.file},
+          {"line", diagnostic.line},
+          {"column", diagnostic.column},
+          {"notes", diagnostic.notes},
+          {"fix", diagnostic.fix}};
+}
+
+Json json_of(const Signature& signature) {
+  auto parameters = Json::array();
+  for (const auto& parameter : signature.parameters) parameters.push_back(parameter.name_of_type);
+  return {{"name", signature.name}, {"symbol", signature.symbol}, {"parameters", parameters}};
+}
+
+Json json_of(const Array& array) {
+  auto values = Json::array();
+  for (std::size_t i = 0; i < array.size(); ++i) {
+    const auto number = array.scalar->load(array.at(i));
+    if (const auto* real = std::get_if<double>(&number); real != nullptr && !std::isfinite(*real)) {
+      values.push_back(std::isnan(*real) ? "NaN" : *real > 0 ? "Infinity" : "-Infinity");
+    } else {
+      std::visit([&values](auto value) { values.push_back(value); }, number);
+    }
+  }
+  return values;
+}
+
+void print_json(const Report& report, std::FILE* out) {
+  Json json;
+  json["diagnostics"] = Json::array();
+  for (const auto& diagnostic : report.diagnostics)
+    json["diagnostics"].push_back(json_of(diagnostic));
+  for (const auto& fact : report.facts) json["machine"][fact.topic] = fact.text;
+  if (report.compiled) {
+    json["target"] = report.compiled->target;
+    json["kernels"] = Json::array();
+    for (const auto& kernel : report.compiled->kernels) json["kernels"].push_back(json_of(kernel));
+    json["cache"] = "off";
+  }
+  if (report.buffers) {
+    json["buffers"] = Json::object();
+    for (const auto& [position, array] : *report.buffers)
+      json["buffers"][std::to_string(position)] = json_of(array);
+  }
+  // File names and messages may hold bytes that are not UTF-8.
+  fmt::print(out, "{}\n", json.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+void print_buffer(std::size_t position, const Array& array, std::FILE* out) {
+  std::size_t size = 1;
+  for (const auto extent : array.shape) size *= extent;
+  fmt::print(out, "{}: {}[{}]", position, array.scalar->name, size);
+  for (std::size_t i = 0; i < std::min(size, elements_shown); ++i)
+    fmt::print(out, " {}", array.scalar->to_text(array.at(i)));
+  fmt::print(out, "{}\n", size > elements_shown ? " ... (--json or --save gives all)" : "");
+}
+
+}  // namespace
+
+void print(const Report& report, std::FILE* out) {
+  if (report.json) return print_json(report, out);
+  for (const auto& fact : report.facts) fmt::print(out, "{:<11}{}\n", fact.topic, fact.text);
+  std::fflush(out);
+  bool failed = false;
+  for (const auto& diagnostic : report.diagnostics) {
+    fmt::print(stderr, "{}", to_text(diagnostic));
+    failed = failed || diagnostic.severity == Severity::error;
+  }
+  if (report.emitted) fmt::print(out, "{}", *report.emitted);
+  if (report.buffers) {
+    for (const auto& [position, array] : *report.buffers) print_buffer(position, array, out);
+  } else if (report.compiled && !report.emitted && !failed) {
+    const auto& [target, kernels] = *report.compiled;
+    fmt::print(out, "compiled for {}{}\n", target,
+               kernels.empty() ? ": no kernels (--kernel instantiates a template)" : "");
+    for (const auto& kernel : kernels) fmt::print(out, "  {}\n", declaration_of(kernel));
+  }
+}
+
+std::string declaration_of(const Signature& signature) {
+  std::string list;
+  for (const auto& parameter : signature.parameters)
+    list += (list.empty() ? "" : ", ") + parameter.name_of_type;
+  return fmt::format("{}({})", signature.name, list);
+}
+
+}  // namespace cukiln::cli

@@ -1,0 +1,107 @@
+#include "cli/request.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "cli/failure.hpp"
+
+namespace cukiln::cli {
+namespace {
+
+/// An option that may be repeated, and takes one value each time.
+void add_list(CLI::App& command, const char* name, std::vector<std::string>& values,
+              const char* value_name, const char* help) {
+  command.add_option(name, values, help)->type_name(value_name)->allow_extra_args(false);
+}
+
+void add_value(CLI::App& command, const char* name, std::string& value, const char* value_name,
+               const char* help) {
+  command.add_option(name, value, help)->type_name(value_name);
+}
+
+CLI::App& add_command(CLI::App& app, const char* name, const char* help, Request& request) {
+  auto& command = *app.add_subcommand(name, help);
+  command.add_flag("--json")->description("Print one JSON object, on failure too");
+  command.add_flag("-v,--verbose", request.verbose, "Log each step and the tools' own output");
+  return command;
+}
+
+void add_compile_options(CLI::App& command, Request& request) {
+  command.add_option("FILE", request.file, "A .cu, .ptx, .cubin or .fatbin file")->required();
+  add_value(command, "--arch", request.arch, "sm_90",
+            "Compile for this target and not for the GPU");
+  add_value(command, "--device", request.device, "N",
+            "A GPU's number (default: CUKILN_DEVICE, else auto)");
+  add_list(command, "-D", request.defines, "NAME=VALUE", "Define a macro");
+  add_list(command, "-I", request.include_dirs, "DIR", "Look for headers here");
+  add_list(command, "--kernel", request.kernels, "NAME",
+           "Require a kernel, or instantiate a template");
+  add_list(command, "--link", request.link, "FILE", "Link another unit");
+  command.add_flag("--lto", request.lto, "Optimize across the linked CUDA sources");
+  command.add_flag("--fast-math", request.fast_math, "Trade accuracy for speed");
+  add_list(command, "--nvrtc-option", request.nvrtc_options, "OPT", "Pass an option to NVRTC");
+  add_list(command, "--linker-option", request.linker_options, "OPT",
+           "Pass an option to nvJitLink");
+  add_value(command, "--dump", request.dump_dir, "DIR",
+            "Keep source, PTX and cubin here, with line information");
+  command.add_flag("--no-cache")->description("Use no compile cache");
+  command.add_option("--emit", request.emit, "What to write (default: by OUT's extension)")
+      ->check(CLI::IsMember({"cubin", "ptx"}));
+  add_value(command, "-o", request.output, "OUT", "Write the cubin or the PTX here");
+}
+
+void add_run_options(CLI::App& command, Request& request) {
+  command.add_option("KERNEL", request.kernel, "The kernel's name")->required();
+  add_value(command, "--threads", request.threads, "X[,Y[,Z]]",
+            "Launch at least this many threads");
+  add_value(command, "--grid", request.grid, "X[,Y[,Z]]", "Launch this many blocks");
+  add_value(command, "--block", request.block, "X[,Y[,Z]]",
+            "Threads a block (default: best occupancy)");
+  add_value(command, "--cluster", request.cluster, "X[,Y[,Z]]", "Blocks a cluster");
+  add_value(command, "--shared", request.shared_bytes, "BYTES", "Dynamic shared memory");
+  command.add_flag("--cooperative", request.cooperative, "Let the whole grid synchronize");
+  add_list(command, "--save", request.saves, "POSITION=FILE.npy", "Save a buffer afterwards");
+  command.footer(
+      "The kernel's arguments follow '--'. Each is a number or a buffer: zeros:N, iota:N,\n"
+      "values:1,2,3 or FILE.npy. Where the code has no types, add one: f32:iota:N, i64:7.");
+}
+
+}  // namespace
+
+std::optional<Request> parse_command_line(std::vector<std::string> words) {
+  Request request;
+  CLI::App app("Compiles and runs CUDA kernels, and explains what goes wrong.", "cukiln");
+  app.set_version_flag("--version", "cukiln " CUKILN_VERSION);
+  app.require_subcommand(0, 1);
+  add_command(app, "doctor", "Check the driver, the GPUs and the toolkit", request);
+  auto& compile = add_command(app, "compile", "Compile a file; needs no GPU with --arch", request);
+  add_compile_options(compile, request);
+  auto& run = add_command(app, "run", "Run a kernel and show its buffers", request);
+  add_compile_options(run, request);
+  add_run_options(run, request);
+
+  if (const auto dashes = std::find(words.begin(), words.end(), "--"); dashes != words.end()) {
+    request.arguments.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+  std::reverse(words.begin(), words.end());  // The order that CLI11 takes.
+  try {
+    app.parse(words);
+  } catch (const CLI::Success& help) {
+    app.exit(help);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    fail_usage(error.what(),
+               "see 'cukiln --help' and 'cukiln COMMAND --help'; a kernel's arguments follow '--'");
+  }
+  if (app.get_subcommands().empty())
+    fail_usage("no command was given", "use doctor, compile or run; see 'cukiln --help'");
+  if (!run && !request.arguments.empty())
+    fail_usage("only 'run' takes arguments after '--'", "remove them");
+  request.command = run       ? Request::Command::run
+                    : compile ? Request::Command::compile
+                              : Request::Command::doctor;
+  return request;
+}
+
+}  // namespace cukiln::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cukiln::cli {
+
+/// The command line, split up and not yet interpreted.
+struct Request {
+  enum class Command { doctor, compile, run };
+
+  Command command = Command::doctor;
+  bool verbose = false;
+
+  std::string file;
+  std::string arch;
+  std::string device;
+  std::vector<std::string> defines;
+  std::vector<std::string> include_dirs;
+  std::vector<std::string> kernels;
+  std::vector<std::string> link;
+  std::vector<std::string> nvrtc_options;
+  std::vector<std::string> linker_options;
+  bool lto = false;
+  bool fast_math = false;
+  std::string dump_dir;
+  std::string emit;
+  std::string output;
+
+  std::string kernel;
+  std::string threads;
+  std::string grid;
+  std::string block;
+  std::string cluster;
+  std::string shared_bytes = "0";
+  bool cooperative = false;
+  std::vector<std::string> saves;
+  std::vector<std::string> arguments;
+};
+
+/// Nothing if it only printed the help or the version. Throws `invalid-option`.
+std::optional<Request> parse_command_line(std::vector<std::string> words);
+
+}  // namespace cukiln::cli

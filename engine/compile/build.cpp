@@ -1,0 +1,175 @@
+#include "compile/build.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "compile/curand.hpp"
+#include "compile/fatbin.hpp"
+#include "compile/input.hpp"
+#include "compile/link.hpp"
+#include "compile/resolve.hpp"
+#include "platform/files.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+class Build {
+ public:
+  Build(Workshop& workshop, const Source& source, const Destination& destination,
+        const Options& options, bool line_info)
+      : workshop_(workshop),
+        destination_(destination),
+        options_(options),
+        line_info_(line_info),
+        dump_(source, options, to_string(destination.architecture)) {
+    image_.name = source.name();
+  }
+
+  ImageData run(const Source& source) && {
+    add_unit(source, options_);
+    auto shared_options = options_;
+    shared_options.kernels.clear();
+    for (const auto& other : options_.link) add_unit(other, shared_options);
+    const auto own_units = units_.size();
+
+    if (units_.size() == 1 && !units_[0].needs_linking) {
+      image_.architecture = units_[0].architecture;
+      image_.cubin = units_[0].cubin;
+    } else {
+      link();
+    }
+    collect_from_units();
+    units_.resize(own_units);  // cuRAND's variables are not the user's.
+    describe_contents(units_, image_);
+    if (dump_ && !image_.cubin.empty())
+      dump_.write(file_name_of(image_.name) + ".cubin", image_.cubin);
+    return std::move(image_);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  /// Books the time since the last call.
+  void finish_stage(const char* stage) {
+    const auto start = std::exchange(stage_start_, Clock::now());
+    auto& times = image_.times;
+    auto entry = std::find_if(times.begin(), times.end(),
+                              [stage](const StageTime& time) { return time.stage == stage; });
+    if (entry == times.end()) entry = times.insert(entry, {stage});
+    entry->milliseconds += std::chrono::duration<double, std::milli>(stage_start_ - start).count();
+  }
+
+  /// Chosen only when needed, as it takes the toolkit.
+  const Target& target() {
+    if (!target_) target_ = workshop_.target_for(destination_);
+    return *target_;
+  }
+
+  CodeSettings settings(bool relocatable) {
+    const bool lto = asks_for_lto(options_) && !target().ptx_only;
+    return {target().architecture, relocatable || lto, lto, line_info_};
+  }
+
+  void add_unit(Source source, const Options& options) {
+    if (kind_of(source) == InputKind::fatbin) {
+      auto wanted = destination_.architecture;
+      if (!destination_.named && wanted.number >= 90)
+        wanted.variant = Architecture::Variant::specific;
+      source = {source.name(), extract_from_fatbin(source.name(), source.content(), wanted)};
+    }
+    const auto kind = kind_of(source);
+    if (kind == InputKind::cuda) {
+      const bool relocatable = !options_.link.empty() || !options_.linker_options.empty() ||
+                               asks_for_relocatable(options_);
+      units_.push_back(
+          compile_cuda(source, options, settings(relocatable), workshop_.toolkit(), dump_));
+    } else if (kind == InputKind::ptx) {
+      units_.push_back(
+          read_ptx_unit(source, target().architecture, workshop_.toolkit().info().version));
+    } else {
+      units_.push_back(read_cubin_unit(source, destination_.architecture));
+    }
+    finish_stage(kind == InputKind::cuda ? "compile" : "validate");
+  }
+
+  void link() {
+    const auto& toolkit = workshop_.toolkit();
+    const auto undefined = find_undefined(units_);
+    if (std::any_of(undefined.begin(), undefined.end(), [](const Undefined& missing) {
+          return is_device_runtime_symbol(missing.declaration->name);
+        })) {
+      image_.device_runtime = read_file(toolkit.device_runtime());
+    }
+    finish_stage("validate");
+    if (auto curand = build_curand_unit(undefined, options_, settings(true), toolkit, dump_)) {
+      units_.push_back(std::move(*curand));
+      finish_stage("compile");
+    }
+    check_symbols(units_);
+    finish_stage("validate");
+
+    auto link_settings = settings(true);
+    link_settings.lto = has_lto_ir();
+    auto linked = link_units(units_, image_.device_runtime, options_, link_settings, toolkit);
+    image_.architecture = link_settings.architecture;
+    image_.cubin = std::move(linked.cubin);
+    image_.log = std::move(linked.log);
+    image_.warnings = std::move(linked.warnings);
+    finish_stage("link");
+  }
+
+  bool has_lto_ir() const {
+    return std::any_of(units_.begin(), units_.end(),
+                       [](const Unit& unit) { return !unit.lto_ir.empty(); });
+  }
+
+  void collect_from_units() {
+    const bool has_ptx =
+        !has_lto_ir() && std::none_of(units_.begin(), units_.end(),
+                                      [](const Unit& unit) { return unit.origin.ptx.empty(); });
+    std::string log;
+    std::vector<Diagnostic> warnings;
+    if (target_) {
+      image_.toolkit = workshop_.toolkit().info().version;
+      if (target_->warning) warnings.push_back(*target_->warning);
+      // The cubin was made all the same: only the assembler and the linker find some errors.
+      if (target_->ptx_only && has_ptx) image_.cubin.clear();
+    }
+    for (const auto& unit : units_) {
+      log += unit.log;
+      warnings.insert(warnings.end(), unit.warnings.begin(), unit.warnings.end());
+      const auto ptx_name = unit.origin.sources ? unit.origin.name + ".ptx" : unit.origin.name;
+      if (dump_ && !unit.origin.ptx.empty()) dump_.write(file_name_of(ptx_name), unit.origin.ptx);
+      if (!has_ptx) continue;
+      image_.ptx.push_back(unit.origin.ptx);
+      image_.ptx_names.push_back(ptx_name);
+    }
+    image_.log.insert(0, log);
+    image_.warnings.insert(image_.warnings.begin(), warnings.begin(), warnings.end());
+  }
+
+  Workshop& workshop_;
+  const Destination& destination_;
+  const Options& options_;
+  bool line_info_;
+  Dump dump_;
+  std::optional<Target> target_;
+  std::vector<Unit> units_;
+  ImageData image_;
+  Clock::time_point stage_start_ = Clock::now();
+};
+
+}  // namespace
+
+ImageData build_image(Workshop& workshop, const Source& source, const Destination& destination,
+                      const Options& options, bool line_info) {
+  return Build(workshop, source, destination, options, line_info).run(source);
+}
+
+bool has_cuda_source(const Source& source, const Options& options) {
+  const auto is_cuda = [](const Source& unit) { return kind_of(unit) == InputKind::cuda; };
+  return is_cuda(source) || std::any_of(options.link.begin(), options.link.end(), is_cuda);
+}
+
+}  // namespace cukiln::detail

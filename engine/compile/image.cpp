@@ -1,0 +1,64 @@
+#include "compile/image.hpp"
+
+#include <set>
+
+#include "compile/signatures.hpp"
+#include "compile/tool_log.hpp"
+#include "diagnostics/names.hpp"
+
+namespace cukiln {
+
+std::string Image::target() const {
+  return detail::to_string(detail::Target{data_->architecture, data_->cubin.empty()});
+}
+const std::string& Image::cubin() const noexcept {
+  return data_->cubin;
+}
+const std::vector<std::string>& Image::ptx() const noexcept {
+  return data_->ptx;
+}
+const std::vector<Diagnostic>& Image::warnings() const noexcept {
+  return data_->warnings;
+}
+const std::string& Image::log() const noexcept {
+  return data_->log;
+}
+const std::vector<StageTime>& Image::times() const noexcept {
+  return data_->times;
+}
+
+std::vector<Signature> Image::kernels() const {
+  std::vector<Signature> signatures;
+  signatures.reserve(data_->kernels.size());
+  for (const auto& kernel : data_->kernels) signatures.push_back(kernel.signature);
+  return signatures;
+}
+
+namespace detail {
+
+void describe_contents(const std::vector<Unit>& units, ImageData& image) {
+  const auto spills = parse_spills(image.log);
+  std::set<std::string_view> exported;  // Several units may each have a copy of a template.
+  for (const auto& unit : units) {
+    for (const auto& symbol : unit.symbols) {
+      if (!symbol.defined || symbol.kind == Symbol::Kind::function) continue;
+      if (symbol.linkage != ptx::Linkage::internal && !exported.insert(symbol.name).second)
+        continue;
+      if (symbol.kind == Symbol::Kind::kernel) {
+        const auto probed = unit.probed.find(demangle(symbol.name));
+        const auto spill = spills.find(symbol.name);
+        image.kernels.push_back(
+            {signature_of(symbol, probed != unit.probed.end() ? &probed->second : nullptr),
+             spill != spills.end() ? std::optional(spill->second) : std::nullopt,
+             symbol.required_block});
+      } else if (symbol.space != ".shared" && !symbol.name.starts_with('$') &&
+                 !is_probe(symbol.name)) {
+        image.variables.push_back({demangle(symbol.name), symbol.name, symbol.size, symbol.scalar});
+      }
+    }
+  }
+  image.names = units.front().names;
+}
+
+}  // namespace detail
+}  // namespace cukiln

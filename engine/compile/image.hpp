@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compile/unit.hpp"
+#include "cukiln/image.hpp"
+
+namespace cukiln::detail {
+
+struct ImageKernel {
+  Signature signature;
+  std::optional<std::size_t> spill_bytes;
+  std::array<std::uint32_t, 3> required_block;
+};
+
+struct ImageVariable {
+  std::string name;
+  std::string symbol;
+  std::size_t size = 0;
+  Type scalar{};  ///< Unknown unless the variable is one number.
+};
+
+struct ImageData {
+  std::string name{};
+  Architecture architecture{};
+  Version toolkit{};  ///< 0.0 for a cubin that was made elsewhere.
+  std::string cubin{};
+  std::vector<std::string> ptx{};
+  std::vector<std::string> ptx_names{};
+  std::string device_runtime{};  ///< libcudadevrt.a, if linking the PTX needs it.
+  std::vector<ImageKernel> kernels{};
+  std::vector<ImageVariable> variables{};
+  KernelNames names{};
+  std::vector<Diagnostic> warnings{};
+  std::string log{};
+  std::vector<StageTime> times{};
+};
+
+/// Lists the kernels and variables of `units` in `image`.
+void describe_contents(const std::vector<Unit>& units, ImageData& image);
+
+/// The kernel of that name, or its overloads. Throws `unknown-kernel`.
+std::vector<const ImageKernel*> find_kernels(const ImageData& image, std::string_view name);
+/// Throws `unknown-variable`.
+const ImageVariable& find_variable(const ImageData& image, std::string_view name);
+
+}  // namespace cukiln::detail

@@ -1,0 +1,16 @@
+#include "cukiln/source.hpp"
+
+#include "platform/files.hpp"
+
+namespace cukiln {
+
+Source::Source(std::string name, std::string content)
+    : name_(std::move(name)), content_(std::make_shared<const std::string>(std::move(content))) {}
+
+Source Source::file(const std::string& path) {
+  Source source(path, detail::read_file(path));
+  source.path_ = detail::absolute_path(path);
+  return source;
+}
+
+}  // namespace cukiln

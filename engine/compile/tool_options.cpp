@@ -1,0 +1,144 @@
+#include "compile/tool_options.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "diagnostics/report.hpp"
+#include "diagnostics/text.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+using OptionNames = std::initializer_list<std::string_view>;
+
+/// Whether `option` is one of `names`, with one dash or two, and with or without a value.
+bool is_option(std::string_view option, OptionNames names) {
+  option.remove_prefix(std::min(option.find_first_not_of("- "), option.size()));
+  option = option.substr(0, option.find_first_of("= "));
+  return std::find(names.begin(), names.end(), option) != names.end();
+}
+
+bool is_on(const std::vector<std::string>& options, OptionNames names) {
+  return std::any_of(options.begin(), options.end(), [names](const std::string& option) {
+    return is_option(option, names) && !option.ends_with("false");
+  });
+}
+
+const OptionNames relocatable_names{"rdc", "relocatable-device-code", "dc", "device-c"};
+const OptionNames lto_names{"dlto", "dlink-time-opt"};
+
+bool has_line_break(std::string_view text) {
+  return text.find_first_of(std::string_view("\n\r\0", 3)) != std::string_view::npos;
+}
+
+bool is_macro_name(std::string_view name) {
+  const auto word = name.substr(0, name.find('('));
+  const auto parameters = name.substr(word.size());
+  return !word.empty() && !is_digit(word[0]) &&
+         std::all_of(word.begin(), word.end(), is_word_character) &&
+         (parameters.empty() ||
+          (parameters.ends_with(')') && !contains(parameters, "=") && !has_line_break(parameters)));
+}
+
+void validate_define(const Define& define) {
+  if (!is_macro_name(define.name)) {
+    fail(code::invalid_option, fmt::format("'{}' is not a macro name", define.name),
+         "use letters, digits and underscores, and give the value separately");
+  }
+  if (has_line_break(define.value) || define.value.ends_with('\\')) {
+    fail(code::invalid_option,
+         fmt::format("the value of {} does not stay on one line", define.name),
+         "remove the line break, NUL or final backslash, or put the text in a header");
+  }
+}
+
+}  // namespace
+
+void validate_options(const Options& options) {
+  for (const auto& define : options.defines) validate_define(define);
+  for (const auto* list :
+       {&options.kernels, &options.include_dirs, &options.nvrtc_options, &options.linker_options}) {
+    for (const auto& word : *list) {
+      if (!trim(word).empty() && !has_line_break(word)) continue;
+      fail(code::invalid_option,
+           fmt::format(
+               "the kernel name, directory or option '{}' is empty or has a line break or NUL",
+               word),
+           "give each as one line of text");
+    }
+  }
+  for (const auto* list : {&options.nvrtc_options, &options.linker_options}) {
+    if (!is_on(*list, {"arch", "gpu-architecture"})) continue;
+    fail(code::invalid_option, "the architecture cannot be set by a raw option",
+         "leave it out: an Engine compiles for its device, and Compiler::compile and --arch take a "
+         "target");
+  }
+}
+
+bool asks_for_relocatable(const Options& options) {
+  return is_on(options.nvrtc_options, relocatable_names);
+}
+
+bool asks_for_lto(const Options& options) {
+  return options.lto || is_on(options.nvrtc_options, lto_names) ||
+         is_on(options.linker_options, {"lto"});
+}
+
+Options code_generation_options(const Options& options) {
+  Options result{.fast_math = options.fast_math};
+  for (const auto& option : options.nvrtc_options) {
+    if (is_option(option,
+                  {"use_fast_math", "ftz", "prec-div", "prec-sqrt", "fmad", "maxrregcount"})) {
+      result.nvrtc_options.push_back(option);
+    }
+  }
+  return result;
+}
+
+std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSettings& settings,
+                                         const Toolkit& toolkit) {
+  // Only the verbose assembler tells how many registers spill.
+  std::vector<std::string> words{"-arch=" + to_string(settings.architecture), "--ptxas-options=-v"};
+  // NVRTC's own cache initializes the driver, and drops the log on a hit.
+  if (toolkit.info().version >= Version{12, 9}) words.emplace_back("--no-cache");
+  if (settings.relocatable) words.emplace_back("-rdc=true");
+  if (settings.lto) words.emplace_back("-dlto");
+  if (settings.line_info && !is_on(options.nvrtc_options, {"G", "device-debug"}))
+    words.emplace_back("-lineinfo");
+  if (options.fast_math) words.emplace_back("--use_fast_math");
+  for (const auto& define : options.defines)
+    words.push_back(fmt::format("-D{}={}", define.name, define.value));
+  for (const auto& directory : options.include_dirs) words.push_back("-I" + directory);
+  for (const auto& option : options.nvrtc_options) {
+    if (!is_option(option, relocatable_names) && !is_option(option, lto_names))
+      words.push_back(option);
+  }
+  for (const auto& directory : toolkit.headers().directories) words.push_back("-I" + directory);
+  return words;
+}
+
+std::vector<std::string> linker_arguments(const Options& options, const CodeSettings& settings,
+                                          Version linker) {
+  std::vector<std::string> words{"-arch=" + to_string(settings.architecture), "-Xptxas=-v"};
+  if (linker >= Version{12, 4}) words.emplace_back("-no-cache");
+  if (settings.lto) words.emplace_back("-lto");
+  if (is_on(options.nvrtc_options, {"G", "device-debug"})) {
+    words.emplace_back("-g");
+  } else if (settings.line_info ||
+             is_on(options.nvrtc_options, {"lineinfo", "generate-line-info"})) {
+    words.emplace_back("-lineinfo");
+  }
+  for (const auto& option : options.linker_options) {
+    if (!is_option(option, {"lto"})) words.push_back(option);
+  }
+  return words;
+}
+
+std::vector<const char*> c_strings(const std::vector<std::string>& words) {
+  std::vector<const char*> pointers;
+  pointers.reserve(words.size());
+  for (const auto& word : words) pointers.push_back(word.c_str());
+  return pointers;
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cukiln/options.hpp"
+#include "toolkit/toolkit.hpp"
+
+/// From Options to the command lines of NVRTC and nvJitLink.
+namespace cukiln::detail {
+
+struct CodeSettings {
+  Architecture architecture{};
+  bool relocatable = false;
+  bool lto = false;
+  bool line_info = false;
+};
+
+/// Throws `invalid-option` for what would not reach the tools as the text that it is.
+void validate_options(const Options& options);
+
+/// Whether the raw options ask for these. cukiln then takes the steps that they imply.
+bool asks_for_relocatable(const Options& options);
+bool asks_for_lto(const Options& options);
+
+/// The options that change results or registers, for library code that is compiled on the side.
+Options code_generation_options(const Options& options);
+
+std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSettings& settings,
+                                         const Toolkit& toolkit);
+std::vector<std::string> linker_arguments(const Options& options, const CodeSettings& settings,
+                                          Version linker);
+
+/// The form that C functions take. Valid while `words` is.
+std::vector<const char*> c_strings(const std::vector<std::string>& words);
+
+}  // namespace cukiln::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "compile/dump.hpp"
+#include "compile/origin.hpp"
+#include "compile/tool_options.hpp"
+#include "cukiln/options.hpp"
+#include "ptx/symbols.hpp"
+#include "toolkit/toolkit.hpp"
+
+namespace cukiln::detail {
+
+/// What compiling taught about the kernel names that users may ask for.
+struct KernelNames {
+  std::map<std::string, std::string> symbols{};   ///< Of the names in Options::kernels.
+  std::map<std::string, std::string> refusals{};  ///< What the compiler said of the others.
+  std::set<std::string> templates{};
+};
+
+/// One input, ready for linking.
+struct Unit {
+  Origin origin{};
+  std::string cubin{};  ///< Empty for PTX input, which the linker assembles.
+  std::string lto_ir{};
+  Architecture architecture{};
+  bool needs_linking = true;
+  std::vector<Symbol> symbols{};
+  KernelNames names{};
+  /// By demangled symbol, since anonymous namespaces are not mangled alike in every compile.
+  std::map<std::string, std::vector<Parameter>> probed{};
+  std::vector<Diagnostic> warnings{};
+  std::string log{};
+};
+
+/// Compiles CUDA source to PTX and a cubin. It is made relocatable if it calls what it lacks.
+Unit compile_cuda(const Source& source, const Options& options, CodeSettings settings,
+                  const Toolkit& toolkit, const Dump& dump);
+
+/// Both check their input for `target`.
+Unit read_ptx_unit(const Source& source, Architecture target, Version toolkit);
+Unit read_cubin_unit(const Source& source, Architecture target);
+
+}  // namespace cukiln::detail

@@ -1,0 +1,107 @@
+#include "cukiln/engine.hpp"
+
+#include <cstdint>
+
+#include "compile/workshop.hpp"
+#include "device/stream.hpp"
+#include "device/texture.hpp"
+#include "module/state.hpp"
+
+namespace cukiln {
+namespace {
+
+std::size_t bytes_for(std::size_t count, std::size_t element_size) {
+  if (count <= PTRDIFF_MAX / element_size) return count * element_size;
+  detail::fail(
+      detail::code::invalid_argument,
+      fmt::format("{} elements of {} bytes are more than can be addressed", count, element_size),
+      "check the count: a negative one turns into a huge size_t");
+}
+
+}  // namespace
+
+Engine::Engine(const EngineOptions& options) : device_(detail::open_device(options.device)) {
+  workshop_ = std::make_shared<detail::Workshop>(options.toolkit_dir, options.log,
+                                                 device_->driver_version());
+  workshop_->log().write(LogLevel::info, fmt::format("using device {}: {} ({})", device().index,
+                                                     device().name, device().architecture));
+}
+
+const DeviceInfo& Engine::device() const noexcept {
+  return device_->info();
+}
+
+CUctx_st* Engine::context() const noexcept {
+  return device_->context();
+}
+
+Image Engine::compile(const Source& source, const Options& options) const {
+  return workshop_->compile(source, {device_->architecture()}, options);
+}
+
+Module Engine::load(const Image& image) const {
+  Module module;
+  module.state_ = std::make_shared<detail::ModuleState>(
+      detail::ModuleState{device_, image.data_, device_->load(*image.data_)});
+  workshop_->log().write(LogLevel::debug, "loaded " + image.data_->name);
+  return module;
+}
+
+Module Engine::module(const Source& source, const Options& options) const {
+  return load(compile(source, options));
+}
+
+Kernel Engine::kernel(const Source& source, std::string_view name, const Options& options) const {
+  auto with_name = options;
+  with_name.kernels.emplace_back(name);
+  return module(source, with_name).kernel(name);
+}
+
+std::shared_ptr<void> Engine::allocate(std::size_t count, std::size_t element_size,
+                                       bool on_host) const {
+  return count > 0 ? device_->allocate(bytes_for(count, element_size), on_host) : nullptr;
+}
+
+detail::Memory Engine::memory(const void* address, std::size_t count,
+                              std::size_t element_size) const {
+  if (address == nullptr && count > 0) {
+    detail::fail(detail::code::invalid_argument,
+                 fmt::format("a view of {} elements starts at a null pointer", count),
+                 "check that the allocation succeeded");
+  }
+  return {device_, device_->tag(), const_cast<void*>(address), bytes_for(count, element_size)};
+}
+
+Texture Engine::make_texture(const detail::Texels& texels, const TextureOptions& options,
+                             bool in_place) const {
+  if (texels.device != nullptr)
+    device_->require_own(texels.device->owner, "the source of the texels");
+  const auto layout = plan_texture(texels, options, in_place);
+  Texture texture;
+  texture.state_ = std::make_shared<detail::TextureState>(
+      detail::TextureState{device_, layout, device_->create_texture(layout)});
+  texture.owner_ = device_->tag();
+  if (!in_place) texture.write(texels, nullptr);
+  return texture;
+}
+
+Stream Engine::stream() const {
+  Stream stream;
+  stream.state_ =
+      std::make_shared<detail::StreamState>(detail::StreamState{device_, device_->create_stream()});
+  return stream;
+}
+
+Stream Engine::stream(CUstream_st* handle) const {
+  if (handle != nullptr) device_->require_own(handle);
+  Stream stream;
+  stream.state_ = std::make_shared<detail::StreamState>(
+      detail::StreamState{device_, {std::shared_ptr<void>(), handle}});
+  return stream;
+}
+
+void Engine::synchronize() const {
+  device_->synchronize();
+}
+
+}  // namespace cukiln

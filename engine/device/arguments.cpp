@@ -1,0 +1,210 @@
+#include "device/arguments.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "compile/signatures.hpp"
+#include "diagnostics/report.hpp"
+#include "diagnostics/text.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+using Role = ArgumentData::Role;
+
+bool is_integer(TypeKind kind) {
+  return kind == TypeKind::integer || kind == TypeKind::signed_integer ||
+         kind == TypeKind::unsigned_integer;
+}
+
+bool is_negative(const ArgumentData& number) {
+  return number.type->type.kind == TypeKind::signed_integer && number.bits >> 63 != 0;
+}
+
+/// PTX and cubins do not say which of their 8-byte parameters are pointers.
+bool may_be_address(Type type) {
+  return type.size == 8 && (type.kind == TypeKind::unknown || type.kind == TypeKind::integer);
+}
+
+bool integer_fits(Type target, const ArgumentData& number) {
+  const auto width = target.kind == TypeKind::boolean ? 1 : 8 * target.size;
+  if (is_negative(number)) {
+    const bool takes_negative =
+        target.kind == TypeKind::signed_integer || target.kind == TypeKind::integer;
+    return takes_negative && ~number.bits >> (width - 1) == 0;
+  }
+  const auto value_bits = width - (target.kind == TypeKind::signed_integer ? 1 : 0);
+  return value_bits >= 64 || number.bits >> value_bits == 0;
+}
+
+Fit fit_floating(Type target, const ArgumentData& number, std::uint64_t& bits) {
+  const bool is_floating = number.type->type.kind == TypeKind::floating;
+  const auto as_signed = static_cast<std::int64_t>(number.bits);
+  if (target.size == sizeof(double)) {
+    if (!is_floating) {
+      bits = std::bit_cast<std::uint64_t>(is_negative(number) ? static_cast<double>(as_signed)
+                                                              : static_cast<double>(number.bits));
+    }
+    return Fit::converted;
+  }
+  const auto wide = std::bit_cast<double>(number.bits);
+  const auto narrow = is_floating           ? static_cast<float>(wide)
+                      : is_negative(number) ? static_cast<float>(as_signed)
+                                            : static_cast<float>(number.bits);
+  bits = std::bit_cast<std::uint32_t>(narrow);
+  return std::isinf(narrow) && std::isfinite(wide) ? Fit::out_of_range : Fit::converted;
+}
+
+Fit fit_number(Type target, const ArgumentData& number, std::uint64_t& bits) {
+  const Type given = number.type->type;
+  if (target.kind == TypeKind::unknown) {  // Without a type there is nothing to convert to.
+    if (target.size != given.size || given.size > 8) return Fit::wrong_type;
+    target = given;
+  }
+  auto fit = Fit::wrong_type;
+  if (target.kind == TypeKind::floating) {
+    fit = fit_floating(target, number, bits);
+  } else if (target.kind == TypeKind::pointer) {
+    fit = number.role == Role::handle ? Fit::converted : Fit::wrong_type;
+  } else if (target.kind != TypeKind::structure && given.kind != TypeKind::floating &&
+             target.size <= 8) {
+    fit = integer_fits(target, number) ? Fit::converted : Fit::out_of_range;
+  }
+  return fit == Fit::converted && target == given ? Fit::exact : fit;
+}
+
+Fit fit_pointer(const Parameter& parameter, const ArgumentData& argument) {
+  if (argument.role == Role::buffer && argument.owner.identity == nullptr) return Fit::empty;
+  if (parameter.type.kind != TypeKind::pointer)
+    return may_be_address(parameter.type) ? Fit::converted : Fit::wrong_type;
+  if (!same_element(parameter.pointee, argument.type->type)) return Fit::wrong_type;
+  if (argument.type->is_const && !parameter.read_only && parameter.name_of_type.ends_with('*'))
+    return Fit::drops_const;
+  return parameter.pointee == argument.type->type && parameter.read_only == argument.type->is_const
+             ? Fit::exact
+             : Fit::converted;
+}
+
+std::string describe_parameter(const Parameter& parameter) {
+  const auto name = fmt::format("'{}'", parameter.name_of_type);
+  if (parameter.type.kind == TypeKind::structure || parameter.type.kind == TypeKind::unknown) {
+    return fmt::format("{} ({})", name, counted(parameter.type.size, "byte"));
+  }
+  if (parameter.pointee.kind != TypeKind::structure) return name;
+  return fmt::format("{} ({} each)", name, counted(parameter.pointee.size, "byte"));
+}
+
+const char* argument_fix(const Parameter& parameter, const ArgumentData& argument, Fit fit) {
+  const bool is_address = argument.role == Role::buffer || argument.role == Role::pointer;
+  if (fit == Fit::out_of_range) return "pass a value in range, or widen the parameter";
+  if (fit == Fit::drops_const)
+    return "declare the parameter const, or pass memory that may be written";
+  if (parameter.type.kind == TypeKind::pointer) {
+    return is_address
+               ? "make the element types agree, or pass view.as<std::byte>() to skip the check"
+               : "pass a Buffer, a View, a device pointer or nullptr";
+  }
+  if (parameter.type.kind == TypeKind::unknown)
+    return "this code has no types, so pass a value of exactly that size";
+  if (parameter.type.kind == TypeKind::structure)
+    return "pass a struct with the same members on both sides";
+  return is_address ? "check the order of the arguments"
+                    : "convert it explicitly, if that is what you mean";
+}
+
+}  // namespace
+
+bool same_element(Type a, Type b) {
+  if (a.kind == TypeKind::unknown || b.kind == TypeKind::unknown) return true;
+  const bool either_sign = (a.kind == TypeKind::integer && is_integer(b.kind)) ||
+                           (b.kind == TypeKind::integer && is_integer(a.kind));
+  return a.size == b.size && (a.kind == b.kind || either_sign);
+}
+
+Fit fit_argument(const Parameter& parameter, const ArgumentData& argument, std::uint64_t& bits) {
+  const Type target = parameter.type;
+  bits = argument.bits;
+  switch (argument.role) {
+    case Role::number:
+    case Role::handle: return fit_number(target, argument, bits);
+    case Role::pointer:
+    case Role::buffer: return fit_pointer(parameter, argument);
+    case Role::texture:
+      if (argument.bits == 0) return Fit::empty;
+      return may_be_address(target) || target == Type{TypeKind::unsigned_integer, 8}
+                 ? Fit::exact
+                 : Fit::wrong_type;
+    case Role::structure:
+      if (target.kind != TypeKind::structure && target.kind != TypeKind::unknown)
+        return Fit::wrong_type;
+      break;
+    case Role::bytes: break;
+  }
+  return argument.bits == target.size ? Fit::exact : Fit::wrong_type;
+}
+
+std::string name_of(const HostType& type) {
+  std::string_view text = type.spelling;  // "... [with T = const float]"
+  const auto start = text.find("T = ");
+  if (start == std::string_view::npos) return std::string(text);
+  text.remove_prefix(start + 4);
+  return std::string(text.substr(0, text.rfind(']')));
+}
+
+std::string describe_argument(const ArgumentData& argument) {
+  if (argument.role == Role::texture) return "a texture";
+  if (argument.type == nullptr) return counted(argument.bits, "byte");
+  const auto name = name_of(*argument.type);
+  const auto type = argument.type->type;
+  if (argument.data != nullptr)
+    return fmt::format("a '{}' ({})", name, counted(argument.bits, "byte"));
+  if (argument.role == Role::buffer || argument.role == Role::pointer) {
+    return fmt::format(
+        "a {} '{}'{}", argument.role == Role::buffer ? "buffer of" : "pointer to", name,
+        type.kind == TypeKind::structure ? fmt::format(" ({} each)", counted(type.size, "byte"))
+                                         : "");
+  }
+  if (type.kind == TypeKind::floating)
+    return fmt::format("the {} {}", name, std::bit_cast<double>(argument.bits));
+  return is_negative(argument)
+             ? fmt::format("the {} {}", name, static_cast<std::int64_t>(argument.bits))
+             : fmt::format("the {} {}", name, argument.bits);
+}
+
+std::string name_argument(const Signature& signature, std::size_t index) {
+  return fmt::format("argument {} of '{}'", index, signature.name);
+}
+
+void fail_argument_count(const Signature& signature, std::size_t given) {
+  fail(code::invalid_argument,
+       fmt::format("'{}' takes {}, but got {}", to_string(signature),
+                   counted(signature.parameters.size(), "argument"), given),
+       "pass one argument for each parameter");
+}
+
+void fail_argument(const Signature& signature, std::size_t index, const ArgumentData& argument,
+                   Fit fit) {
+  const auto& parameter = signature.parameters[index];
+  const auto which = name_argument(signature, index);
+  Diagnostic result{
+      .code = code::invalid_argument,
+      .notes = {fmt::format("the kernel is {}; arguments count from 0", to_string(signature))}};
+  if (fit == Fit::empty) {
+    const bool texture = argument.role == Role::texture;
+    result.code = code::invalid_handle;
+    result.message =
+        fmt::format("{} is a null {}: it was never made, or was destroyed or moved from", which,
+                    texture ? "texture" : "buffer");
+    result.fix =
+        texture ? "pass one from Engine::texture" : "pass one from an Engine, or nullptr for none";
+  } else {
+    result.message =
+        fmt::format("{} is {}, {} {}", which, describe_argument(argument),
+                    fit == Fit::out_of_range ? "which does not fit in" : "but the kernel takes",
+                    describe_parameter(parameter));
+    result.fix = argument_fix(parameter, argument, fit);
+  }
+  fail(std::move(result));
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "cukiln/argument.hpp"
+#include "cukiln/signature.hpp"
+
+/// Checks and converts a launch's arguments, as a C++ call would. Allocates only to report.
+namespace cukiln::detail {
+
+enum class Fit { exact, converted, wrong_type, out_of_range, drops_const, empty };
+
+inline bool passes(Fit fit) {
+  return fit == Fit::exact || fit == Fit::converted;
+}
+
+/// If the argument passes and is no struct, `bits` receives it as the parameter's type.
+Fit fit_argument(const Parameter& parameter, const ArgumentData& argument, std::uint64_t& bits);
+
+/// Whether memory that holds one type may be read as the other. `long` and `long long` agree.
+bool same_element(Type a, Type b);
+
+[[noreturn]] void fail_argument_count(const Signature& signature, std::size_t given);
+[[noreturn]] void fail_argument(const Signature& signature, std::size_t index,
+                                const ArgumentData& argument, Fit fit);
+
+/// "const float".
+std::string name_of(const HostType& type);
+/// "a buffer of double", "the int -1".
+std::string describe_argument(const ArgumentData& argument);
+/// "argument 2 of 'axpy'", counting from 0 as the command does.
+std::string name_argument(const Signature& signature, std::size_t index);
+
+}  // namespace cukiln::detail

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "device/cuda/driver.hpp"
+#include "device/cuda/in_flight.hpp"
+#include "device/device.hpp"
+#include "platform/process.hpp"
+
+namespace cukiln::detail {
+
+/// The primary context of that GPU; without a number, the caller's current context or else GPU 0.
+/// Engines on one context get the same device, and so can share their objects.
+std::shared_ptr<Device> open_cuda_device(std::optional<std::uint64_t> index);
+
+namespace cuda {
+
+class CudaDevice final : public Device, public std::enable_shared_from_this<CudaDevice> {
+ public:
+  /// `primary` holds a reference to the context if it is the primary one.
+  CudaDevice(const Driver& driver, int index, Context context, std::shared_ptr<void> primary);
+
+  /// Makes the context current, and puts the caller's back afterwards.
+  class Scope {
+   public:
+    explicit Scope(CudaDevice& device) : driver_(device.driver_) {
+      if (ForkWatch::in_child()) fail_forked();
+      Context current = nullptr;
+      driver_.cuCtxGetCurrent(&current);
+      pushed_ = current != device.context_;
+      if (pushed_) device.check(driver_.cuCtxPushCurrent(device.context_), "entering the context");
+    }
+    ~Scope() {
+      Context popped = nullptr;
+      if (pushed_) driver_.cuCtxPopCurrent(&popped);
+    }
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+   private:
+    const Driver& driver_;
+    bool pushed_;
+  };
+
+  const Driver& driver() const { return driver_; }
+  InFlight& in_flight() { return in_flight_; }
+
+  /// `doing` completes "while ...".
+  Diagnostic explain(Status status, std::string_view doing);
+  void check(Status status, const char* doing) {
+    if (status != success) fail(explain(status, doing));
+  }
+
+  /// For destructors: runs `destroy` in the context, if there still is one, and never throws.
+  template <class Destroy>
+  void release(bool wait_first, const Destroy& destroy) noexcept {
+    try {
+      const Scope scope(*this);
+      if (wait_first) settle();
+      destroy();
+    } catch (const std::exception&) {  // A forked child, an exiting process or a destroyed context.
+    }
+  }
+
+  Version driver_version() const override { return driver_.version; }
+  CUctx_st* context() const override { return context_; }
+
+  std::unique_ptr<DeviceModule> load(const ImageData& image) override;
+
+  std::shared_ptr<void> allocate(std::size_t bytes, bool on_host) override;
+  void copy(void* to, const void* from, std::size_t bytes, CopyDirection direction,
+            Stream stream) override;
+  void zero(void* address, std::size_t bytes, Stream stream) override;
+
+  std::unique_ptr<DeviceTexture> create_texture(const TextureLayout& layout) override;
+  bool is_texture(unsigned long long handle) override;
+
+  std::shared_ptr<CUstream_st> create_stream() override;
+  void require_own(Stream stream) override;
+  std::shared_ptr<CUevent_st> record(Stream stream) override;
+  void wait(Stream stream, Event event) override;
+  double milliseconds_between(Event start, Event end) override;
+
+  void synchronize() override;
+  void synchronize(Stream stream) override;
+  void synchronize(Event event) override;
+  bool done(Stream stream) override;
+  bool done(Event event) override;
+
+ private:
+  /// Waits for the device. A fault is kept for the next call that can throw.
+  void settle();
+
+  const Driver& driver_;
+  Context context_;
+  std::shared_ptr<void> primary_;
+  InFlight in_flight_;
+  std::mutex fault_mutex_;
+  std::optional<std::string> suspects_;  // Fixed at the first fault: kernels may be dropped later.
+};
+
+}  // namespace cuda
+}  // namespace cukiln::detail

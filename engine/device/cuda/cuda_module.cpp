@@ -1,0 +1,124 @@
+#include <map>
+
+#include "compile/explain.hpp"
+#include "device/cuda/cuda_function.hpp"
+#include "device/loadable.hpp"
+
+namespace cukiln::detail::cuda {
+namespace {
+
+class CudaModule final : public DeviceModule {
+ public:
+  CudaModule(std::shared_ptr<CudaDevice> device, CUmod_st* module)
+      : device_(std::move(device)), module_(module) {}
+  ~CudaModule() override {
+    device_->release(true, [this] { device_->driver().cuModuleUnload(module_); });
+  }
+
+  DeviceFunction& function(const ImageKernel& kernel) override {
+    const CudaDevice::Scope scope(*device_);
+    const std::lock_guard lock(mutex_);
+    return functions_.try_emplace(kernel.signature.symbol, *device_, module_, kernel).first->second;
+  }
+
+  void* variable(const ImageVariable& variable) override {
+    const CudaDevice::Scope scope(*device_);
+    void* address = nullptr;
+    device_->check(
+        device_->driver().cuModuleGetGlobal(&address, nullptr, module_, variable.symbol.c_str()),
+        "finding a variable");
+    return address;
+  }
+
+  CUmod_st* handle() const override { return module_; }
+
+ private:
+  std::shared_ptr<CudaDevice> device_;
+  CUmod_st* module_;
+  std::mutex mutex_;
+  std::map<std::string, CudaFunction> functions_;
+};
+
+/// Loads one image, and has the driver write its reasons to a log.
+class Loader {
+ public:
+  Loader(CudaDevice& device, const ImageData& image)
+      : device_(device), driver_(device.driver()), image_(image) {}
+
+  CUmod_st* load() {
+    if (choose_code(image_, device_.architecture(), driver_.version) == CodeForm::cubin) {
+      return load(image_.cubin.data(), std::nullopt);
+    }
+    if (image_.ptx.size() == 1 && image_.device_runtime.empty())
+      return load(image_.ptx[0].c_str(), 0);
+    return link_and_load();
+  }
+
+ private:
+  /// `unit` is the PTX that line numbers in the log refer to.
+  void check(Status status, std::optional<std::size_t> unit) const {
+    if (status == success) return;
+    const std::string log = log_.data();
+    const auto origin =
+        unit ? Origin{image_.ptx_names[*unit], image_.ptx[*unit]} : Origin{image_.name};
+    auto diagnostics = explain_back_end_log(log, origin, device_.architecture());
+    if (!has_error(diagnostics)) {
+      auto& refusal = diagnostics.emplace_back(device_.explain(status, "loading the code"));
+      if (refusal.code != code::kernel_fault) refusal.file = image_.name;
+      refusal.notes.push_back(fmt::format(
+          "it was built for {}; the device is {}, with a driver for CUDA {}",
+          to_string(image_.architecture), device_.info().architecture, to_string(driver_.version)));
+    }
+    throw Error(std::move(diagnostics), log);
+  }
+
+  CUmod_st* load(const void* code, std::optional<std::size_t> unit) {
+    CUmod_st* module = nullptr;
+    if (driver_.cuModuleLoadData(&module, code) != success) {
+      check(driver_.cuModuleLoadDataEx(&module, code, options_.size(), options_.data(),
+                                       values_.data()),
+            unit);
+    }
+    return module;
+  }
+
+  CUmod_st* link_and_load() {
+    CUlinkState_st* state = nullptr;
+    check(driver_.cuLinkCreate(options_.size(), options_.data(), values_.data(), &state),
+          std::nullopt);
+    const std::unique_ptr<CUlinkState_st, decltype(driver_.cuLinkDestroy)> owner(
+        state, driver_.cuLinkDestroy);
+    for (std::size_t i = 0; i < image_.ptx.size(); ++i) {
+      const auto& text = image_.ptx[i];
+      check(driver_.cuLinkAddData(state, JitInput::ptx, text.c_str(), text.size() + 1,
+                                  image_.ptx_names[i].c_str(), 0, nullptr, nullptr),
+            i);
+    }
+    if (const auto& library = image_.device_runtime; !library.empty()) {
+      check(driver_.cuLinkAddData(state, JitInput::library, library.data(), library.size(),
+                                  "libcudadevrt.a", 0, nullptr, nullptr),
+            std::nullopt);
+    }
+    void* cubin = nullptr;
+    std::size_t size = 0;
+    check(driver_.cuLinkComplete(state, &cubin, &size), std::nullopt);
+    return load(cubin, std::nullopt);
+  }
+
+  CudaDevice& device_;
+  const Driver& driver_;
+  const ImageData& image_;
+  std::array<char, 16384> log_{};
+  std::array<JitOption, 2> options_{JitOption::error_log, JitOption::error_log_size};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes the size in place of a pointer.
+  std::array<void*, 2> values_{log_.data(), reinterpret_cast<void*>(log_.size() - 1)};
+};
+
+}  // namespace
+
+std::unique_ptr<DeviceModule> CudaDevice::load(const ImageData& image) {
+  const Scope scope(*this);
+  return std::make_unique<CudaModule>(shared_from_this(), Loader(*this, image).load());
+}
+
+}  // namespace cukiln::detail::cuda

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "cukiln/device.hpp"
+#include "device/cuda/api.hpp"
+#include "toolkit/architecture.hpp"
+
+namespace cukiln::detail::cuda {
+
+/// The driver library, loaded and initialized.
+struct Driver : Api {
+  std::string path;
+  Version version;
+
+  /// Throws, with the reason, if there is no usable driver or this is a forked child.
+  static const Driver& get();
+
+  /// Throws unless `status` is success. `doing` completes "failed while ...".
+  void check(Status status, const char* doing) const;
+
+  /// At least 1.
+  int device_count() const;
+  int attribute(DeviceAttribute which, int device) const;
+  DeviceInfo describe_device(int device) const;
+};
+
+[[noreturn]] void fail_forked();
+
+}  // namespace cukiln::detail::cuda

@@ -1,0 +1,161 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "compile/image.hpp"
+#include "cukiln/device.hpp"
+#include "cukiln/stream.hpp"
+#include "cukiln/texture.hpp"
+#include "toolkit/architecture.hpp"
+
+struct CUctx_st;
+struct CUfunc_st;
+struct CUmod_st;
+
+/// The one interface between the engine and whatever runs kernels. Callers have checked arguments,
+/// sizes and ownership; an implementation reports what only it can know. Everything here is safe to
+/// call from many threads.
+namespace cukiln::detail {
+
+using Extent = std::array<std::uint32_t, 3>;
+
+/// A launch that is within every limit.
+struct Shape {
+  Extent grid{};
+  Extent block{};
+  Extent cluster{};  ///< Zeros for none.
+  std::uint32_t shared_bytes = 0;
+  bool cooperative = false;
+  CUstream_st* stream = nullptr;
+};
+
+struct FunctionLimits {
+  int registers = 0;
+  std::size_t shared_bytes = 0;  ///< Static.
+  std::size_t local_bytes = 0;
+  int max_threads = 0;
+  Extent required_block{};  ///< Zeros for none.
+  Extent required_cluster{};
+};
+
+/// The block size with the best occupancy, and how many such blocks fill the device.
+struct BlockAdvice {
+  int threads = 0;
+  int blocks = 0;
+};
+
+class DeviceFunction {
+ public:
+  virtual ~DeviceFunction() = default;
+
+  const FunctionLimits& limits() const { return limits_; }
+  virtual BlockAdvice advise(std::uint32_t shared_bytes) = 0;
+  virtual void launch(const Shape& shape, void** arguments) = 0;
+  virtual CUfunc_st* handle() const = 0;
+
+ protected:
+  FunctionLimits limits_;
+};
+
+/// Destroying a module waits for the work that may use it.
+class DeviceModule {
+ public:
+  virtual ~DeviceModule() = default;
+
+  /// Lives as long as the module.
+  virtual DeviceFunction& function(const ImageKernel& kernel) = 0;
+  virtual void* variable(const ImageVariable& variable) = 0;
+  virtual CUmod_st* handle() const = 0;
+};
+
+struct TextureLayout {
+  Type element{};
+  TextureOptions options{};        ///< With the width filled in.
+  const void* in_place = nullptr;  ///< The device memory that a fetch texture reads.
+
+  std::size_t row_bytes() const { return options.width * options.channels * element.size; }
+  std::size_t rows() const { return options.height > 0 ? options.height : 1; }
+};
+
+class DeviceTexture {
+ public:
+  virtual ~DeviceTexture() = default;
+
+  virtual void write(const void* source, bool from_device, CUstream_st* stream) = 0;
+  virtual unsigned long long handle() const = 0;
+};
+
+enum class CopyDirection { to_device, to_host, on_device };
+
+/// What a device makes keeps it alive. A null stream is the default stream.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  const DeviceInfo& info() const { return info_; }
+  Architecture architecture() const { return architecture_; }
+  DeviceTag tag() const { return {this, info_.index}; }
+  /// The newest CUDA whose code this device loads.
+  virtual Version driver_version() const = 0;
+  virtual CUctx_st* context() const = 0;
+
+  /// Throws `wrong-device`, naming `object`, if it belongs to another device.
+  void require_own(DeviceTag owner, std::string_view object) const {
+    if (owner.identity != this && owner.identity != nullptr) fail_foreign(owner, object);
+  }
+  CUstream_st* handle_of(const StreamRef& stream) const {
+    require_own(stream.owner_, "the stream");
+    return stream.handle_;
+  }
+
+  virtual std::unique_ptr<DeviceModule> load(const ImageData& image) = 0;
+
+  virtual std::shared_ptr<void> allocate(std::size_t bytes, bool on_host) = 0;
+  virtual void copy(void* to, const void* from, std::size_t bytes, CopyDirection direction,
+                    CUstream_st* stream) = 0;
+  virtual void zero(void* address, std::size_t bytes, CUstream_st* stream) = 0;
+
+  virtual std::unique_ptr<DeviceTexture> create_texture(const TextureLayout& layout) = 0;
+  virtual bool is_texture(unsigned long long handle) = 0;
+
+  virtual std::shared_ptr<CUstream_st> create_stream() = 0;
+  /// Throws unless a stream that the host made belongs to this device.
+  virtual void require_own(CUstream_st* stream) = 0;
+  virtual std::shared_ptr<CUevent_st> record(CUstream_st* stream) = 0;
+  virtual void wait(CUstream_st* stream, CUevent_st* event) = 0;
+  virtual double milliseconds_between(CUevent_st* start, CUevent_st* end) = 0;
+
+  virtual void synchronize() = 0;
+  virtual void synchronize(CUstream_st* stream) = 0;
+  virtual void synchronize(CUevent_st* event) = 0;
+  virtual bool done(CUstream_st* stream) = 0;
+  virtual bool done(CUevent_st* event) = 0;
+
+  [[noreturn]] void fail_foreign(DeviceTag owner, std::string_view object) const;
+
+ protected:
+  explicit Device(DeviceInfo info);
+
+ private:
+  DeviceInfo info_;
+  Architecture architecture_;
+};
+
+/// `choice` is EngineOptions::device.
+std::shared_ptr<Device> open_device(std::string choice);
+
+/// Throws `invalid-handle` for a handle that was default-constructed or moved from.
+[[noreturn]] void fail_empty(std::string_view object);
+
+template <class State>
+State& require(const std::shared_ptr<State>& state, std::string_view object) {
+  if (!state) fail_empty(object);
+  return *state;
+}
+
+}  // namespace cukiln::detail

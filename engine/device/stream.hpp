@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+
+#include "device/device.hpp"
+
+namespace cukiln::detail {
+
+struct StreamState {
+  std::shared_ptr<Device> device;
+  std::shared_ptr<CUstream_st> handle;  ///< Owns nothing if the stream is the host's.
+};
+
+struct EventState {
+  std::shared_ptr<Device> device;
+  std::shared_ptr<CUevent_st> handle;
+};
+
+}  // namespace cukiln::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cukiln/diagnostic.hpp"
+#include "diagnostics/codes.hpp"
+
+namespace cukiln::detail {
+
+[[noreturn]] void fail(Diagnostic diagnostic);
+[[noreturn]] void fail(const char* code, std::string message, std::string fix);
+
+bool has_error(const std::vector<Diagnostic>& diagnostics);
+
+/// Where a diagnostic points.
+struct Place {
+  std::string file{};
+  int line = 0;
+  int column = 0;
+  std::string source_line{};
+};
+
+/// The place of `line` in `text`, with a copy of that line.
+Place place_in(std::string file, std::string_view text, int line, int column = 0);
+Diagnostic at(Place place, Diagnostic diagnostic);
+/// "file:line", for a note.
+std::string to_string(const Place& place);
+
+}  // namespace cukiln::detail

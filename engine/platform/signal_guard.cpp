@@ -1,0 +1,57 @@
+#include "platform/signal_guard.hpp"
+
+#include <array>
+#include <csignal>
+#include <mutex>
+#include <set>
+
+#include "platform/library.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+constexpr int standard_signals = 32;
+
+/// Overlapping guards share one snapshot: a later one would record the library's handlers.
+struct SignalSnapshot {
+  std::mutex mutex;
+  int guards = 0;
+  std::array<struct sigaction, standard_signals> actions{};
+  std::set<std::string> libraries;
+};
+
+SignalSnapshot& signal_snapshot() {
+  static auto* snapshot = new SignalSnapshot;  // Never destroyed: a static object may compile.
+  return *snapshot;
+}
+
+}  // namespace
+
+SignalGuard::SignalGuard(const void* library_symbol) {
+  auto& snapshot = signal_snapshot();
+  const std::lock_guard lock(snapshot.mutex);
+  snapshot.libraries.insert(file_holding(library_symbol));
+  if (snapshot.guards++ > 0) return;
+  for (int signal = 1; signal < standard_signals; ++signal) {
+    sigaction(signal, nullptr, &snapshot.actions[signal]);
+  }
+}
+
+SignalGuard::~SignalGuard() {
+  auto& snapshot = signal_snapshot();
+  const std::lock_guard lock(snapshot.mutex);
+  --snapshot.guards;
+  for (int signal = 1; signal < standard_signals; ++signal) {
+    const auto& before = snapshot.actions[signal];
+    struct sigaction now {};
+    sigaction(signal, nullptr, &now);
+    const bool disturbed =
+        now.sa_handler == before.sa_handler
+            ? now.sa_flags != before.sa_flags ||
+                  sigismember(&now.sa_mask, signal) != sigismember(&before.sa_mask, signal)
+            : snapshot.libraries.contains(file_holding(reinterpret_cast<void*>(now.sa_handler)));
+    if (disturbed) sigaction(signal, &before, nullptr);
+  }
+}
+
+}  // namespace cukiln::detail

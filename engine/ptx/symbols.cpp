@@ -1,0 +1,163 @@
+#include "ptx/symbols.hpp"
+
+#include <map>
+#include <set>
+
+#include "diagnostics/text.hpp"
+
+namespace cukiln::detail::ptx {
+namespace {
+
+using Names = std::set<std::string_view>;
+
+Type type_of_variable(const Variable& variable) {
+  const auto size = variable.size();
+  if (!variable.dimensions.empty() || variable.lanes > 1) return {TypeKind::structure, size};
+  if (variable.is_pointer) return {TypeKind::pointer, size};
+  if (variable.type == ".f32" || variable.type == ".f64") return {TypeKind::floating, size};
+  const bool integer = size > 0 && (variable.type[1] == 'u' || variable.type[1] == 's');
+  return {integer ? TypeKind::integer : TypeKind::unknown, size};
+}
+
+std::string prototype_of(const Function& function) {
+  const auto sizes = [](const std::vector<Variable>& list) {
+    std::vector<std::string> words;
+    words.reserve(list.size());
+    for (const auto& variable : list) words.push_back(std::to_string(variable.size()));
+    return join(words);
+  };
+  return fmt::format("({}) -> {}", sizes(function.parameters),
+                     function.results.empty() ? "nothing" : sizes(function.results));
+}
+
+/// The parameters that go from ld.param straight into a texture instruction.
+Names texture_parameters(const Function& kernel) {
+  Names textures;
+  std::map<std::string_view, std::string_view> parameter_in_register;
+  for (const auto& statement : kernel.body) {
+    const auto* instruction = std::get_if<Instruction>(&statement);
+    if (instruction == nullptr || instruction->operands.size() < 2) continue;
+    const auto destination = instruction->operands[0].name;
+    const auto& address = instruction->operands[1].items;
+    const auto source = address.empty() ? std::string_view{} : address[0].name;
+    if (instruction->opcode == "tex" || instruction->opcode == "tld4" ||
+        instruction->opcode == "txq") {
+      const auto found = parameter_in_register.find(source);
+      if (found != parameter_in_register.end()) textures.insert(found->second);
+    } else if (instruction->opcode == "ld" && contains(instruction->text, "ld.param")) {
+      parameter_in_register[destination] = source;
+    } else {
+      parameter_in_register.erase(destination);
+    }
+  }
+  return textures;
+}
+
+std::vector<Parameter> parameters_of(const Function& kernel) {
+  const auto textures = texture_parameters(kernel);
+  std::vector<Parameter> parameters;
+  for (const auto& variable : kernel.parameters) {
+    const auto type = type_of_variable(variable);
+    auto name = type.kind == TypeKind::structure ? fmt::format(".b8[{}]", type.size)
+                                                 : std::string(variable.type);
+    parameters.push_back(
+        {.name_of_type = std::move(name),
+         .type = type,
+         .texture = type.kind != TypeKind::structure && textures.contains(variable.name)});
+  }
+  return parameters;
+}
+
+std::array<std::uint32_t, 3> required_block_of(const Function& kernel) {
+  std::array<std::uint32_t, 3> block{};
+  for (const auto& directive : kernel.directives) {
+    for (std::size_t i = 0; directive.name == ".reqntid" && i < block.size(); ++i) {
+      block[i] = i < directive.tokens.size() ? parse_count(directive.tokens[i]) : 1;
+    }
+  }
+  return block;
+}
+
+/// Gathers the first mention of each name that the module declares.
+class UseCollector {
+ public:
+  explicit UseCollector(const Names& declared) : declared_(declared) {}
+
+  void add(std::string_view name, Position position) {
+    if (declared_.contains(name) && seen_.insert(name).second)
+      uses.push_back({std::string(name), position});
+  }
+  void add(const Operand& operand, Position position) {
+    add(operand.name, position);
+    for (const auto& item : operand.items) add(item, position);
+  }
+  void add(const Variable& variable) {
+    for (const auto& value : variable.initializer) {
+      if (!value.symbol.empty()) add(value.symbol, variable.position);
+    }
+  }
+  void add(const Function& function) {
+    for (const auto& statement : function.body) {
+      if (const auto* instruction = std::get_if<Instruction>(&statement)) {
+        for (const auto& operand : instruction->operands) add(operand, instruction->position);
+      } else if (const auto* variable = std::get_if<Variable>(&statement)) {
+        add(*variable);
+      }
+    }
+  }
+
+  std::vector<Symbol::Use> uses;
+
+ private:
+  const Names& declared_;
+  Names seen_;
+};
+
+}  // namespace
+
+std::vector<Symbol> symbols_of(const Module& module) {
+  Names declared;
+  for (const auto& function : module.functions) declared.insert(function.name);
+  for (const auto& variable : module.variables) declared.insert(variable.name);
+  std::map<std::string_view, std::string_view> aliases;
+  for (const auto& directive : module.directives) {
+    if (directive.name == ".alias" && directive.tokens.size() == 2) {
+      aliases[directive.tokens[0]] = directive.tokens[1];
+    }
+  }
+
+  std::vector<Symbol> symbols;
+  for (const auto& function : module.functions) {
+    UseCollector collector(declared);
+    collector.add(function);
+    const auto alias = aliases.find(function.name);
+    if (alias != aliases.end()) collector.add(alias->second, function.position);
+    symbols.push_back(
+        {.name = std::string(function.name),
+         .kind = function.is_kernel ? Symbol::Kind::kernel : Symbol::Kind::function,
+         .linkage = function.linkage,
+         .defined = function.defined || alias != aliases.end(),
+         .position = function.position,
+         .prototype = prototype_of(function),
+         .parameters = function.is_kernel ? parameters_of(function) : std::vector<Parameter>{},
+         .required_block = required_block_of(function),
+         .uses = std::move(collector.uses)});
+  }
+  for (const auto& variable : module.variables) {
+    UseCollector collector(declared);
+    collector.add(variable);
+    const auto type = type_of_variable(variable);
+    symbols.push_back({.name = std::string(variable.name),
+                       .kind = Symbol::Kind::variable,
+                       .linkage = variable.linkage,
+                       .defined = variable.linkage != Linkage::external,
+                       .position = variable.position,
+                       .space = std::string(variable.space),
+                       .size = type.size,
+                       .scalar = type.kind == TypeKind::structure ? Type{} : type,
+                       .uses = std::move(collector.uses)});
+  }
+  return symbols;
+}
+
+}  // namespace cukiln::detail::ptx

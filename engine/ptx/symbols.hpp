@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cukiln/signature.hpp"
+#include "ptx/module.hpp"
+
+namespace cukiln::detail {
+
+/// What a unit of PTX or machine code declares or defines, as far as linking and lookup care.
+struct Symbol {
+  enum class Kind { kernel, function, variable };
+
+  struct Use {
+    std::string name;
+    ptx::Position position;
+  };
+
+  std::string name{};
+  Kind kind = Kind::function;
+  ptx::Linkage linkage = ptx::Linkage::internal;
+  bool defined = false;
+  ptx::Position position{};
+
+  /// For a function, "(8, 4) -> 4": the bytes of what it takes and returns. Empty if unknown.
+  std::string prototype{};
+  std::vector<Parameter> parameters{};            ///< Of a kernel.
+  std::array<std::uint32_t, 3> required_block{};  ///< Its .reqntid; zeros for none.
+
+  std::string space{};     ///< Of a variable: ".global", ".const" or ".shared".
+  std::uint64_t size = 0;  ///< Of a variable; 0 if unknown.
+  Type scalar{};           ///< Of a variable that is known to be one number.
+
+  /// The other symbols that it mentions, each once. Absent for machine code.
+  std::optional<std::vector<Use>> uses{};
+};
+
+namespace ptx {
+
+std::vector<Symbol> symbols_of(const Module& module);
+
+}  // namespace ptx
+}  // namespace cukiln::detail

@@ -1,0 +1,162 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "cukiln/device.hpp"
+#include "cukiln/stream.hpp"
+
+namespace cukiln {
+
+namespace detail {
+
+/// The untyped half of a view. A null `stream` argument means "and wait for it".
+struct CUKILN_API Memory {
+  std::shared_ptr<Device> device{};
+  DeviceTag owner{};
+  void* address = nullptr;
+  std::size_t bytes = 0;
+
+  Memory slice(std::size_t first, std::size_t count, std::size_t element_size) const;
+  void require_elements(std::size_t size, std::size_t alignment) const;
+  void read(void* host, std::size_t count, std::size_t element_size, const StreamRef* stream) const;
+  void write(const void* host, std::size_t count, std::size_t element_size,
+             const StreamRef* stream) const;
+  void copy_from(const Memory& source, std::size_t element_size, const StreamRef* stream) const;
+  void zero(const StreamRef* stream) const;
+};
+
+}  // namespace detail
+
+/// Elements in device memory that something else owns. A kernel takes one as a `T*`.
+///
+/// Both sides of a copy must have the same length. A plain copy runs after all the work in the
+/// default stream and the engine's streams, and returns when it is complete. An `_async` copy takes
+/// its turn in `stream`, and its host memory must stay as it is until then.
+template <class T>
+class View {
+  static_assert(std::is_trivially_copyable_v<T>, "device memory holds trivially copyable types");
+  using Value = std::remove_const_t<T>;
+  static constexpr bool writable = !std::is_const_v<T>;
+
+ public:
+  View() = default;
+  explicit View(detail::Memory memory) : memory_(std::move(memory)) {}
+  template <class U>
+  requires(!writable && std::is_same_v<U, Value>) View(const View<U>& other)
+      : memory_(other.memory_) {}
+
+  /// The device pointer.
+  T* data() const noexcept { return static_cast<T*>(memory_.address); }
+  std::size_t size() const noexcept { return memory_.bytes / sizeof(T); }
+  bool empty() const noexcept { return memory_.bytes == 0; }
+
+  View subview(std::size_t first, std::size_t count) const {
+    return View(memory_.slice(first, count, sizeof(T)));
+  }
+
+  /// The same bytes as another type. A `View<std::byte>` passes for any pointer.
+  template <class U>
+  requires(writable || std::is_const_v<U>) View<U> as()
+  const {
+    memory_.require_elements(sizeof(U), alignof(U));
+    return View<U>(memory_);
+  }
+
+  std::vector<Value> download() const {
+    if constexpr (std::is_same_v<Value, bool>) {  // std::vector<bool> has no array to copy into.
+      const auto bytes = View<unsigned char>(memory_).download();
+      return std::vector<bool>(bytes.begin(), bytes.end());
+    } else {
+      std::vector<Value> host(size());
+      download(host);
+      return host;
+    }
+  }
+  void download(std::span<Value> host) const {
+    memory_.read(host.data(), host.size(), sizeof(T), nullptr);
+  }
+  void download_async(std::span<Value> host, StreamRef stream = {}) const {
+    memory_.read(host.data(), host.size(), sizeof(T), &stream);
+  }
+
+  void upload(std::span<const Value> host) const requires writable {
+    memory_.write(host.data(), host.size(), sizeof(T), nullptr);
+  }
+  void upload_async(std::span<const Value> host, StreamRef stream = {}) const requires writable {
+    memory_.write(host.data(), host.size(), sizeof(T), &stream);
+  }
+
+  void copy_from(const View<const Value>& source) const requires writable {
+    memory_.copy_from(source.memory_, sizeof(T), nullptr);
+  }
+  void copy_from_async(const View<const Value>& source,
+                       StreamRef stream = {}) const requires writable {
+    memory_.copy_from(source.memory_, sizeof(T), &stream);
+  }
+
+  void zero() const requires writable { memory_.zero(nullptr); }
+  void zero_async(StreamRef stream = {}) const requires writable { memory_.zero(&stream); }
+
+ private:
+  template <class>
+  friend class View;
+  template <class>
+  friend class Buffer;
+  friend class Argument;
+  friend class Engine;
+  friend class Texture;
+  detail::Memory memory_;
+};
+
+/// A view that owns its memory. Freeing it waits for the device.
+template <class T>
+class Buffer : public View<T> {
+ public:
+  Buffer() = default;
+  Buffer(Buffer&& other) noexcept { *this = std::move(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    this->memory_ = std::exchange(other.memory_, {});
+    allocation_ = std::exchange(other.allocation_, {});
+    return *this;
+  }
+  ~Buffer() = default;
+
+ private:
+  friend class Argument;
+  friend class Engine;
+  std::shared_ptr<void> allocation_;
+};
+
+/// Page-locked host memory: copies to and from it overlap with kernels and with the host.
+template <class T>
+class HostBuffer {
+  static_assert(std::is_trivially_copyable_v<T>, "device memory holds trivially copyable types");
+
+ public:
+  HostBuffer() = default;
+  HostBuffer(HostBuffer&& other) noexcept { *this = std::move(other); }
+  HostBuffer& operator=(HostBuffer&& other) noexcept {
+    allocation_ = std::exchange(other.allocation_, {});
+    size_ = std::exchange(other.size_, 0);
+    return *this;
+  }
+  ~HostBuffer() = default;
+
+  T* data() const noexcept { return static_cast<T*>(allocation_.get()); }
+  std::size_t size() const noexcept { return size_; }
+  T* begin() const noexcept { return data(); }
+  T* end() const noexcept { return data() + size_; }
+  T& operator[](std::size_t index) const noexcept { return data()[index]; }
+
+ private:
+  friend class Engine;
+  std::shared_ptr<void> allocation_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace cukiln

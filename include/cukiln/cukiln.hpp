@@ -1,0 +1,6 @@
+#pragma once
+
+#include "cukiln/compiler.hpp"
+#include "cukiln/diagnostic.hpp"
+#include "cukiln/doctor.hpp"
+#include "cukiln/engine.hpp"

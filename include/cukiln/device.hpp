@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cukiln/export.hpp"
+
+namespace cukiln {
+
+struct DeviceInfo {
+  int index = 0;
+  std::string name{};
+  std::string architecture{};  ///< "sm_90".
+  std::size_t memory_bytes = 0;
+  std::size_t l2_bytes = 0;
+  int multiprocessors = 0;
+  int max_threads_per_block = 0;
+  int max_threads_per_multiprocessor = 0;
+  int max_registers_per_block = 0;
+  std::size_t max_shared_bytes_per_block = 0;  ///< Static plus dynamic.
+  std::array<std::int64_t, 3> max_block{};
+  std::array<std::int64_t, 3> max_grid{};
+  bool cooperative_launch = false;
+  bool cluster_launch = false;
+};
+
+/// The GPUs that this process can see. Throws, with the reason, if there is none.
+CUKILN_API std::vector<DeviceInfo> devices();
+
+namespace detail {
+
+class Device;
+
+/// Tells whose an object is. Only compared and printed, so it may outlive the device.
+struct DeviceTag {
+  const void* identity = nullptr;  ///< Null for a raw handle, whose owner is unknown.
+  int index = 0;
+};
+
+}  // namespace detail
+}  // namespace cukiln

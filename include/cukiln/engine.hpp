@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "cukiln/buffer.hpp"
+#include "cukiln/device.hpp"
+#include "cukiln/image.hpp"
+#include "cukiln/log.hpp"
+#include "cukiln/module.hpp"
+#include "cukiln/options.hpp"
+#include "cukiln/texture.hpp"
+
+struct CUctx_st;
+
+namespace cukiln {
+
+namespace detail {
+class Workshop;
+}
+
+struct EngineOptions {
+  /// A GPU's number, or "auto". Default: CUKILN_DEVICE; else the calling thread's current CUDA
+  /// context; else GPU 0.
+  std::string device{};
+  /// The only place to look for the CUDA toolkit. Default: CUKILN_TOOLKIT, else a search.
+  std::string toolkit_dir{};
+  LogOptions log{};
+};
+
+/// A device and a compiler for it. Copies are the same engine. Safe to use from many threads, and
+/// whatever it makes may outlive it.
+class CUKILN_API Engine {
+ public:
+  /// Throws, with the reason, if there is no usable GPU.
+  explicit Engine(const EngineOptions& options = {});
+  Engine(const Engine&) = default;
+  Engine& operator=(const Engine&) = default;
+  ~Engine() = default;
+
+  const DeviceInfo& device() const noexcept;
+  CUctx_st* context() const noexcept;
+
+  /// Compiles for this device.
+  Image compile(const Source& source, const Options& options = {}) const;
+  Module load(const Image& image) const;
+  /// `compile`, then `load`.
+  Module module(const Source& source, const Options& options = {}) const;
+  /// One kernel, in a module of its own: it shares variables with no other.
+  Kernel kernel(const Source& source, std::string_view name, const Options& options = {}) const;
+
+  /// Uninitialized device memory.
+  template <class T>
+  Buffer<T> allocate(std::size_t count) const {
+    Buffer<T> buffer;
+    buffer.allocation_ = allocate(count, sizeof(T), false);
+    buffer.memory_ = memory(buffer.allocation_.get(), count, sizeof(T));
+    return buffer;
+  }
+  template <class T>
+  Buffer<T> zeros(std::size_t count) const {
+    auto buffer = allocate<T>(count);
+    buffer.zero();
+    return buffer;
+  }
+  /// A device copy of a contiguous range: a vector, an array, a span.
+  template <class Range>
+  auto upload(const Range& host) const {
+    auto buffer = allocate<std::remove_cvref_t<decltype(*std::data(host))>>(std::size(host));
+    buffer.upload({std::data(host), std::size(host)});
+    return buffer;
+  }
+  /// Device memory that the caller allocated and keeps.
+  template <class T>
+  View<T> view(T* device_pointer, std::size_t count) const {
+    return View<T>(memory(device_pointer, count, sizeof(T)));
+  }
+  /// Uninitialized page-locked host memory.
+  template <class T>
+  HostBuffer<T> allocate_host(std::size_t count) const {
+    HostBuffer<T> buffer;
+    buffer.allocation_ = allocate(count, sizeof(T), true);
+    buffer.size_ = count;
+    return buffer;
+  }
+
+  /// A texture for `tex1D` or `tex2D` that holds a copy of a host range or of a view, row by row.
+  /// Elements are floats, or integers of up to 32 bits.
+  template <class Range>
+  Texture texture(const Range& texels, const TextureOptions& options = {}) const {
+    return make_texture(Texture::texels(texels), options, false);
+  }
+  /// A texture for `tex1Dfetch` that reads `memory` in place, so the memory must outlive it.
+  /// Only `channels` and `normalized_values` apply.
+  template <class T>
+  Texture fetch_texture(const View<T>& memory, const TextureOptions& options = {}) const {
+    return make_texture(Texture::texels(memory), options, true);
+  }
+
+  /// A new stream.
+  Stream stream() const;
+  /// A stream that the caller made and keeps; for null, the default stream.
+  Stream stream(CUstream_st* handle) const;
+  /// Waits for all the work on the device. A kernel's fault is thrown here, or by a copy.
+  void synchronize() const;
+
+ private:
+  std::shared_ptr<void> allocate(std::size_t count, std::size_t element_size, bool on_host) const;
+  detail::Memory memory(const void* address, std::size_t count, std::size_t element_size) const;
+  Texture make_texture(const detail::Texels& texels, const TextureOptions& options,
+                       bool in_place) const;
+
+  std::shared_ptr<detail::Workshop> workshop_;
+  std::shared_ptr<detail::Device> device_;
+};
+
+}  // namespace cukiln

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "cukiln/argument.hpp"
+#include "cukiln/launch.hpp"
+#include "cukiln/signature.hpp"
+
+struct CUfunc_st;
+
+namespace cukiln {
+
+namespace detail {
+struct KernelState;
+}
+
+struct KernelResources {
+  int registers = 0;             ///< A thread.
+  std::size_t shared_bytes = 0;  ///< Static, a block.
+  std::size_t local_bytes = 0;   ///< A thread: its stack frame, spills included.
+  /// Bytes of spill stores in the kernel's code. Unknown unless cukiln ran the assembler.
+  std::optional<std::size_t> spill_bytes{};
+  int max_threads_per_block = 0;
+};
+
+/// A loaded kernel, or the overloads of one name. Copies are the same kernel; each keeps its
+/// module loaded. Safe to launch from many threads.
+class CUKILN_API Kernel {
+ public:
+  Kernel() = default;
+
+  /// Checks the arguments against the signature and queues the kernel. Does not wait for it.
+  template <class... Arguments>
+  void operator()(const Launch& launch, const Arguments&... arguments) const {
+    const std::array<detail::ArgumentData, sizeof...(Arguments)> data{
+        Argument::describe(arguments)...};
+    queue(launch, data);
+  }
+  /// The same, for arguments that are collected at run time.
+  void launch(const Launch& launch, std::span<const Argument> arguments) const;
+
+  // These three throw if the name is overloaded.
+  Signature signature() const;
+  KernelResources resources() const;
+  CUfunc_st* handle() const;
+
+ private:
+  friend class Module;
+  void queue(const Launch& launch, std::span<const detail::ArgumentData> arguments) const;
+
+  std::shared_ptr<const detail::KernelState> state_;
+};
+
+}  // namespace cukiln

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include "cukiln/stream.hpp"
+
+namespace cukiln {
+
+/// A size in up to three dimensions: `256`, `{16, 16}`. Any integer type will do, since a size
+/// that is negative or too large is refused at the launch.
+struct Dim3 {
+  std::int64_t x = 1;
+  std::int64_t y = 1;
+  std::int64_t z = 1;
+  bool given = false;  ///< False for a field of `Launch` that was left out.
+
+  constexpr Dim3() = default;
+  template <std::integral X, std::integral Y = int, std::integral Z = int>
+  constexpr Dim3(X along_x, Y along_y = 1, Z along_z = 1)
+      : x(static_cast<std::int64_t>(along_x)),
+        y(static_cast<std::int64_t>(along_y)),
+        z(static_cast<std::int64_t>(along_z)),
+        given(true) {}
+};
+
+/// The shape of a launch. Give either `threads` or `grid`; if it is empty, nothing runs.
+struct Launch {
+  /// At least this many threads: the grid is rounded up, so the kernel checks its index.
+  Dim3 threads{};
+  Dim3 grid{};
+  /// Default: the size that gives this kernel the best occupancy.
+  Dim3 block{};
+  /// Dynamic shared memory a block, up to the device's limit with no opt-in.
+  std::size_t shared_bytes = 0;
+  StreamRef stream{};
+  /// All blocks are resident at once, so they can synchronize with each other.
+  bool cooperative = false;
+  /// Blocks a cluster (sm_90 and later).
+  Dim3 cluster{};
+};
+
+/// A launch over this many elements, with the block size chosen for the kernel.
+template <std::integral X, std::integral Y = int, std::integral Z = int>
+Launch threads(X x, Y y = 1, Z z = 1) {
+  return {.threads = {x, y, z}};
+}
+
+}  // namespace cukiln

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "cukiln/buffer.hpp"
+#include "cukiln/host_type.hpp"
+#include "cukiln/image.hpp"
+#include "cukiln/kernel.hpp"
+
+struct CUmod_st;
+
+namespace cukiln {
+
+namespace detail {
+struct ModuleState;
+}
+
+/// A `__device__` or `__constant__` variable. It keeps its module loaded.
+template <class T>
+class Variable {
+ public:
+  Variable() = default;
+
+  T get() const {
+    T value;
+    view_.download({&value, 1});
+    return value;
+  }
+  void set(const T& value) const { view_.upload({&value, 1}); }
+  /// The variable's memory: for an array, its elements.
+  View<T> view() const { return view_; }
+
+ private:
+  friend class Module;
+  explicit Variable(View<T> view) : view_(std::move(view)) {}
+  View<T> view_;
+};
+
+/// An image loaded on a device, with its own copy of the variables. Copies are the same module.
+/// It is unloaded, after waiting for the device, with the last of its handles, kernels and
+/// variables.
+class CUKILN_API Module {
+ public:
+  Module() = default;
+
+  /// Finds a kernel by its source name ("ops::scale<float>") or its symbol. Adding parameter types
+  /// ("fill(float*, int)") picks an overload; otherwise each launch picks by its arguments.
+  Kernel kernel(std::string_view name) const;
+
+  /// `T` is the variable's type or, for an array, its element type.
+  template <class T>
+  Variable<T> variable(std::string_view name) const {
+    return Variable<T>(View<T>(find_variable(name, detail::host_type<T>, sizeof(T))));
+  }
+
+  Image image() const;
+  CUmod_st* handle() const;
+
+ private:
+  friend class Engine;
+  detail::Memory find_variable(std::string_view name, const detail::HostType& type,
+                               std::size_t size) const;
+
+  std::shared_ptr<detail::ModuleState> state_;
+};
+
+}  // namespace cukiln

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace cukiln {
+
+/// An enumeration has the kind of its underlying type.
+enum class TypeKind {
+  unknown,  ///< `void`, `std::byte`, or a parameter of which a binary records only the size.
+  boolean,
+  integer,  ///< Of either sign: plain `char`, and integers in PTX.
+  signed_integer,
+  unsigned_integer,
+  floating,
+  pointer,
+  structure,
+};
+
+/// What a launch needs to know of a type.
+struct Type {
+  TypeKind kind = TypeKind::unknown;
+  std::size_t size = 0;  ///< 0 if unknown.
+  friend bool operator==(const Type&, const Type&) = default;
+};
+
+struct Parameter {
+  std::string name_of_type{};  ///< "float const*"; for PTX, ".u64".
+  Type type{};
+  Type pointee{};          ///< For a pointer.
+  bool read_only = false;  ///< A pointer to const.
+  bool texture = false;    ///< The kernel samples it as a texture object.
+};
+
+struct Signature {
+  std::string name{};    ///< As in the source: "image::scale<float>".
+  std::string symbol{};  ///< As in the binary.
+  std::vector<Parameter> parameters{};
+};
+
+}  // namespace cukiln

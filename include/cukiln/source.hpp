@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "cukiln/export.hpp"
+
+namespace cukiln {
+
+/// CUDA source, a header, PTX, a cubin or a fatbin, under the name that diagnostics give it.
+/// The kind is told from the content and the name's extension. Copies share the content.
+class CUKILN_API Source {
+ public:
+  Source(std::string name, std::string content);
+
+  /// Reads a file now. Its `#include "..."` lines find the headers beside it.
+  static Source file(const std::string& path);
+
+  const std::string& name() const noexcept { return name_; }
+  const std::string& content() const noexcept { return *content_; }
+  /// The absolute path of the file that this came from; empty for a string.
+  const std::string& path() const noexcept { return path_; }
+
+  // No moves: a source that was moved from would have no content.
+  Source(const Source&) = default;
+  Source& operator=(const Source&) = default;
+  ~Source() = default;
+
+ private:
+  std::string name_;
+  std::string path_;
+  std::shared_ptr<const std::string> content_;
+};
+
+}  // namespace cukiln

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+
+#include "cukiln/device.hpp"
+
+struct CUstream_st;
+struct CUevent_st;
+
+namespace cukiln {
+
+namespace detail {
+struct StreamState;
+struct EventState;
+}  // namespace detail
+
+/// A point in a stream, made by `Stream::record`. Copies are the same event.
+class CUKILN_API Event {
+ public:
+  Event() = default;
+
+  void synchronize() const;
+  bool done() const;
+  /// Waits for both events, and gives the device's time between them.
+  double milliseconds_since(const Event& start) const;
+  CUevent_st* handle() const;
+
+ private:
+  friend class Stream;
+  std::shared_ptr<detail::EventState> state_;
+};
+
+/// A queue of work that runs in order. Copies are the same stream.
+class CUKILN_API Stream {
+ public:
+  Stream() = default;
+
+  void synchronize() const;
+  bool done() const;
+  /// An event that is done once the work queued so far is.
+  Event record() const;
+  /// Work queued from now on starts after `event`. The host does not wait.
+  void wait(const Event& event) const;
+  CUstream_st* handle() const;
+
+ private:
+  friend class Engine;
+  friend class StreamRef;
+  std::shared_ptr<detail::StreamState> state_;
+};
+
+/// Where to queue work: a `Stream`, a `CUstream` or `cudaStream_t`, or the default stream.
+class CUKILN_API StreamRef {
+ public:
+  StreamRef() = default;
+  StreamRef(CUstream_st* handle) : handle_(handle) {}
+  StreamRef(const Stream& stream);
+
+  CUstream_st* handle() const noexcept { return handle_; }
+
+ private:
+  friend class detail::Device;
+  CUstream_st* handle_ = nullptr;
+  detail::DeviceTag owner_;
+};
+
+}  // namespace cukiln
