@@ -3,7 +3,7 @@
 //
 //   &__cukiln::__probe<__cukiln::__signature<decltype(&kernel)>::__type>
 //
-// All names are reserved ones, as the user's macros are already defined here.
+// All names are reserved ones, as the user's macros must not change them.
 #if __cplusplus >= 201402L
 namespace __cukiln {
 
@@ -74,10 +74,6 @@ struct __signature<void (*)(__A...)> {
       __list<__parameter<__A, __of<__A>::__kind, __of<__A>::__size, __pointee<__A>::__kind,
                          __pointee<__A>::__size, __pointee<__A>::__constant>...>;
 };
-#ifdef __cpp_noexcept_function_type
-template <class... __A>
-struct __signature<void (*)(__A...) noexcept> : __signature<void (*)(__A...)> {};
-#endif
 
 template <class>
 __device__ char __probe;

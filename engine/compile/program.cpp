@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compile/input.hpp"
+#include "compile/tool_options.hpp"
 #include "platform/files.hpp"
 
 namespace cukiln::detail {
@@ -36,6 +37,7 @@ Program::Program(const Source& source, const Options& options,
   for (const auto& header : options.headers) {
     in_memory_by_name_[joined_path("", header.name())] = add(cleaned(header), header.name(), false);
   }
+  for (const auto& header : define_headers(options)) add(header, header.name(), false);
   follow_includes(0);
 }
 

@@ -32,6 +32,7 @@ std::optional<LocatedLine> read_located(std::string_view line) {
     const auto colon = rest.substr(0, 32).find(':');
     if (colon == std::string_view::npos) continue;
     const auto label = rest.substr(0, colon);
+    if (label.find_first_of("(./") != std::string_view::npos) continue;
     if (!read_severity(label) && !label.starts_with("note") && !label.starts_with("remark"))
       continue;
     return LocatedLine{line.substr(0, open), parse_count(line.substr(open + 1, close - open - 1)),

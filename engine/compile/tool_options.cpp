@@ -52,7 +52,31 @@ void validate_define(const Define& define) {
   }
 }
 
+/// Whether a macro is meant for NVRTC's built-in header, and so must be defined before it.
+bool configures_nvrtc(const Define& define) {
+  return define.name == "NDEBUG" || define.name.starts_with("__") ||
+         define.name.starts_with("CUDA");
+}
+
+std::string header_name_of(const Define& define) {
+  return "define-" + define.name.substr(0, define.name.find('('));
+}
+
 }  // namespace
+
+std::vector<Source> define_headers(const Options& options) {
+  std::vector<Source> headers;
+  for (const auto& define : options.defines) {
+    if (configures_nvrtc(define)) continue;
+    Source header(header_name_of(define),
+                  fmt::format("#define {} {}\n", define.name, define.value));
+    // As with -D, the last of several definitions holds.
+    std::erase_if(headers,
+                  [&header](const Source& earlier) { return earlier.name() == header.name(); });
+    headers.push_back(header);
+  }
+  return headers;
+}
 
 void validate_options(const Options& options) {
   for (const auto& define : options.defines) validate_define(define);
@@ -106,8 +130,10 @@ std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSetti
   if (settings.line_info && !is_on(options.nvrtc_options, {"G", "device-debug"}))
     words.emplace_back("-lineinfo");
   if (options.fast_math) words.emplace_back("--use_fast_math");
-  for (const auto& define : options.defines)
-    words.push_back(fmt::format("-D{}={}", define.name, define.value));
+  for (const auto& define : options.defines) {
+    words.push_back(configures_nvrtc(define) ? fmt::format("-D{}={}", define.name, define.value)
+                                             : "--pre-include=" + header_name_of(define));
+  }
   for (const auto& directory : options.include_dirs) words.push_back("-I" + directory);
   for (const auto& option : options.nvrtc_options) {
     if (!is_option(option, relocatable_names) && !is_option(option, lto_names))

@@ -26,6 +26,10 @@ bool asks_for_lto(const Options& options);
 /// The options that change results or registers, for library code that is compiled on the side.
 Options code_generation_options(const Options& options);
 
+/// The headers that `nvrtc_arguments` refers to. With -DT=float, NVRTC would break its own built-in
+/// header, so each define is a header that comes after that one.
+std::vector<Source> define_headers(const Options& options);
+
 std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSettings& settings,
                                          const Toolkit& toolkit);
 std::vector<std::string> linker_arguments(const Options& options, const CodeSettings& settings,

@@ -1,0 +1,122 @@
+// The host's cost of a launch, as a ratio to cuLaunchKernel on the same kernel in the same run.
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <cukiln/cukiln.hpp>
+#include <random>
+#include <vector>
+
+namespace {
+
+constexpr auto source = R"(
+__global__ void saxpy(float a, const float* x, float* y, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] += a * x[i];
+})";
+
+// A batch is shorter than the driver's queue, so no launch waits for the GPU.
+constexpr int launches_a_batch = 256;
+constexpr int rounds = 500;
+constexpr int elements = 128;
+
+template <class Function>
+Function* driver_function(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), name));
+}
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+class Comparison {
+ public:
+  explicit Comparison(const cukiln::Engine& engine) : engine_(engine) {}
+
+  /// Times batches of the two in random order, and prints the median of the ratios of each pair.
+  /// The raw launch always has the context current, as it must.
+  template <class Raw, class Ours>
+  void run(const char* name, bool context_is_current, const Raw& raw, const Ours& ours) {
+    std::vector<double> raw_times;
+    std::vector<double> our_times;
+    std::vector<double> ratios;
+    for (int round = 0; round < rounds; ++round) {
+      const bool raw_first = random_() % 2 == 0;
+      if (raw_first) raw_times.push_back(time_batch(true, raw));
+      our_times.push_back(time_batch(context_is_current, ours));
+      if (!raw_first) raw_times.push_back(time_batch(true, raw));
+      ratios.push_back(our_times.back() / raw_times.back());
+    }
+    std::printf("%-44s %8.0f %8.0f %7.3f\n", name, median(raw_times), median(our_times),
+                median(ratios));
+  }
+
+ private:
+  template <class Action>
+  double time_batch(bool context_is_current, const Action& action) const {
+    set_current_(context_is_current ? engine_.context() : nullptr);
+    engine_.synchronize();
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < launches_a_batch; ++i) action();
+    return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start)
+               .count() /
+           launches_a_batch;
+  }
+
+  const cukiln::Engine& engine_;
+  int (*set_current_)(CUctx_st*) = driver_function<int(CUctx_st*)>("cuCtxSetCurrent");
+  std::mt19937 random_{1};
+};
+
+}  // namespace
+
+int main() try {
+  const cukiln::Engine engine;
+  const auto saxpy = engine.kernel({"saxpy.cu", source}, "saxpy");
+  const auto x = engine.zeros<float>(elements);
+  const auto y = engine.zeros<float>(elements);
+  const auto stream = engine.stream();
+
+  auto* launch_kernel =
+      driver_function<int(CUfunc_st*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                          unsigned, CUstream_st*, void**, void**)>("cuLaunchKernel");
+  float a = 2;
+  float* x_address = x.data();
+  float* y_address = y.data();
+  int n = elements;
+  std::array<void*, 4> pointers{&a, &x_address, &y_address, &n};
+  int failures = 0;
+  const auto raw_in = [&, function = saxpy.handle()](CUstream_st* queue) {
+    return [&, function, queue] {
+      failures +=
+          launch_kernel(function, 1, 1, 1, elements, 1, 1, 0, queue, pointers.data(), nullptr) != 0
+              ? 1
+              : 0;
+    };
+  };
+  const auto raw = raw_in(nullptr);
+  const auto by_shape = [&] { saxpy({.grid = 1, .block = elements}, a, x, y, n); };
+  const auto by_count = [&] { saxpy(cukiln::threads(n), a, x, y, n); };
+  const auto in_stream = [&] { saxpy({.threads = n, .stream = stream}, a, x, y, n); };
+  const std::vector<cukiln::Argument> list{2.0, x, y, std::size_t{elements}};
+
+  std::printf("%s; ns a launch\n%-44s %8s %8s %7s\n", engine.device().name.c_str(), "", "raw",
+              "cukiln", "ratio");
+  Comparison comparison(engine);
+  comparison.run("raw against itself", true, raw, raw);
+  comparison.run("grid and block", true, raw, by_shape);
+  comparison.run("element count", true, raw, by_count);
+  comparison.run("element count, in a stream", true, raw_in(stream.handle()), in_stream);
+  comparison.run("run-time list, with conversions", true, raw,
+                 [&] { saxpy.launch(cukiln::threads(n), list); });
+  comparison.run("element count, no context current", false, raw, by_count);
+  comparison.run("element count, in a stream, no context", false, raw_in(stream.handle()),
+                 in_stream);
+  return failures == 0 ? 0 : 1;
+} catch (const cukiln::Error& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}

@@ -1,0 +1,130 @@
+#include "support/support.hpp"
+
+#ifdef HAVE_CUDA_HEADERS
+
+#include <cuda.h>
+#include <nvJitLink.h>
+#include <nvrtc.h>
+
+#include <cstddef>
+
+#include "device/cuda/api.hpp"
+#include "toolkit/api.hpp"
+
+namespace ours = cukiln::detail::cuda;
+
+namespace {
+
+/// What decides how a function is called: the size of each argument, and whether it is a float.
+template <class Result, class... Parameters>
+std::vector<int> calling_shape(Result (*)(Parameters...)) {
+  return {sizeof(Result), static_cast<int>(sizeof(Parameters)) *
+                              (std::is_floating_point_v<Parameters> ? -1 : 1)...};
+}
+
+}  // namespace
+
+#define SAME_VALUE(a, b) CHECK(static_cast<int>(a) == static_cast<int>(b))
+#define SAME_FIELD(Ours, field, Theirs, their_field) \
+  CHECK(offsetof(Ours, field) == offsetof(Theirs, their_field))
+#define SAME_CALL(Api, name) \
+  CHECK(calling_shape(decltype(Api::name){}) == calling_shape(decltype(&::name){}))
+
+TEST_CASE("our declarations of the entry points match NVIDIA's headers") {
+#define DRIVER_CALL(name, suffix, ...) SAME_CALL(ours::Api, name);
+  CUKILN_DRIVER_FUNCTIONS(DRIVER_CALL)
+  using cukiln::detail::NvJitLinkApi;
+  using cukiln::detail::NvrtcApi;
+  SAME_CALL(NvrtcApi, nvrtcCreateProgram);
+  SAME_CALL(NvrtcApi, nvrtcCompileProgram);
+  SAME_CALL(NvrtcApi, nvrtcGetLoweredName);
+  SAME_CALL(NvJitLinkApi, nvJitLinkCreate);
+  SAME_CALL(NvJitLinkApi, nvJitLinkAddData);
+  SAME_VALUE(NvrtcApi::invalid_option, NVRTC_ERROR_INVALID_OPTION);
+  SAME_VALUE(NvrtcApi::builtins_failure, NVRTC_ERROR_BUILTIN_OPERATION_FAILURE);
+  SAME_VALUE(NvJitLinkApi::cubin, NVJITLINK_INPUT_CUBIN);
+  SAME_VALUE(NvJitLinkApi::ptx, NVJITLINK_INPUT_PTX);
+  SAME_VALUE(NvJitLinkApi::lto_ir, NVJITLINK_INPUT_LTOIR);
+  SAME_VALUE(NvJitLinkApi::library, NVJITLINK_INPUT_LIBRARY);
+}
+
+TEST_CASE("our constants match cuda.h") {
+  SAME_VALUE(ours::invalid_value, CUDA_ERROR_INVALID_VALUE);
+  SAME_VALUE(ours::out_of_memory, CUDA_ERROR_OUT_OF_MEMORY);
+  SAME_VALUE(ours::deinitialized, CUDA_ERROR_DEINITIALIZED);
+  SAME_VALUE(ours::invalid_handle, CUDA_ERROR_INVALID_HANDLE);
+  SAME_VALUE(ours::not_ready, CUDA_ERROR_NOT_READY);
+  SAME_VALUE(ours::cooperative_launch_too_large, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+#define DEVICE(a, b) SAME_VALUE(ours::DeviceAttribute::a, CU_DEVICE_ATTRIBUTE_##b)
+  DEVICE(max_threads_per_block, MAX_THREADS_PER_BLOCK);
+  DEVICE(max_block_x, MAX_BLOCK_DIM_Z - 2);
+  DEVICE(max_grid_x, MAX_GRID_DIM_Z - 2);
+  DEVICE(max_registers_per_block, MAX_REGISTERS_PER_BLOCK);
+  DEVICE(texture_alignment, TEXTURE_ALIGNMENT);
+  DEVICE(multiprocessors, MULTIPROCESSOR_COUNT);
+  DEVICE(max_texture_1d_width, MAXIMUM_TEXTURE1D_WIDTH);
+  DEVICE(max_texture_2d_width, MAXIMUM_TEXTURE2D_WIDTH);
+  DEVICE(max_texture_2d_height, MAXIMUM_TEXTURE2D_HEIGHT);
+  DEVICE(l2_bytes, L2_CACHE_SIZE);
+  DEVICE(max_threads_per_multiprocessor, MAX_THREADS_PER_MULTIPROCESSOR);
+  DEVICE(major, COMPUTE_CAPABILITY_MAJOR);
+  DEVICE(minor, COMPUTE_CAPABILITY_MINOR);
+  DEVICE(cooperative_launch, COOPERATIVE_LAUNCH);
+  DEVICE(max_shared_bytes_opt_in, MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  DEVICE(cluster_launch, CLUSTER_LAUNCH);
+#define FUNCTION(a, b) SAME_VALUE(ours::FunctionAttribute::a, CU_FUNC_ATTRIBUTE_##b)
+  FUNCTION(max_threads, MAX_THREADS_PER_BLOCK);
+  FUNCTION(shared_bytes, SHARED_SIZE_BYTES);
+  FUNCTION(local_bytes, LOCAL_SIZE_BYTES);
+  FUNCTION(registers, NUM_REGS);
+  FUNCTION(max_dynamic_shared_bytes, MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  FUNCTION(required_cluster_x, REQUIRED_CLUSTER_DEPTH - 2);
+  FUNCTION(non_portable_cluster_size, NON_PORTABLE_CLUSTER_SIZE_ALLOWED);
+  SAME_VALUE(ours::JitOption::error_log, CU_JIT_ERROR_LOG_BUFFER);
+  SAME_VALUE(ours::JitOption::error_log_size, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+  SAME_VALUE(ours::JitInput::ptx, CU_JIT_INPUT_PTX);
+  SAME_VALUE(ours::JitInput::library, CU_JIT_INPUT_LIBRARY);
+  SAME_VALUE(ours::LaunchAttribute::cooperative, CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
+  SAME_VALUE(ours::LaunchAttribute::cluster, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+  SAME_VALUE(ours::Format::u8, CU_AD_FORMAT_UNSIGNED_INT8);
+  SAME_VALUE(ours::Format::u16, CU_AD_FORMAT_UNSIGNED_INT16);
+  SAME_VALUE(ours::Format::u32, CU_AD_FORMAT_UNSIGNED_INT32);
+  SAME_VALUE(ours::Format::s8, CU_AD_FORMAT_SIGNED_INT8);
+  SAME_VALUE(ours::Format::s16, CU_AD_FORMAT_SIGNED_INT16);
+  SAME_VALUE(ours::Format::s32, CU_AD_FORMAT_SIGNED_INT32);
+  SAME_VALUE(ours::Format::f32, CU_AD_FORMAT_FLOAT);
+  SAME_VALUE(ours::Copy2D::host, CU_MEMORYTYPE_HOST);
+  SAME_VALUE(ours::Copy2D::device, CU_MEMORYTYPE_DEVICE);
+  SAME_VALUE(ours::Copy2D::array, CU_MEMORYTYPE_ARRAY);
+  SAME_VALUE(ours::ResourceDescriptor::array, CU_RESOURCE_TYPE_ARRAY);
+  SAME_VALUE(ours::ResourceDescriptor::linear, CU_RESOURCE_TYPE_LINEAR);
+  SAME_VALUE(ours::TextureDescriptor::wrap, CU_TR_ADDRESS_MODE_WRAP);
+  SAME_VALUE(ours::TextureDescriptor::clamp, CU_TR_ADDRESS_MODE_CLAMP);
+  SAME_VALUE(ours::TextureDescriptor::mirror, CU_TR_ADDRESS_MODE_MIRROR);
+  SAME_VALUE(ours::TextureDescriptor::border, CU_TR_ADDRESS_MODE_BORDER);
+  SAME_VALUE(ours::TextureDescriptor::read_as_integer, CU_TRSF_READ_AS_INTEGER);
+  SAME_VALUE(ours::TextureDescriptor::normalized_coordinates, CU_TRSF_NORMALIZED_COORDINATES);
+}
+
+TEST_CASE("our structs match cuda.h") {
+  CHECK(sizeof(ours::LaunchAttribute) == sizeof(CUlaunchAttribute));
+  SAME_FIELD(ours::LaunchAttribute, value, CUlaunchAttribute, value);
+  CHECK(sizeof(ours::LaunchConfig) == sizeof(CUlaunchConfig));
+  SAME_FIELD(ours::LaunchConfig, stream, CUlaunchConfig, hStream);
+  CHECK(sizeof(ours::ArrayDescriptor) == sizeof(CUDA_ARRAY_DESCRIPTOR));
+  CHECK(sizeof(ours::Copy2D) == sizeof(CUDA_MEMCPY2D));
+  SAME_FIELD(ours::Copy2D, from.pitch, CUDA_MEMCPY2D, srcPitch);
+  SAME_FIELD(ours::Copy2D, to.array, CUDA_MEMCPY2D, dstArray);
+  CHECK(sizeof(ours::ResourceDescriptor) == sizeof(CUDA_RESOURCE_DESC));
+  SAME_FIELD(ours::ResourceDescriptor, bytes, CUDA_RESOURCE_DESC, res.linear.sizeInBytes);
+  CHECK(sizeof(ours::TextureDescriptor) == sizeof(CUDA_TEXTURE_DESC));
+  SAME_FIELD(ours::TextureDescriptor, border_color, CUDA_TEXTURE_DESC, borderColor);
+}
+
+#else
+
+TEST_CASE("our declarations match NVIDIA's headers") {
+  test::skip("cuda.h was not found");
+}
+
+#endif

@@ -1,0 +1,114 @@
+#include "support/command.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace test {
+namespace {
+
+std::vector<char*> pointers_to(Words& words) {
+  std::vector<char*> pointers;
+  for (auto& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+void collect_values(const nlohmann::json& json, const std::string& pointer,
+                    std::map<std::string, std::string>& values) {
+  values[pointer] = json.dump();
+  if (!json.is_structured() || pointer.starts_with("/buffers/")) return;
+  for (const auto& item : json.items())
+    collect_values(item.value(), pointer + "/" + item.key(), values);
+}
+
+}  // namespace
+
+Outcome run(const Words& command, const Words& environment) {
+  const Scratch scratch;
+  auto words = command;
+  auto variables = environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string inherited = *entry;
+    const auto overrides = [&](const std::string& given) {
+      return given.starts_with(inherited.substr(0, inherited.find('=') + 1));
+    };
+    if (std::none_of(environment.begin(), environment.end(), overrides))
+      variables.push_back(inherited);
+  }
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, scratch.write("out", "").c_str(),
+                                   O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, scratch.write("err", "").c_str(),
+                                   O_WRONLY, 0);
+  pid_t child = 0;
+  REQUIRE(posix_spawn(&child, words[0].c_str(), &actions, nullptr, pointers_to(words).data(),
+                      pointers_to(variables).data()) == 0);
+  posix_spawn_file_actions_destroy(&actions);
+  int status = 0;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), read(scratch.path("out")),
+          read(scratch.path("err"))};
+}
+
+Outcome cukiln_command(Words arguments, const Words& environment) {
+  arguments.insert(arguments.begin(), build_path("bin/cukiln"));
+  return run(arguments, environment);
+}
+
+JsonOutcome cukiln_json(Words arguments, const Words& environment) {
+  arguments.insert(std::find(arguments.begin(), arguments.end(), "--"), "--json");
+  JsonOutcome outcome{cukiln_command(arguments, environment), {}, {}};
+  INFO(outcome.out, outcome.err);
+  REQUIRE(outcome.out.find('\n') + 1 == outcome.out.size());
+  const auto json = nlohmann::json::parse(outcome.out);
+  collect_values(json, "", outcome.values);
+  for (const auto& entry : json.at("diagnostics")) {
+    outcome.diagnostics.push_back(
+        {entry.at("severity") == "error" ? cukiln::Severity::error : cukiln::Severity::warning,
+         entry.at("code"), entry.at("message"), entry.at("file"), entry.at("line"),
+         entry.at("column"), entry.at("notes"), entry.at("fix")});
+  }
+  return outcome;
+}
+
+Refusal JsonOutcome::refusal(int expected_status) const {
+  INFO(out);
+  CHECK(status == expected_status);
+  REQUIRE(!diagnostics.empty());
+  return {diagnostics.front()};
+}
+
+std::map<std::string, std::vector<double>> parse_buffers(const std::string& json) {
+  return nlohmann::json::parse(json);
+}
+
+Words with_fake_driver(Words settings) {
+  settings.push_back("LD_LIBRARY_PATH=" + build_path("tests/fake_driver"));
+  return settings;
+}
+
+std::string nvcc(std::string_view source, const Words& options) {
+  if (std::string_view(NVCC).empty()) skip("nvcc, the oracle of these tests, was not found");
+  const Scratch scratch;
+  Words command{NVCC, scratch.write("oracle.cu", source), "-o", scratch.path("oracle")};
+  command.insert(command.end(), options.begin(), options.end());
+  const auto outcome = run(command);
+  REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+  return read(scratch.path("oracle"));
+}
+
+Outcome run_alone(const std::string& test_case) {
+  auto outcome = run({"/proc/self/exe", "--no-skip", "--test-case=" + test_case});
+  INFO(outcome.out, outcome.err);
+  CHECK(outcome.status == 0);
+  CHECK(has(outcome.out, " 1 passed | 0 failed"));
+  return outcome;
+}
+
+}  // namespace test

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "support/support.hpp"
+
+namespace test {
+
+using Words = std::vector<std::string>;
+
+struct Outcome {
+  int status = 0;  ///< Negative for a signal.
+  std::string out;
+  std::string err;
+};
+
+/// `environment` is NAME=VALUE pairs that are set on top of ours.
+Outcome run(const Words& command, const Words& environment = {});
+Outcome cukiln_command(Words arguments, const Words& environment = {});
+
+/// What the command said with --json.
+struct JsonOutcome : Outcome {
+  std::vector<cukiln::Diagnostic> diagnostics;
+  /// Every other value as JSON text, by its JSON pointer: "/kernels/0/name", "/buffers/1".
+  std::map<std::string, std::string> values;
+
+  Refusal refusal(int expected_status) const;
+};
+JsonOutcome cukiln_json(Words arguments, const Words& environment = {});
+std::map<std::string, std::vector<double>> parse_buffers(const std::string& json);
+
+/// The environment in which the command finds the fake driver, configured by `settings`.
+Words with_fake_driver(Words settings = {});
+
+/// What nvcc makes of `source`. Skips if there is no nvcc.
+std::string nvcc(std::string_view source, const Words& options);
+
+/// Runs a test case that is marked doctest::skip() in a process of its own, and expects it to pass.
+Outcome run_alone(const std::string& test_case);
+
+}  // namespace test
