@@ -37,17 +37,17 @@ class Comparison {
   explicit Comparison(const cukiln::Engine& engine) : engine_(engine) {}
 
   /// Times batches of the two in random order, and prints the median of the ratios of each pair.
-  /// The raw launch always has the context current, as it must.
   template <class Raw, class Ours>
-  void run(const char* name, bool context_is_current, const Raw& raw, const Ours& ours) {
+  void run(const char* name, bool context_is_current, const Raw& raw, const Ours& ours,
+           bool raw_has_context = true) {
     std::vector<double> raw_times;
     std::vector<double> our_times;
     std::vector<double> ratios;
     for (int round = 0; round < rounds; ++round) {
       const bool raw_first = random_() % 2 == 0;
-      if (raw_first) raw_times.push_back(time_batch(true, raw));
+      if (raw_first) raw_times.push_back(time_batch(raw_has_context, raw));
       our_times.push_back(time_batch(context_is_current, ours));
-      if (!raw_first) raw_times.push_back(time_batch(true, raw));
+      if (!raw_first) raw_times.push_back(time_batch(raw_has_context, raw));
       ratios.push_back(our_times.back() / raw_times.back());
     }
     std::printf("%-44s %8.0f %8.0f %7.3f\n", name, median(raw_times), median(our_times),
@@ -115,6 +115,16 @@ int main() try {
   comparison.run("element count, no context current", false, raw, by_count);
   comparison.run("element count, in a stream, no context", false, raw_in(stream.handle()),
                  in_stream);
+  // What a raw launch costs on such a thread: it too has to enter the context and leave it.
+  auto* push = driver_function<int(CUctx_st*)>("cuCtxPushCurrent_v2");
+  auto* pop = driver_function<int(CUctx_st**)>("cuCtxPopCurrent_v2");
+  auto* context = engine.context();
+  const auto raw_entering = [&] {
+    push(context);
+    raw();
+    pop(&context);
+  };
+  comparison.run("no context, against raw with push and pop", false, raw_entering, by_count, false);
   return failures == 0 ? 0 : 1;
 } catch (const cukiln::Error& error) {
   std::fputs(error.what(), stderr);

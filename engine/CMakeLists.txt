@@ -6,6 +6,8 @@ target_include_directories(cukiln_objects PUBLIC . ../include)
 # spdlog is compiled in and hidden, so it cannot clash with the host's.
 target_link_libraries(cukiln_objects PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS}
                                      PRIVATE spdlog::spdlog_header_only)
+# Calls within the library are direct, which a launch notices.
+target_compile_options(cukiln_objects PRIVATE -fno-semantic-interposition)
 embed_kernel_sources(cukiln_objects engine_sources signature_probe.cuh)
 
 add_library(cukiln SHARED)

@@ -21,8 +21,7 @@ enum {
 
 template <int __K, int __S>
 struct __facts {
-  static constexpr int __kind = __K;
-  static constexpr int __size = __S;
+  enum { __kind = __K, __size = __S };  // A static member would take up device memory.
 };
 
 template <class __T, bool = __is_enum(__T), class = void>
@@ -55,7 +54,7 @@ template <> struct __of<unsigned long long> : __facts<__unsigned_integer, 8> {};
 template <> struct __of<float> : __facts<__floating, 4> {};
 template <> struct __of<double> : __facts<__floating, 8> {};
 
-template <class __T, int __C = 0> struct __target : __of<__T> { static constexpr int __constant = __C; };
+template <class __T, int __C = 0> struct __target : __of<__T> { enum { __constant = __C }; };
 template <class __T> struct __target<const __T> : __target<__T, 1> {};
 template <class __T> struct __target<volatile __T> : __target<__T> {};
 template <class __T> struct __target<const volatile __T> : __target<__T, 1> {};

@@ -86,17 +86,20 @@ Texture Engine::make_texture(const detail::Texels& texels, const TextureOptions&
 }
 
 Stream Engine::stream() const {
-  Stream stream;
-  stream.state_ =
-      std::make_shared<detail::StreamState>(detail::StreamState{device_, device_->create_stream()});
-  return stream;
+  return make_stream(device_->create_stream());
 }
 
 Stream Engine::stream(CUstream_st* handle) const {
   if (handle != nullptr) device_->require_own(handle);
+  return make_stream({std::shared_ptr<void>(), handle});
+}
+
+Stream Engine::make_stream(std::shared_ptr<CUstream_st> handle) const {
   Stream stream;
-  stream.state_ = std::make_shared<detail::StreamState>(
-      detail::StreamState{device_, {std::shared_ptr<void>(), handle}});
+  stream.ref_.handle_ = handle.get();
+  stream.ref_.owner_ = device_->tag();
+  stream.state_ =
+      std::make_shared<detail::StreamState>(detail::StreamState{device_, std::move(handle)});
   return stream;
 }
 

@@ -37,22 +37,26 @@ bool integer_fits(Type target, const ArgumentData& number) {
   return value_bits >= 64 || number.bits >> value_bits == 0;
 }
 
+/// In one step, as rounding twice can give another result.
+template <class Real>
+Real to_real(const ArgumentData& number) {
+  const Type type = number.type->type;
+  if (type == Type{TypeKind::floating, 4})
+    return std::bit_cast<float>(static_cast<std::uint32_t>(number.bits));
+  if (type.kind == TypeKind::floating) return static_cast<Real>(std::bit_cast<double>(number.bits));
+  return is_negative(number) ? static_cast<Real>(static_cast<std::int64_t>(number.bits))
+                             : static_cast<Real>(number.bits);
+}
+
 Fit fit_floating(Type target, const ArgumentData& number, std::uint64_t& bits) {
-  const bool is_floating = number.type->type.kind == TypeKind::floating;
-  const auto as_signed = static_cast<std::int64_t>(number.bits);
   if (target.size == sizeof(double)) {
-    if (!is_floating) {
-      bits = std::bit_cast<std::uint64_t>(is_negative(number) ? static_cast<double>(as_signed)
-                                                              : static_cast<double>(number.bits));
-    }
+    bits = std::bit_cast<std::uint64_t>(to_real<double>(number));
     return Fit::converted;
   }
-  const auto wide = std::bit_cast<double>(number.bits);
-  const auto narrow = is_floating           ? static_cast<float>(wide)
-                      : is_negative(number) ? static_cast<float>(as_signed)
-                                            : static_cast<float>(number.bits);
+  const auto narrow = to_real<float>(number);
   bits = std::bit_cast<std::uint32_t>(narrow);
-  return std::isinf(narrow) && std::isfinite(wide) ? Fit::out_of_range : Fit::converted;
+  return std::isinf(narrow) && std::isfinite(to_real<double>(number)) ? Fit::out_of_range
+                                                                      : Fit::converted;
 }
 
 Fit fit_number(Type target, const ArgumentData& number, std::uint64_t& bits) {
@@ -121,6 +125,14 @@ bool same_element(Type a, Type b) {
   return a.size == b.size && (a.kind == b.kind || either_sign);
 }
 
+std::uint32_t key_of(const Parameter& parameter) {
+  constexpr auto matches_nothing = ~std::uint32_t{0};
+  if (parameter.texture) return matches_nothing;
+  return parameter.type.kind == TypeKind::pointer
+             ? key_of(parameter.pointee, true, parameter.read_only)
+             : key_of(parameter.type);
+}
+
 Fit fit_argument(const Parameter& parameter, const ArgumentData& argument, std::uint64_t& bits) {
   const Type target = parameter.type;
   bits = argument.bits;
@@ -164,8 +176,10 @@ std::string describe_argument(const ArgumentData& argument) {
         type.kind == TypeKind::structure ? fmt::format(" ({} each)", counted(type.size, "byte"))
                                          : "");
   }
+  if (type == Type{TypeKind::floating, 4})
+    return fmt::format("the {} {}", name, to_real<float>(argument));
   if (type.kind == TypeKind::floating)
-    return fmt::format("the {} {}", name, std::bit_cast<double>(argument.bits));
+    return fmt::format("the {} {}", name, to_real<double>(argument));
   return is_negative(argument)
              ? fmt::format("the {} {}", name, static_cast<std::int64_t>(argument.bits))
              : fmt::format("the {} {}", name, argument.bits);

@@ -17,6 +17,16 @@ inline bool passes(Fit fit) {
   return fit == Fit::exact || fit == Fit::converted;
 }
 
+/// The key of the arguments that pass for a parameter with no conversion and no other check.
+std::uint32_t key_of(const Parameter& parameter);
+
+/// The usual case, decided in a few instructions. False means only that `fit_argument` must decide.
+inline bool passes_as_it_is(std::uint32_t parameter_key, const ArgumentData& argument,
+                            const void* device) {
+  return (argument.key | (parameter_key & key_const_bit)) == parameter_key &&
+         (argument.owner.identity == nullptr || argument.owner.identity == device);
+}
+
 /// If the argument passes and is no struct, `bits` receives it as the parameter's type.
 Fit fit_argument(const Parameter& parameter, const ArgumentData& argument, std::uint64_t& bits);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -45,21 +46,40 @@ struct FunctionLimits {
 
 /// The block size with the best occupancy, and how many such blocks fill the device.
 struct BlockAdvice {
-  int threads = 0;
-  int blocks = 0;
+  std::uint16_t threads;
+  std::uint16_t blocks;
 };
 
 class DeviceFunction {
  public:
   virtual ~DeviceFunction() = default;
 
+  const std::string& name() const { return name_; }
   const FunctionLimits& limits() const { return limits_; }
-  virtual BlockAdvice advise(std::uint32_t shared_bytes) = 0;
+  BlockAdvice advise(std::uint32_t shared_bytes) {
+    auto last = last_advice_.load(std::memory_order_relaxed);
+    if (last.advice.threads == 0 || last.shared_bytes != shared_bytes) {
+      last = {shared_bytes, compute_advice(shared_bytes)};
+      last_advice_.store(last, std::memory_order_relaxed);
+    }
+    return last.advice;
+  }
   virtual void launch(const Shape& shape, void** arguments) = 0;
   virtual CUfunc_st* handle() const = 0;
 
  protected:
+  virtual BlockAdvice compute_advice(std::uint32_t shared_bytes) = 0;
+
+  std::string name_;
   FunctionLimits limits_;
+
+ private:
+  /// One word, so that it needs no lock.
+  struct alignas(8) RememberedAdvice {
+    std::uint32_t shared_bytes;
+    BlockAdvice advice;
+  };
+  std::atomic<RememberedAdvice> last_advice_{RememberedAdvice{}};
 };
 
 /// Destroying a module waits for the work that may use it.

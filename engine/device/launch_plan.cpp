@@ -21,11 +21,16 @@ Extent extent_of(const Sizes& size) {
   return {static_cast<std::uint32_t>(size[0]), static_cast<std::uint32_t>(size[1]),
           static_cast<std::uint32_t>(size[2])};
 }
-std::int64_t least(const Sizes& size) {
-  return std::min({size[0], size[1], size[2]});
-}
 std::int64_t divide_up(std::int64_t a, std::int64_t b) {
   return a <= b ? 1 : (a - 1) / b + 1;
+}
+
+/// Whether each size is from 1 to its limit.
+bool within(const Sizes& size, const Sizes& limit) {
+  const auto fits = [&](std::size_t i) {
+    return static_cast<std::uint64_t>(size[i]) - 1 < static_cast<std::uint64_t>(limit[i]);
+  };
+  return fits(0) && fits(1) && fits(2);
 }
 
 std::string spelled(const Sizes& size) {
@@ -37,12 +42,14 @@ std::string spelled(const Sizes& size) {
 Sizes block_for(const Sizes& work, BlockAdvice advice, const DeviceInfo& device) {
   std::int64_t threads = advice.threads;
   // Work that cannot fill the device is better spread over more, smaller blocks.
+  const bool flat = work[1] == 1 && work[2] == 1;
+  constexpr std::int64_t plenty = 1 << 20;  // Keeps the product from overflowing.
   const auto total =
-      static_cast<double>(work[0]) * static_cast<double>(work[1]) * static_cast<double>(work[2]);
-  while (threads >= 256 && threads % (2 * warp_size) == 0 &&
-         total < static_cast<double>(threads * advice.blocks))
+      flat ? work[0]
+           : std::min(work[0], plenty) * std::min(work[1], plenty) * std::min(work[2], plenty);
+  while (threads >= 256 && threads % (2 * warp_size) == 0 && total < threads * advice.blocks)
     threads /= 2;
-  if (work[1] == 1 && work[2] == 1) return {std::min(work[0], threads), 1, 1};
+  if (flat) return {std::min(work[0], threads), 1, 1};
 
   const auto x = std::min({work[0], warp_size, threads});
   const auto y = std::min(work[1], threads / x);
@@ -50,140 +57,147 @@ Sizes block_for(const Sizes& work, BlockAdvice advice, const DeviceInfo& device)
   return {std::min(work[0], threads / (x * y * z) * x), y, z};
 }
 
-class LaunchPlanner {
- public:
-  LaunchPlanner(std::string_view kernel, DeviceFunction& function, const DeviceInfo& device)
-      : kernel_(kernel), function_(function), limits_(function.limits()), device_(device) {}
+// The rest of this namespace is off the path of a plain launch, and is kept out of its code.
 
-  std::optional<Shape> plan(const Launch& launch) const {
-    if (launch.threads.given == launch.grid.given) {
-      refuse("it must give either threads or a grid",
-             "pass cukiln::threads(n), or {.grid = ..., .block = ...}");
-    }
-    const auto work = sizes_of(launch.threads.given ? launch.threads : launch.grid);
-    if (least(work) < 0)
-      refuse(fmt::format("its size of {} is negative", spelled(work)),
-             "check the size for overflow");
-    if (least(work) == 0) return std::nullopt;
-    check_shared_memory(launch.shared_bytes);
+[[noreturn, gnu::noinline]] void refuse_launch(const DeviceFunction& function,
+                                               std::string_view reason, std::string_view fix) {
+  fail(code::invalid_launch, fmt::format("cannot launch '{}': {}", function.name(), reason),
+       std::string(fix));
+}
 
-    Shape shape{.shared_bytes = static_cast<std::uint32_t>(launch.shared_bytes),
-                .cooperative = launch.cooperative};
-    const auto block = choose_block(launch, work);
-    check_block(block);
-    shape.block = extent_of(block);
+[[gnu::noinline]] void require_empty(const DeviceFunction& function, Sizes work) {
+  if (std::min({work[0], work[1], work[2]}) == 0) return;
+  refuse_launch(function, fmt::format("its size of {} is negative", spelled(work)),
+                "check the size for overflow");
+}
 
-    auto grid = work;
-    if (launch.threads.given) {
-      for (std::size_t i = 0; i < 3; ++i) grid[i] = divide_up(work[i], block[i]);
-    }
-    check_extent("grid", grid, device_.max_grid);
-    if (launch.cluster.given || limits_.required_cluster[0] != 0)
-      shape.cluster = fit_cluster(launch, grid);
-    shape.grid = extent_of(grid);
-    if (launch.cooperative && !device_.cooperative_launch) {
-      refuse("this device has no cooperative launch",
-             "split the kernel at its grid-wide synchronization");
-    }
-    return shape;
+[[noreturn, gnu::noinline]] void refuse_extent(const DeviceFunction& function, const char* what,
+                                               Sizes size, const Sizes& limit) {
+  refuse_launch(
+      function,
+      fmt::format("a {} of {} is outside the device's limit of {}", what, spelled(size),
+                  spelled(limit)),
+      "keep each dimension between 1 and its limit; a loop in the kernel can cover more elements");
+}
+
+[[noreturn, gnu::noinline]] void refuse_shared_memory(const DeviceFunction& function,
+                                                      std::size_t dynamic, std::size_t limit) {
+  const auto fixed = function.limits().shared_bytes;
+  refuse_launch(
+      function,
+      fmt::format(
+          "{} bytes of dynamic and {} of static shared memory exceed the device's {} a block",
+          dynamic, fixed, limit),
+      fmt::format("ask for at most {} dynamic bytes", limit - fixed));
+}
+
+[[noreturn, gnu::noinline]] void refuse_threads(const DeviceFunction& function,
+                                                std::int64_t threads, const DeviceInfo& device) {
+  const auto& limits = function.limits();
+  const auto fix = fmt::format("use a block of at most {} threads", limits.max_threads);
+  if (threads > device.max_threads_per_block) {
+    refuse_launch(function,
+                  fmt::format("a block of {} threads exceeds the device's limit of {}", threads,
+                              device.max_threads_per_block),
+                  fix);
   }
-
- private:
-  [[noreturn]] void refuse(std::string_view reason, std::string_view fix) const {
-    fail(code::invalid_launch, fmt::format("cannot launch '{}': {}", kernel_, reason),
-         std::string(fix));
+  // Registers are given out 8 a thread, to 4 warps at a time.
+  const auto taken =
+      divide_up(limits.registers, 8) * 8 * divide_up(threads, 4 * warp_size) * 4 * warp_size;
+  if (taken > device.max_registers_per_block) {
+    refuse_launch(function,
+                  fmt::format("{} registers x {} threads take {} registers, but a block has {}",
+                              limits.registers, threads, taken, device.max_registers_per_block),
+                  fmt::format("{}, or declare the kernel __launch_bounds__({})", fix, threads));
   }
+  refuse_launch(function,
+                fmt::format("a block of {} threads exceeds the kernel's launch bounds of {}",
+                            threads, limits.max_threads),
+                fix);
+}
 
-  Sizes choose_block(const Launch& launch, const Sizes& work) const {
-    if (launch.block.given) return sizes_of(launch.block);
-    if (limits_.required_block[0] != 0) return sizes_of(limits_.required_block);
-    const auto advice = function_.advise(static_cast<std::uint32_t>(launch.shared_bytes));
-    return launch.threads.given ? block_for(work, advice, device_) : Sizes{advice.threads, 1, 1};
+/// What the kernel requires, if the launch says nothing else.
+[[gnu::noinline]] Sizes required_size(const DeviceFunction& function, const char* what,
+                                      const Dim3& given, const Extent& required) {
+  if (!given.given || sizes_of(given) == sizes_of(required)) return sizes_of(required);
+  refuse_launch(function,
+                fmt::format("its {} is {}, but the kernel requires {}", what,
+                            spelled(sizes_of(given)), to_string(required)),
+                fmt::format("leave the {} out", what));
+}
+
+/// Rounds up a grid that was derived from a thread count.
+[[gnu::noinline]] void add_cluster(const Launch& launch, const DeviceFunction& function,
+                                   const DeviceInfo& device, Shape& shape) {
+  if (!device.cluster_launch) {
+    refuse_launch(
+        function,
+        fmt::format("clusters need sm_90 or later, and this device is {}", device.architecture),
+        "leave the cluster out");
   }
-
-  void check_shared_memory(std::size_t dynamic) const {
-    const auto limit = device_.max_shared_bytes_per_block;
-    if (dynamic <= limit && dynamic + limits_.shared_bytes <= limit) return;
-    refuse(fmt::format(
-               "{} bytes of dynamic and {} of static shared memory exceed the device's {} a block",
-               dynamic, limits_.shared_bytes, limit),
-           fmt::format("ask for at most {} dynamic bytes",
-                       limit - std::min(limit, limits_.shared_bytes)));
+  const auto& required = function.limits().required_cluster;
+  const auto cluster = required[0] != 0
+                           ? required_size(function, "cluster", launch.cluster, required)
+                           : sizes_of(launch.cluster);
+  constexpr Sizes largest{16, 16, 16};
+  if (!within(cluster, largest)) refuse_extent(function, "cluster", cluster, largest);
+  shape.cluster = extent_of(cluster);
+  for (std::size_t i = 0; i < 3; ++i) {
+    if (launch.threads.given) shape.grid[i] = divide_up(shape.grid[i], cluster[i]) * cluster[i];
+    if (shape.grid[i] % shape.cluster[i] == 0) continue;
+    refuse_launch(function,
+                  fmt::format("a grid of {} is no multiple of a cluster of {}",
+                              to_string(shape.grid), spelled(cluster)),
+                  "round the grid up");
   }
-
-  void check_extent(const char* what, const Sizes& size, const Sizes& limit) const {
-    if (least(size) > 0 && size[0] <= limit[0] && size[1] <= limit[1] && size[2] <= limit[2])
-      return;
-    refuse(fmt::format("a {} of {} is outside the device's limit of {}", what, spelled(size),
-                       spelled(limit)),
-           "keep each dimension between 1 and its limit; a loop in the kernel can cover more "
-           "elements");
-  }
-
-  void check_block(const Sizes& block) const {
-    check_extent("block", block, device_.max_block);
-    if (limits_.required_block[0] != 0 && block != sizes_of(limits_.required_block)) {
-      refuse(fmt::format("its block is {}, but the kernel requires {}", spelled(block),
-                         to_string(limits_.required_block)),
-             "leave the block out");
-    }
-    const auto threads = block[0] * block[1] * block[2];
-    if (threads <= limits_.max_threads) return;
-    const auto fix = fmt::format("use a block of at most {} threads", limits_.max_threads);
-    if (threads > device_.max_threads_per_block) {
-      refuse(fmt::format("a block of {} threads exceeds the device's limit of {}", threads,
-                         device_.max_threads_per_block),
-             fix);
-    }
-    // Registers are given out 8 a thread, to 4 warps at a time.
-    const auto taken =
-        divide_up(limits_.registers, 8) * 8 * divide_up(threads, 4 * warp_size) * 4 * warp_size;
-    if (taken > device_.max_registers_per_block) {
-      refuse(fmt::format("{} registers x {} threads take {} registers, but a block has {}",
-                         limits_.registers, threads, taken, device_.max_registers_per_block),
-             fmt::format("{}, or declare the kernel __launch_bounds__({})", fix, threads));
-    }
-    refuse(fmt::format("a block of {} threads exceeds the kernel's launch bounds of {}", threads,
-                       limits_.max_threads),
-           fix);
-  }
-
-  /// Rounds up a grid that was derived from a thread count.
-  Extent fit_cluster(const Launch& launch, Sizes& grid) const {
-    if (!device_.cluster_launch) {
-      refuse(
-          fmt::format("clusters need sm_90 or later, and this device is {}", device_.architecture),
-          "leave the cluster out");
-    }
-    const auto required = sizes_of(limits_.required_cluster);
-    const auto cluster = launch.cluster.given ? sizes_of(launch.cluster) : required;
-    if (required[0] != 0 && cluster != required) {
-      refuse(fmt::format("its cluster is {}, but the kernel's __cluster_dims__ are {}",
-                         spelled(cluster), spelled(required)),
-             "leave the cluster out");
-    }
-    check_extent("cluster", cluster, {16, 16, 16});
-    for (std::size_t i = 0; i < 3; ++i) {
-      if (launch.threads.given) grid[i] = divide_up(grid[i], cluster[i]) * cluster[i];
-      if (grid[i] % cluster[i] == 0) continue;
-      refuse(fmt::format("a grid of {} is no multiple of a cluster of {}", spelled(grid),
-                         spelled(cluster)),
-             "round the grid up");
-    }
-    return extent_of(cluster);
-  }
-
-  std::string_view kernel_;
-  DeviceFunction& function_;
-  const FunctionLimits& limits_;
-  const DeviceInfo& device_;
-};
+}
 
 }  // namespace
 
-std::optional<Shape> plan_launch(const Launch& launch, std::string_view kernel,
-                                 DeviceFunction& function, const DeviceInfo& device) {
-  return LaunchPlanner(kernel, function, device).plan(launch);
+[[gnu::hot, gnu::flatten]] bool plan_launch(const Launch& launch, DeviceFunction& function,
+                                            const DeviceInfo& device, Shape& shape) {
+  const auto& limits = function.limits();
+  const bool by_count = launch.threads.given;
+  if (by_count == launch.grid.given) {
+    refuse_launch(function, "it must give either threads or a grid",
+                  "pass cukiln::threads(n), or {.grid = ..., .block = ...}");
+  }
+  auto work = sizes_of(by_count ? launch.threads : launch.grid);
+  if (work[0] <= 0 || work[1] <= 0 || work[2] <= 0) {
+    require_empty(function, work);
+    return false;
+  }
+  if (launch.shared_bytes > device.max_shared_bytes_per_block - limits.shared_bytes) {
+    refuse_shared_memory(function, launch.shared_bytes, device.max_shared_bytes_per_block);
+  }
+  shape.shared_bytes = static_cast<std::uint32_t>(launch.shared_bytes);
+
+  auto block = sizes_of(launch.block);
+  if (limits.required_block[0] != 0) {
+    block = required_size(function, "block", launch.block, limits.required_block);
+  } else if (!launch.block.given) {
+    const auto advice = function.advise(shape.shared_bytes);
+    block = by_count ? block_for(work, advice, device) : Sizes{advice.threads, 1, 1};
+  }
+  if (!within(block, device.max_block)) refuse_extent(function, "block", block, device.max_block);
+  if (const auto threads = block[0] * block[1] * block[2]; threads > limits.max_threads)
+    refuse_threads(function, threads, device);
+  shape.block = extent_of(block);
+
+  if (by_count)
+    work = {divide_up(work[0], block[0]), divide_up(work[1], block[1]),
+            divide_up(work[2], block[2])};
+  if (!within(work, device.max_grid)) refuse_extent(function, "grid", work, device.max_grid);
+  shape.grid = extent_of(work);
+
+  if (launch.cluster.given || limits.required_cluster[0] != 0)
+    add_cluster(launch, function, device, shape);
+  if (launch.cooperative && !device.cooperative_launch) {
+    refuse_launch(function, "this device has no cooperative launch",
+                  "split the kernel at its grid-wide synchronization");
+  }
+  shape.cooperative = launch.cooperative;
+  return true;
 }
 
 std::string to_string(const Extent& extent) {

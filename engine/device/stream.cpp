@@ -21,8 +21,8 @@ double Event::milliseconds_since(const Event& start) const {
   return state_->device->milliseconds_between(start.handle(), handle());
 }
 
-CUstream_st* Stream::handle() const {
-  return detail::require(state_, "the stream").handle.get();
+void Stream::fail_empty() {
+  detail::fail_empty("the stream");
 }
 
 void Stream::synchronize() const {
@@ -44,8 +44,5 @@ Event Stream::record() const {
 void Stream::wait(const Event& event) const {
   detail::require(state_, "the stream").device->wait(handle(), event.handle());
 }
-
-StreamRef::StreamRef(const Stream& stream)
-    : handle_(stream.handle()), owner_(stream.state_->device->tag()) {}
 
 }  // namespace cukiln

@@ -16,7 +16,7 @@ namespace {
 
 using detail::ArgumentData;
 using detail::KernelState;
-using Arguments = std::span<const ArgumentData>;
+using Arguments = std::span<ArgumentData>;
 
 /// CUDA allows 32,764 bytes of parameters, and each takes at least one.
 constexpr std::size_t max_arguments = 32'764;
@@ -53,9 +53,9 @@ int conversions(const Signature& signature, Arguments arguments) {
   return count;
 }
 
-const KernelState::Overload& choose_overload(const KernelState& state, Arguments arguments) {
+[[gnu::noinline]] const KernelState::Overload& choose_overload(const KernelState& state,
+                                                               Arguments arguments) {
   const auto* best = state.overloads.data();
-  if (state.overloads.size() == 1) return *best;
   int fewest = INT_MAX;
   bool tied = false;
   for (const auto& overload : state.overloads) {
@@ -73,27 +73,64 @@ const KernelState::Overload& choose_overload(const KernelState& state, Arguments
                               detail::join(given)));
 }
 
-/// What only the device can tell of an argument that has the right type.
-void check_on_device(detail::Device& device, const Signature& signature, std::size_t index,
-                     const ArgumentData& argument) {
-  using Role = ArgumentData::Role;
-  if (argument.owner.identity != nullptr && argument.owner.identity != device.tag().identity) {
-    device.fail_foreign(
-        argument.owner,
-        fmt::format("the {} that is {}", argument.role == Role::texture ? "texture" : "buffer",
-                    detail::name_argument(signature, index)));
-  }
-  if (signature.parameters[index].texture && argument.role != Role::texture &&
-      argument.data == nullptr && !device.is_texture(argument.bits)) {
-    detail::fail(
-        detail::code::invalid_handle,
-        fmt::format("{} is sampled as a texture, but {} is a null or destroyed texture handle",
-                    detail::name_argument(signature, index), argument.bits),
-        "pass a Texture, or a texture object that is alive");
-  }
+[[noreturn, gnu::noinline]] void fail_foreign_argument(const detail::Device& device,
+                                                       const Signature& signature,
+                                                       std::size_t index,
+                                                       const ArgumentData& argument) {
+  const char* noun = argument.role == ArgumentData::Role::texture ? "texture" : "buffer";
+  device.fail_foreign(argument.owner, fmt::format("the {} that is {}", noun,
+                                                  detail::name_argument(signature, index)));
+}
+
+[[noreturn, gnu::noinline]] void fail_dead_texture(const Signature& signature, std::size_t index,
+                                                   std::uint64_t handle) {
+  detail::fail(
+      detail::code::invalid_handle,
+      fmt::format("{} is sampled as a texture, but {} is a null or destroyed texture handle",
+                  detail::name_argument(signature, index), handle),
+      "pass a Texture, or a texture object that is alive");
+}
+
+/// Checks an argument in full, and converts it in place.
+[[gnu::noinline]] void convert(detail::Device& device, const Signature& signature,
+                               std::size_t index, ArgumentData& argument) {
+  const auto& parameter = signature.parameters[index];
+  std::uint64_t bits = 0;
+  if (const auto fit = fit_argument(parameter, argument, bits); !passes(fit))
+    fail_argument(signature, index, argument, fit);
+  if (argument.owner.identity != nullptr && argument.owner.identity != &device)
+    fail_foreign_argument(device, signature, index, argument);
+  const bool is_raw_texture =
+      parameter.texture && argument.role != ArgumentData::Role::texture && argument.data == nullptr;
+  if (is_raw_texture && !device.is_texture(bits)) fail_dead_texture(signature, index, bits);
+  argument.bits = bits;
+}
+
+/// For a launch that the keys do not cover.
+[[gnu::noinline]] detail::DeviceFunction* resolve_and_convert(const KernelState& state,
+                                                              Arguments arguments) {
+  const auto& overload =
+      state.overloads.size() == 1 ? state.overloads[0] : choose_overload(state, arguments);
+  const auto& signature = overload.kernel->signature;
+  if (arguments.size() != signature.parameters.size())
+    detail::fail_argument_count(signature, arguments.size());
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    convert(*state.device, signature, i, arguments[i]);
+  return overload.function;
 }
 
 }  // namespace
+
+detail::KernelState::KernelState(std::shared_ptr<ModuleState> owner, std::string_view name)
+    : device(owner->device.get()), module(std::move(owner)) {
+  for (const auto* found : find_kernels(*module->image, name))
+    overloads.push_back({found, &module->code->function(*found)});
+  first_function = overloads[0].function;
+  const auto& parameters = overloads[0].kernel->signature.parameters;
+  if (overloads.size() > 1 || parameters.size() > keys.size()) return;
+  key_count = parameters.size();
+  for (std::size_t i = 0; i < key_count; ++i) keys[i] = key_of(parameters[i]);
+}
 
 void Argument::own_data() {
   auto copy = std::make_shared<std::string>(static_cast<const char*>(data_.data), data_.bits);
@@ -108,40 +145,31 @@ Argument Argument::from_bytes(std::span<const std::byte> bytes) {
   return argument;
 }
 
-// Arguments are staged on the stack, so that a launch allocates nothing.
-void Kernel::queue(const Launch& launch, Arguments arguments) const {
+[[gnu::hot]] void Kernel::queue(const Launch& launch, Arguments arguments, void** values) const {
   const auto& state = detail::require(state_, "the kernel");
-  auto& device = *state.module->device;
-  const auto [kernel, function] = choose_overload(state, arguments);
-  const auto& signature = kernel->signature;
-  const auto count = arguments.size();
-  if (count != signature.parameters.size()) detail::fail_argument_count(signature, count);
-
-  auto* values = static_cast<std::uint64_t*>(alloca((count + 1) * sizeof(std::uint64_t)));
-  auto* pointers = static_cast<void**>(alloca((count + 1) * sizeof(void*)));
-  for (std::size_t i = 0; i < count; ++i) {
-    const auto fit = fit_argument(signature.parameters[i], arguments[i], values[i]);
-    if (!passes(fit)) fail_argument(signature, i, arguments[i], fit);
-    check_on_device(device, signature, i, arguments[i]);
-    // Little-endian: a narrower value is at the start of its slot.
-    pointers[i] = arguments[i].data != nullptr ? const_cast<void*>(arguments[i].data) : &values[i];
+  auto* function = state.first_function;
+  if (arguments.size() == state.key_count) [[likely]] {
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (passes_as_it_is(state.keys[i], arguments[i], state.device)) [[likely]]
+        continue;
+      convert(*state.device, state.overloads[0].kernel->signature, i, arguments[i]);
+    }
+  } else {
+    function = resolve_and_convert(state, arguments);
   }
-
-  auto shape = plan_launch(launch, signature.name, *function, device.info());
-  if (!shape) return;
-  shape->stream = device.handle_of(launch.stream);
-  function->launch(*shape, pointers);
+  detail::Shape shape{.stream = state.device->handle_of(launch.stream)};
+  if (plan_launch(launch, *function, state.device->info(), shape)) function->launch(shape, values);
 }
 
-void Kernel::launch(const Launch& launch, std::span<const Argument> arguments) const {
-  if (arguments.size() > max_arguments) {
-    detail::fail_argument_count(
-        detail::require(state_, "the kernel").overloads[0].kernel->signature, arguments.size());
-  }
-  auto* data = static_cast<ArgumentData*>(alloca((arguments.size() + 1) * sizeof(ArgumentData)));
-  for (std::size_t i = 0; i < arguments.size(); ++i)
-    std::construct_at(data + i, arguments[i].data_);
-  queue(launch, {data, arguments.size()});
+[[gnu::hot]] void Kernel::launch(const Launch& launch, std::span<const Argument> arguments) const {
+  const auto count = arguments.size();
+  if (count > max_arguments) detail::fail_argument_count(signature(), count);
+  // On the stack, so that a launch allocates nothing.
+  auto* data = static_cast<ArgumentData*>(alloca((count + 1) * sizeof(ArgumentData)));
+  auto* values = static_cast<void**>(alloca((count + 1) * sizeof(void*)));
+  for (std::size_t i = 0; i < count; ++i)
+    values[i] = std::construct_at(data + i, arguments[i].data_)->value();
+  queue(launch, {data, count}, values);
 }
 
 Signature Kernel::signature() const {
@@ -149,9 +177,9 @@ Signature Kernel::signature() const {
 }
 
 KernelResources Kernel::resources() const {
-  const auto [kernel, function] = only_overload(state_);
-  const auto& limits = function->limits();
-  return {limits.registers, limits.shared_bytes, limits.local_bytes, kernel->spill_bytes,
+  const auto& overload = only_overload(state_);
+  const auto& limits = overload.function->limits();
+  return {limits.registers, limits.shared_bytes, limits.local_bytes, overload.kernel->spill_bytes,
           limits.max_threads};
 }
 

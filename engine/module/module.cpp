@@ -7,13 +7,9 @@
 namespace cukiln {
 
 Kernel Module::kernel(std::string_view name) const {
-  const auto& module = detail::require(state_, "the module");
-  auto state = std::make_shared<detail::KernelState>();
-  state->module = state_;
-  for (const auto* found : find_kernels(*module.image, name))
-    state->overloads.push_back({found, &module.code->function(*found)});
+  detail::require(state_, "the module");
   Kernel kernel;
-  kernel.state_ = std::move(state);
+  kernel.state_ = std::make_shared<const detail::KernelState>(state_, name);
   return kernel;
 }
 

@@ -15,14 +15,33 @@ namespace cukiln {
 
 namespace detail {
 
+inline constexpr std::uint32_t key_const_bit = 1;
+
+/// A number's type, or what an address points to, in one word. If an argument has the key of its
+/// parameter, a launch need not look further. Never 0.
+constexpr std::uint32_t key_of(Type type, bool is_address = false, bool is_const = false) {
+  const auto size = static_cast<std::uint32_t>(type.size < 0xFFFFFF ? type.size : 0xFFFFFF);
+  return size << 8 | static_cast<std::uint32_t>(type.kind) << 3 | (is_address ? 4U : 2U) |
+         (is_const ? key_const_bit : 0U);
+}
+
+template <class T>
+constexpr std::uint32_t address_key() {
+  return key_of(type_of<std::remove_cv_t<T>>(), true, std::is_const_v<T>);
+}
+
 /// An argument with its type erased.
 struct ArgumentData {
   enum class Role { number, handle, pointer, buffer, texture, structure, bytes };
-  Role role = Role::number;        ///< A handle is a number whose type is also that of CUdeviceptr.
+  Role role = Role::number;  ///< A handle is a number whose type is also that of CUdeviceptr.
+  std::uint32_t key = 0;
   const HostType* type = nullptr;  ///< For a pointer or a buffer, the element's.
-  std::uint64_t bits = 0;          ///< Widened integer, double, address, or the size of `data`.
-  const void* data = nullptr;      ///< For a structure or bytes.
+  std::uint64_t bits = 0;      ///< A widened integer, a float, an address, or the size of `data`.
+  const void* data = nullptr;  ///< For a structure or bytes.
   DeviceTag owner{};
+
+  /// The host is little-endian, so a narrow value is at the start of `bits`.
+  void* value() { return data != nullptr ? const_cast<void*>(data) : &bits; }
 };
 
 }  // namespace detail
@@ -52,6 +71,7 @@ class CUKILN_API Argument {
   template <class T>
   static Data describe(const View<T>& view) {
     return {.role = Data::Role::buffer,
+            .key = view.memory_.owner.identity != nullptr ? detail::address_key<T>() : 0,
             .type = &detail::host_type<T>,
             .bits = reinterpret_cast<std::uintptr_t>(view.data()),
             .owner = view.memory_.owner};
@@ -73,16 +93,23 @@ class CUKILN_API Argument {
                   "a Buffer, a View or a Texture; copy host data over with Engine::upload");
     if constexpr (std::is_pointer_v<T>) {
       return {.role = Data::Role::pointer,
+              .key = detail::address_key<std::remove_pointer_t<T>>(),
               .type = &detail::host_type<std::remove_pointer_t<T>>,
               .bits = reinterpret_cast<std::uintptr_t>(value)};
+    } else if constexpr (std::is_same_v<T, float>) {
+      return {.key = detail::key_of(detail::type_of<T>()),
+              .type = &detail::host_type<T>,
+              .bits = std::bit_cast<std::uint32_t>(value)};
     } else if constexpr (std::is_floating_point_v<T>) {
-      return {.type = &detail::host_type<T>,
+      return {.key = detail::key_of(detail::type_of<double>()),
+              .type = &detail::host_type<double>,
               .bits = std::bit_cast<std::uint64_t>(static_cast<double>(value))};
     } else if constexpr (sizeof(T) <= 8 && (std::is_integral_v<T> ||
                                             std::is_enum_v<T>)&&!std::is_same_v<T, std::byte>) {
       using Wide = std::conditional_t<std::is_same_v<T, char>, int, T>;  // Gives char its sign.
       return {
           .role = std::is_same_v<T, unsigned long long> ? Data::Role::handle : Data::Role::number,
+          .key = detail::key_of(detail::type_of<Wide>()),
           .type = &detail::host_type<Wide>,
           .bits = static_cast<std::uint64_t>(static_cast<Wide>(value))};
     } else {

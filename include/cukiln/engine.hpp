@@ -110,6 +110,7 @@ class CUKILN_API Engine {
  private:
   std::shared_ptr<void> allocate(std::size_t count, std::size_t element_size, bool on_host) const;
   detail::Memory memory(const void* address, std::size_t count, std::size_t element_size) const;
+  Stream make_stream(std::shared_ptr<CUstream_st> handle) const;
   Texture make_texture(const detail::Texels& texels, const TextureOptions& options,
                        bool in_place) const;
 

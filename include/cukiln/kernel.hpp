@@ -36,9 +36,10 @@ class CUKILN_API Kernel {
   /// Checks the arguments against the signature and queues the kernel. Does not wait for it.
   template <class... Arguments>
   void operator()(const Launch& launch, const Arguments&... arguments) const {
-    const std::array<detail::ArgumentData, sizeof...(Arguments)> data{
-        Argument::describe(arguments)...};
-    queue(launch, data);
+    std::array<detail::ArgumentData, sizeof...(Arguments)> data{Argument::describe(arguments)...};
+    std::array<void*, sizeof...(Arguments)> values;
+    for (std::size_t i = 0; i < data.size(); ++i) values[i] = data[i].value();
+    queue(launch, data, values.data());
   }
   /// The same, for arguments that are collected at run time.
   void launch(const Launch& launch, std::span<const Argument> arguments) const;
@@ -50,7 +51,8 @@ class CUKILN_API Kernel {
 
  private:
   friend class Module;
-  void queue(const Launch& launch, std::span<const detail::ArgumentData> arguments) const;
+  /// Converts `arguments` in place, which `values` points into.
+  void queue(const Launch& launch, std::span<detail::ArgumentData> arguments, void** values) const;
 
   std::shared_ptr<const detail::KernelState> state_;
 };

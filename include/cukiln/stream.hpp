@@ -30,6 +30,21 @@ class CUKILN_API Event {
   std::shared_ptr<detail::EventState> state_;
 };
 
+/// Where to queue work: a `Stream`, a `CUstream` or `cudaStream_t`, or the default stream.
+class StreamRef {
+ public:
+  StreamRef() = default;
+  StreamRef(CUstream_st* handle) : handle_(handle) {}
+
+  CUstream_st* handle() const noexcept { return handle_; }
+
+ private:
+  friend class detail::Device;
+  friend class Engine;
+  CUstream_st* handle_ = nullptr;
+  detail::DeviceTag owner_;
+};
+
 /// A queue of work that runs in order. Copies are the same stream.
 class CUKILN_API Stream {
  public:
@@ -41,27 +56,19 @@ class CUKILN_API Stream {
   Event record() const;
   /// Work queued from now on starts after `event`. The host does not wait.
   void wait(const Event& event) const;
-  CUstream_st* handle() const;
+  CUstream_st* handle() const { return StreamRef(*this).handle(); }
+
+  operator StreamRef() const {
+    if (!state_) fail_empty();
+    return ref_;
+  }
 
  private:
   friend class Engine;
-  friend class StreamRef;
+  [[noreturn]] static void fail_empty();
+
+  StreamRef ref_;
   std::shared_ptr<detail::StreamState> state_;
-};
-
-/// Where to queue work: a `Stream`, a `CUstream` or `cudaStream_t`, or the default stream.
-class CUKILN_API StreamRef {
- public:
-  StreamRef() = default;
-  StreamRef(CUstream_st* handle) : handle_(handle) {}
-  StreamRef(const Stream& stream);
-
-  CUstream_st* handle() const noexcept { return handle_; }
-
- private:
-  friend class detail::Device;
-  CUstream_st* handle_ = nullptr;
-  detail::DeviceTag owner_;
 };
 
 }  // namespace cukiln

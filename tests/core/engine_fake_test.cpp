@@ -63,8 +63,8 @@ TEST_CASE("a launch runs in the engine's context, leaves the caller's, and alloc
   const auto stream = engine.stream();
   const std::vector<cukiln::Argument> list{buffer};
   const auto before = allocation_count;
-  kernel(cukiln::threads(1000), buffer);
-  kernel.launch({.grid = {2, 3}, .block = 64, .shared_bytes = 60000, .stream = stream}, list);
+  kernel({.threads = 1000, .stream = stream}, buffer);
+  kernel.launch({.grid = {2, 3}, .block = 64, .shared_bytes = 60000}, list);
   CHECK(allocation_count - before == 0);
   CHECK(before > 0);
   CHECK(fake_driver().grid == std::array<std::uint32_t, 3>{2, 3, 1});

@@ -21,7 +21,9 @@ const cukiln::DeviceInfo hopper{.architecture = "sm_90",
 class PlannedFunction final : public DeviceFunction {
  public:
   explicit PlannedFunction(const FunctionLimits& limits) { limits_ = limits; }
-  BlockAdvice advise(std::uint32_t) override { return {limits_.max_threads, 264}; }
+  BlockAdvice compute_advice(std::uint32_t) override {
+    return {static_cast<std::uint16_t>(limits_.max_threads), 264};
+  }
   void launch(const Shape&, void**) override {}
   CUfunc_st* handle() const override { return nullptr; }
 };
@@ -29,7 +31,8 @@ class PlannedFunction final : public DeviceFunction {
 Shape planned(const cukiln::Launch& launch,
               const FunctionLimits& limits = {.registers = 32, .max_threads = 1024}) {
   PlannedFunction function(limits);
-  return plan_launch(launch, "k", function, hopper).value_or(Shape{});
+  Shape shape;
+  return plan_launch(launch, function, hopper, shape) ? shape : Shape{};
 }
 
 }  // namespace
@@ -88,7 +91,8 @@ TEST_CASE("what a kernel requires of blocks and clusters is supplied or checked"
   CHECK(planned(cukiln::threads(65), limits).grid == Extent{4, 1, 1});
   REFUSAL(planned({.grid = 4, .block = 32}, limits)).says("requires 64");
   REFUSAL(planned({.grid = 6}, limits)).says("no multiple of a cluster of 4");
-  REFUSAL(planned({.grid = 4, .cluster = 2}, limits)).says("__cluster_dims__");
+  REFUSAL(planned({.grid = 4, .cluster = 2}, limits))
+      .says("its cluster is 2, but the kernel requires 4");
 }
 
 TEST_CASE("texture options that CUDA would ignore or refuse are explained") {

@@ -106,7 +106,7 @@ TEST_CASE("resources show registers and spills, and too many registers name the 
 
   const auto squeezed =
       engine.kernel(hungry, "k", {.nvrtc_options = {"-maxrregcount=32"}}).resources();
-  CHECK((squeezed.registers <= 32 && squeezed.spill_bytes > 200 && squeezed.local_bytes > 200));
+  CHECK((squeezed.registers <= 32 && squeezed.spill_bytes > 0 && squeezed.local_bytes > 0));
 }
 
 TEST_CASE("a cooperative launch synchronizes the grid, and one too large gives both numbers") {

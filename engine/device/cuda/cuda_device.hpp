@@ -26,10 +26,13 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   /// Makes the context current, and puts the caller's back afterwards.
   class Scope {
    public:
-    explicit Scope(CudaDevice& device) : driver_(device.driver_) {
+    enum class Enter { if_needed, always };
+
+    [[gnu::always_inline]] explicit Scope(CudaDevice& device, Enter enter = Enter::if_needed)
+        : driver_(device.driver_) {
       if (ForkWatch::in_child()) fail_forked();
       Context current = nullptr;
-      driver_.cuCtxGetCurrent(&current);
+      if (enter == Enter::if_needed) driver_.cuCtxGetCurrent(&current);
       pushed_ = current != device.context_;
       if (pushed_) device.check(driver_.cuCtxPushCurrent(device.context_), "entering the context");
     }
@@ -51,7 +54,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   /// `doing` completes "while ...".
   Diagnostic explain(Status status, std::string_view doing);
   void check(Status status, const char* doing) {
-    if (status != success) fail(explain(status, doing));
+    if (status != success) fail_with(status, doing);
   }
 
   /// For destructors: runs `destroy` in the context, if there still is one, and never throws.
@@ -91,6 +94,9 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   bool done(Event event) override;
 
  private:
+  [[noreturn, gnu::noinline]] void fail_with(Status status, const char* doing) {
+    fail(explain(status, doing));
+  }
   /// Waits for the device. A fault is kept for the next call that can throw.
   void settle();
 

@@ -11,11 +11,21 @@ std::uint64_t volume(const Extent& extent) {
   return std::uint64_t{extent[0]} * extent[1] * extent[2];
 }
 
+/// Null, CU_STREAM_LEGACY or CU_STREAM_PER_THREAD.
+bool is_default_stream(Stream stream) {
+  return reinterpret_cast<std::uintptr_t>(stream) <= 2;
+}
+
 }  // namespace
 
 CudaFunction::CudaFunction(CudaDevice& device, CUmod_st* module, const ImageKernel& kernel)
-    : device_(device), name_(kernel.signature.name), in_flight_(name_) {
+    : context_(device.context()),
+      get_current_context_(device.driver().cuCtxGetCurrent),
+      launch_kernel_(device.driver().cuLaunchKernelEx),
+      in_flight_(kernel.signature.name),
+      device_(device) {
   using enum FunctionAttribute;
+  name_ = kernel.signature.name;
   const auto& driver = device.driver();
   device.check(driver.cuModuleGetFunction(&function_, module, kernel.signature.symbol.c_str()),
                "loading a kernel");
@@ -46,8 +56,8 @@ CudaFunction::~CudaFunction() {
 }
 
 // The limit is only ever raised: lowering it would break a launch on another thread.
-void CudaFunction::allow_shared_bytes(std::uint32_t bytes) {
-  if (bytes <= allowed_shared_bytes_.load(std::memory_order_acquire)) return;
+[[gnu::noinline]] void CudaFunction::allow_shared_bytes(std::uint32_t bytes) {
+  const CudaDevice::Scope scope(device_);
   const std::lock_guard lock(opt_in_mutex_);
   if (bytes <= allowed_shared_bytes_) return;
   device_.check(
@@ -57,27 +67,23 @@ void CudaFunction::allow_shared_bytes(std::uint32_t bytes) {
   allowed_shared_bytes_ = bytes;
 }
 
-BlockAdvice CudaFunction::advise(std::uint32_t shared_bytes) {
-  auto packed = advice_.load(std::memory_order_relaxed);
-  if (packed == 0 || packed >> 32 != shared_bytes) {
-    const CudaDevice::Scope scope(device_);
-    allow_shared_bytes(shared_bytes);
-    int blocks = 0;
-    int threads = 0;
-    device_.check(device_.driver().cuOccupancyMaxPotentialBlockSize(&blocks, &threads, function_,
-                                                                    nullptr, shared_bytes, 0),
-                  "choosing a block size");
-    packed = std::uint64_t{shared_bytes} << 32 | std::clamp(blocks, 1, 0xFFFF) << 12 |
-             std::max(threads, 1);
-    advice_.store(packed, std::memory_order_relaxed);
-  }
-  return {static_cast<int>(packed & 0xFFF), static_cast<int>(packed >> 12 & 0xFFFF)};
+BlockAdvice CudaFunction::compute_advice(std::uint32_t shared_bytes) {
+  allow_shared_bytes(shared_bytes);
+  const CudaDevice::Scope scope(device_);
+  int blocks = 0;
+  int threads = 0;
+  device_.check(device_.driver().cuOccupancyMaxPotentialBlockSize(&blocks, &threads, function_,
+                                                                  nullptr, shared_bytes, 0),
+                "choosing a block size");
+  return {static_cast<std::uint16_t>(std::max(threads, 1)),
+          static_cast<std::uint16_t>(std::min(blocks, 0xFFFF))};
 }
 
-// cuLaunchKernelEx is a little faster than cuLaunchKernel, which pays for entering the context.
-void CudaFunction::launch(const Shape& shape, void** arguments) {
-  const CudaDevice::Scope scope(device_);
-  allow_shared_bytes(shape.shared_bytes);
+// cuLaunchKernelEx is 1.5% faster than cuLaunchKernel, which pays for most of cukiln's checks.
+[[gnu::hot]] void CudaFunction::launch(const Shape& shape, void** arguments) {
+  if (ForkWatch::in_child()) fail_forked();
+  if (shape.shared_bytes > allowed_shared_bytes_.load(std::memory_order_acquire))
+    allow_shared_bytes(shape.shared_bytes);
   std::array<LaunchAttribute, 2> attributes;
   LaunchConfig config{shape.grid,   shape.block,       shape.shared_bytes,
                       shape.stream, attributes.data(), 0};
@@ -86,12 +92,24 @@ void CudaFunction::launch(const Shape& shape, void** arguments) {
     attributes[config.attribute_count++] = {LaunchAttribute::cluster,
                                             {shape.cluster[0], shape.cluster[1], shape.cluster[2]}};
   }
-  const auto status = device_.driver().cuLaunchKernelEx(&config, function_, arguments, nullptr);
-  if (status != success) fail_launch(status, shape);
+  // The driver takes the context from a stream that was created in one, which saves entering it.
+  // Its documentation promises that only for CUkernel handles, so a refusal gets a second try.
+  Context current = context_;
+  if (is_default_stream(shape.stream)) get_current_context_(&current);
+  if (current != context_ || launch_kernel_(&config, function_, arguments, nullptr) != success)
+    launch_in_context(config, arguments, shape);
   device_.in_flight().launched(in_flight_, shape.stream);
 }
 
-void CudaFunction::fail_launch(Status status, const Shape& shape) {
+[[gnu::hot, gnu::noinline]] void CudaFunction::launch_in_context(const LaunchConfig& config,
+                                                                 void** arguments,
+                                                                 const Shape& shape) {
+  const CudaDevice::Scope scope(device_, CudaDevice::Scope::Enter::always);
+  if (const auto status = launch_kernel_(&config, function_, arguments, nullptr); status != success)
+    fail_launch(status, shape);
+}
+
+[[gnu::noinline]] void CudaFunction::fail_launch(Status status, const Shape& shape) {
   auto diagnostic =
       device_.explain(status, fmt::format("launching '{}' with a grid of {} and a block of {}",
                                           name_, to_string(shape.grid), to_string(shape.block)));

@@ -14,22 +14,24 @@ class CudaFunction final : public DeviceFunction {
   CudaFunction(CudaDevice& device, CUmod_st* module, const ImageKernel& kernel);
   ~CudaFunction() override;
 
-  BlockAdvice advise(std::uint32_t shared_bytes) override;
   void launch(const Shape& shape, void** arguments) override;
   CUfunc_st* handle() const override { return function_; }
 
  private:
   void allow_shared_bytes(std::uint32_t bytes);
+  BlockAdvice compute_advice(std::uint32_t shared_bytes) override;
+  void launch_in_context(const LaunchConfig& config, void** arguments, const Shape& shape);
   [[noreturn]] void fail_launch(Status status, const Shape& shape);
 
-  CudaDevice& device_;
+  // What a launch reads comes first, and is copied here so that it takes few cache lines.
   Function function_ = nullptr;
-  std::string name_;
-  InFlight::Entry in_flight_;
-  std::mutex opt_in_mutex_;
+  Context context_;
+  decltype(Api::cuCtxGetCurrent) get_current_context_;
+  decltype(Api::cuLaunchKernelEx) launch_kernel_;
   std::atomic<std::uint32_t> allowed_shared_bytes_ = 0;
-  /// The last answer of `advise` with its question, in one word so that it needs no lock.
-  std::atomic<std::uint64_t> advice_ = 0;
+  InFlight::Entry in_flight_;
+  CudaDevice& device_;
+  std::mutex opt_in_mutex_;
 };
 
 }  // namespace cukiln::detail::cuda

@@ -22,8 +22,8 @@ class InFlight {
 
    private:
     friend class InFlight;
-    std::string name_;
     std::atomic<std::uintptr_t> stream_{idle};
+    std::string name_;
     std::uint64_t cleared_by_ = 0;  // The wait that will show it to have finished.
     bool listed_ = false;
     Entry* next_ = nullptr;
