@@ -1,2 +1,6 @@
-add_executable(bench_launch launch.cpp)
-target_link_libraries(bench_launch PRIVATE cukiln::cukiln ${CMAKE_DL_LIBS})
+add_custom_target(benchmarks)
+foreach(name launch)
+  add_executable(bench_${name} ${name}.cpp)
+  target_link_libraries(bench_${name} PRIVATE cukiln::cukiln ${CMAKE_DL_LIBS})
+  add_dependencies(benchmarks bench_${name})
+endforeach()

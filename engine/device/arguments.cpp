@@ -90,7 +90,7 @@ Fit fit_pointer(const Parameter& parameter, const ArgumentData& argument) {
 }
 
 std::string describe_parameter(const Parameter& parameter) {
-  const auto name = fmt::format("'{}'", parameter.name_of_type);
+  auto name = fmt::format("'{}'", parameter.name_of_type);
   if (parameter.type.kind == TypeKind::structure || parameter.type.kind == TypeKind::unknown) {
     return fmt::format("{} ({})", name, counted(parameter.type.size, "byte"));
   }

@@ -18,8 +18,9 @@ namespace {
 /// What decides how a function is called: the size of each argument, and whether it is a float.
 template <class Result, class... Parameters>
 std::vector<int> calling_shape(Result (*)(Parameters...)) {
-  return {sizeof(Result), static_cast<int>(sizeof(Parameters)) *
-                              (std::is_floating_point_v<Parameters> ? -1 : 1)...};
+  return {sizeof(Result),
+          static_cast<int>(sizeof(Parameters)) *  // NOLINT(bugprone-sizeof-expression)
+              (std::is_floating_point_v<Parameters> ? -1 : 1)...};
 }
 
 }  // namespace
