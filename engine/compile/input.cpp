@@ -60,7 +60,12 @@ std::string clean_text(const Source& source) {
              .message = "a NUL byte here would silently end the text",
              .fix = "remove it; if the file is UTF-16, save it as UTF-8"}));
   }
-  return std::string(text);
+  // To the tools a lone CR ends no line, so one comment would swallow the rest of the text.
+  std::string clean(text);
+  for (std::size_t i = 0; i < clean.size(); ++i) {
+    if (clean[i] == '\r' && clean[i + 1] != '\n') clean[i] = '\n';
+  }
+  return clean;
 }
 
 }  // namespace cukiln::detail

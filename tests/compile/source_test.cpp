@@ -111,6 +111,14 @@ TEST_CASE("headers in memory include each other by relative names") {
                               {"top.h", "#pragma once\nconstexpr int top = 4;"}}}));
 }
 
+TEST_CASE("lines may end in LF, CRLF or CR") {
+  for (const std::string end : {"\n", "\r\n", "\r"}) {
+    const auto text = "// A comment" + end + "__global__ void k() {}" + end;
+    CHECK(test::compile({"k.cu", text}).kernels().size() == 1);
+    REFUSAL(test::compile({"k.cu", text + "broken"})).at("k.cu", 3);
+  }
+}
+
 TEST_CASE("headers on disk are found beside the file and in directories, with a BOM too") {
   for (const std::string mark : {"", "\xEF\xBB\xBF"}) {
     const test::Scratch scratch;
