@@ -8,6 +8,8 @@ target_link_libraries(cukiln_objects PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL
                                      PRIVATE spdlog::spdlog_header_only)
 # Calls within the library are direct, which a launch notices.
 target_compile_options(cukiln_objects PRIVATE -fno-semantic-interposition)
+# The emulator rounds where PTX says, so the compiler must not fuse its operations.
+target_compile_options(cukiln_objects PRIVATE -ffp-contract=off -fno-math-errno)
 embed_kernel_sources(cukiln_objects engine_sources signature_probe.cuh)
 
 add_library(cukiln SHARED)

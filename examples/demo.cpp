@@ -1,11 +1,11 @@
-// Compiles a cuRAND kernel for the GPU that is found, runs it, and shows two diagnostics.
+// Compiles a cuRAND kernel for the device that is found, runs it, and shows two diagnostics.
 #include <cukiln/cukiln.hpp>
 
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <numbers>
-#include <optional>
 #include <string>
 
 #include "demo_sources.hpp"
@@ -22,13 +22,8 @@ void print_time_since(const std::string& stage, Clock::time_point start) {
   print_time(stage, std::chrono::duration<double, std::milli>(Clock::now() - start).count());
 }
 
-/// Compiles for the GPU or, without one, for sm_90.
-cukiln::Image compile(const std::optional<cukiln::Engine>& engine, const cukiln::Source& source) {
-  return engine ? engine->compile(source) : cukiln::Compiler().compile(source, "sm_90");
-}
-
 void estimate_pi(const cukiln::Engine& engine, const cukiln::Image& image) {
-  constexpr int threads = 1 << 18;
+  const int threads = engine.device().emulated ? 1 << 12 : 1 << 18;
   constexpr int points_each = 1 << 10;
   auto start = Clock::now();
   const auto count_hits = engine.load(image).kernel("count_hits");
@@ -46,12 +41,12 @@ void estimate_pi(const cukiln::Engine& engine, const cukiln::Image& image) {
               std::abs(4 * share - std::numbers::pi));
 }
 
-void show_refusal(const std::optional<cukiln::Engine>& engine, const char* title,
-                  const std::string& target, const char* parameters) {
+void show_refusal(const cukiln::Engine& engine, const char* title, const std::string& target,
+                  const char* parameters) {
   const auto ptx = ".version 8.0\n.target " + target +
                    "\n.address_size 64\n.visible .entry clear(" + parameters + ")\n{\n  ret;\n}\n";
   try {
-    compile(engine, {"clear.ptx", ptx});
+    engine.compile({"clear.ptx", ptx});
   } catch (const cukiln::Error& error) {
     std::printf("\n%s:\n%s", title, error.what());
   }
@@ -60,22 +55,19 @@ void show_refusal(const std::optional<cukiln::Engine>& engine, const char* title
 }  // namespace
 
 int main() try {
-  std::optional<cukiln::Engine> engine;
   const auto start = Clock::now();
-  try {
-    engine.emplace();
-    std::printf("Device: %s (%s)\n", engine->device().name.c_str(),
-                engine->device().architecture.c_str());
-    print_time_since("context", start);
-  } catch (const cukiln::Error& error) {
-    std::printf("There is no GPU to run on, so this only compiles.\n%s\n", error.what());
-  }
+  const char* chosen = std::getenv("CUKILN_DEVICE");
+  const cukiln::Engine engine({.device = chosen != nullptr && *chosen != 0 ? chosen : "auto"});
+  const auto& device = engine.device();
+  std::printf("Device: %s (%s)\n", device.name.c_str(), device.architecture.c_str());
+  if (device.emulated) std::puts("This run emulates: the same PTX executes on the CPU.");
+  print_time_since("context", start);
 
   const auto image =
-      compile(engine, {"monte_carlo_pi.cu", std::string(demo_sources::monte_carlo_pi_cu)});
+      engine.compile({"monte_carlo_pi.cu", std::string(demo_sources::monte_carlo_pi_cu)});
   for (const auto& [stage, milliseconds] : image.times()) print_time(stage, milliseconds);
   std::printf("  (monte_carlo_pi.cu with cuRAND, for %s)\n", image.target().c_str());
-  if (engine) estimate_pi(*engine, image);
+  estimate_pi(engine, image);
 
   show_refusal(engine, "What invalid PTX looks like", "sm_75", ".param .u64 out,");
   show_refusal(engine, "What an architecture mismatch looks like",

@@ -15,7 +15,8 @@ void compile_command(const Request& request, Report& report);
 void run_command(const Request& request, Report& report);
 
 LogOptions log_options(const Request& request);
-Engine open_engine(const Request& request);
+/// Says so if it emulates.
+Engine open_engine(const Request& request, Report& report);
 
 /// The part that `compile` and `run` share. Making one checks the command line and reads the files.
 class CompileStep {

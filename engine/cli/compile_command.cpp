@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -34,8 +35,21 @@ LogOptions log_options(const Request& request) {
   return request.verbose ? LogOptions{.level = LogLevel::debug} : LogOptions{};
 }
 
-Engine open_engine(const Request& request) {
-  return Engine({.device = request.device, .log = log_options(request)});
+Engine open_engine(const Request& request, Report& report) {
+  const char* setting = std::getenv("CUKILN_DEVICE");
+  auto device = request.device.empty() && setting != nullptr ? setting : request.device;
+  // What `compile` writes is for the user's GPU, so it does not guess an architecture.
+  if (device.empty() && request.command == Request::Command::run) device = "auto";
+  const std::chrono::duration<double> timeout(request.timeout_seconds);
+  Engine engine({.device = device,
+                 .log = log_options(request),
+                 .launch_timeout = std::chrono::ceil<std::chrono::milliseconds>(timeout)});
+  report.device = engine.device();
+  if (engine.device().emulated) {
+    fmt::print(stderr, "cukiln: emulating {}{}\n", engine.device().architecture,
+               device == "auto" ? ", as there is no usable GPU ('cukiln doctor' says why)" : "");
+  }
+  return engine;
 }
 
 void write_output(const std::string& path, std::string_view content) {
@@ -53,6 +67,7 @@ CompileStep::CompileStep(const Request& request)
                .include_dirs = request.include_dirs,
                .lto = request.lto,
                .fast_math = request.fast_math,
+               .checked = request.checked,
                .dump_dir = request.dump_dir,
                .nvrtc_options = request.nvrtc_options,
                .linker_options = request.linker_options} {
@@ -106,7 +121,7 @@ void compile_command(const Request& request, Report& report) {
   const CompileStep step(request);
   std::optional<Engine> engine;
   try {
-    if (request.arch.empty()) engine = open_engine(request);
+    if (request.arch.empty()) engine = open_engine(request, report);
   } catch (const Error& error) {
     auto diagnostic = error.diagnostics().front();
     diagnostic.fix = "name the target, such as --arch sm_90, or " + diagnostic.fix;

@@ -46,6 +46,11 @@ void print_json(const Report& report, std::FILE* out) {
   for (const auto& diagnostic : report.diagnostics)
     json["diagnostics"].push_back(json_of(diagnostic));
   for (const auto& fact : report.facts) json["machine"][fact.topic] = fact.text;
+  if (report.device) {
+    json["device"] = {{"name", report.device->name},
+                      {"architecture", report.device->architecture},
+                      {"emulated", report.device->emulated}};
+  }
   if (report.compiled) {
     json["target"] = report.compiled->target;
     json["kernels"] = Json::array();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/npy.hpp"
+#include "cukiln/device.hpp"
 #include "cukiln/diagnostic.hpp"
 #include "cukiln/doctor.hpp"
 #include "cukiln/signature.hpp"
@@ -24,6 +25,7 @@ struct Report {
   bool json = false;
   std::vector<Diagnostic> diagnostics;
   std::vector<MachineReport::Fact> facts;
+  std::optional<DeviceInfo> device;
   std::optional<Compiled> compiled;
   std::optional<std::string>
       emitted;  ///< PTX for standard output, in place of the list of kernels.

@@ -30,8 +30,8 @@ void add_compile_options(CLI::App& command, Request& request) {
   command.add_option("FILE", request.file, "A .cu, .ptx, .cubin or .fatbin file")->required();
   add_value(command, "--arch", request.arch, "sm_90",
             "Compile for this target and not for the GPU");
-  add_value(command, "--device", request.device, "N",
-            "A GPU's number (default: CUKILN_DEVICE, else auto)");
+  add_value(command, "--device", request.device, "D",
+            "A GPU's number, emulator, emulator:sm_80 or auto (default: CUKILN_DEVICE, else auto)");
   add_list(command, "-D", request.defines, "NAME=VALUE", "Define a macro");
   add_list(command, "-I", request.include_dirs, "DIR", "Look for headers here");
   add_list(command, "--kernel", request.kernels, "NAME",
@@ -39,6 +39,10 @@ void add_compile_options(CLI::App& command, Request& request) {
   add_list(command, "--link", request.link, "FILE", "Link another unit");
   command.add_flag("--lto", request.lto, "Optimize across the linked CUDA sources");
   command.add_flag("--fast-math", request.fast_math, "Trade accuracy for speed");
+  command.add_flag("--checked", request.checked, "Make every check that the device has");
+  command
+      .add_option("--timeout", request.timeout_seconds, "Stop an emulated launch after this long")
+      ->type_name("SECONDS");
   add_list(command, "--nvrtc-option", request.nvrtc_options, "OPT", "Pass an option to NVRTC");
   add_list(command, "--linker-option", request.linker_options, "OPT",
            "Pass an option to nvJitLink");
@@ -98,6 +102,8 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
     fail_usage("no command was given", "use doctor, compile or run; see 'cukiln --help'");
   if (!run && !request.arguments.empty())
     fail_usage("only 'run' takes arguments after '--'", "remove them");
+  if (!(request.timeout_seconds >= 0 && request.timeout_seconds <= 1e9))
+    fail_usage("--timeout must be from 0 to 1e9 seconds", "use 0 for no limit");
   request.command = run       ? Request::Command::run
                     : compile ? Request::Command::compile
                               : Request::Command::doctor;

@@ -24,6 +24,8 @@ struct Request {
   std::vector<std::string> linker_options;
   bool lto = false;
   bool fast_math = false;
+  bool checked = false;
+  double timeout_seconds = 0;
   std::string dump_dir;
   std::string emit;
   std::string output;

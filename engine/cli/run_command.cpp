@@ -147,7 +147,7 @@ void run_command(const Request& request, Report& report) {
   const auto saves = parse_saves(request, specs);
   const CompileStep step(request);
 
-  const auto engine = open_engine(request);
+  const auto engine = open_engine(request, report);
   const auto kernel = choose_kernel(engine.load(step.run(&engine, report)), request.kernel, specs);
   const Arguments arguments(engine, specs, kernel.signature());
   kernel.launch(launch, arguments.list);

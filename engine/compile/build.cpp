@@ -24,6 +24,7 @@ class Build {
         line_info_(line_info),
         dump_(source, options, to_string(destination.architecture)) {
     image_.name = source.name();
+    image_.checked = options.checked;
   }
 
   ImageData run(const Source& source) && {
@@ -42,6 +43,8 @@ class Build {
     collect_from_units();
     units_.resize(own_units);  // cuRAND's variables are not the user's.
     describe_contents(units_, image_);
+    // The cubin was made all the same: only the assembler and the linker find some errors.
+    if (target_ && target_->ptx_only && !image_.ptx.empty()) image_.cubin.clear();
     if (dump_ && !image_.cubin.empty())
       dump_.write(file_name_of(image_.name) + ".cubin", image_.cubin);
     return std::move(image_);
@@ -67,7 +70,8 @@ class Build {
   }
 
   CodeSettings settings(bool relocatable) {
-    const bool lto = asks_for_lto(options_) && !target().ptx_only;
+    const bool needs_ptx = target().ptx_only || options_.checked || destination_.emulated;
+    const bool lto = asks_for_lto(options_) && !needs_ptx;
     return {target().architecture, relocatable || lto, lto, line_info_};
   }
 
@@ -76,7 +80,8 @@ class Build {
       auto wanted = destination_.architecture;
       if (!destination_.named && wanted.number >= 90)
         wanted.variant = Architecture::Variant::specific;
-      source = {source.name(), extract_from_fatbin(source.name(), source.content(), wanted)};
+      source = {source.name(), extract_from_fatbin(source.name(), source.content(), wanted,
+                                                   destination_.emulated)};
     }
     const auto kind = kind_of(source);
     if (kind == InputKind::cuda) {
@@ -133,8 +138,6 @@ class Build {
     if (target_) {
       image_.toolkit = workshop_.toolkit().info().version;
       if (target_->warning) warnings.push_back(*target_->warning);
-      // The cubin was made all the same: only the assembler and the linker find some errors.
-      if (target_->ptx_only && has_ptx) image_.cubin.clear();
     }
     for (const auto& unit : units_) {
       log += unit.log;
@@ -144,6 +147,7 @@ class Build {
       if (!has_ptx) continue;
       image_.ptx.push_back(unit.origin.ptx);
       image_.ptx_names.push_back(ptx_name);
+      image_.ptx_sources.push_back(unit.origin.sources);
     }
     image_.log.insert(0, log);
     image_.warnings.insert(image_.warnings.begin(), warnings.begin(), warnings.end());

@@ -15,6 +15,7 @@ constexpr unsigned stt_cuda_object = 13;
 constexpr unsigned sto_entry = 0x10;
 constexpr unsigned sto_space_mask = 0xE0, sto_shared = 0x40, sto_constant = 0x80;
 constexpr unsigned attribute_parameter = 0x17, attribute_large_parameter = 0x45;
+constexpr unsigned attribute_max_threads = 0x5, attribute_stack = 0x12, attribute_registers = 0x2F;
 constexpr unsigned compat_architecture_specific = 9;
 
 /// Relocatable cubins give uninitialized global, local and shared memory types of their own.
@@ -50,6 +51,27 @@ class ElfFile {
   }
 
   CubinInfo info() const { return {architecture(), header_.e_type == ET_REL, symbols()}; }
+
+  std::map<std::string, KernelUsage> usage() const {
+    std::map<std::string, KernelUsage> result;
+    for_each_attribute(content(".nv.info"), [&](const Attribute& attribute,
+                                                const ByteReader& data) {
+      if (attribute.id != attribute_registers && attribute.id != attribute_stack) return;
+      const auto [index, value] = data.read<std::array<std::uint32_t, 2>>(0, "an attribute");
+      const auto symbol = content(".symtab").read<Elf64_Sym>(index * sizeof(Elf64_Sym), "a symbol");
+      auto& entry = result[std::string(content(".strtab").string_at(symbol.st_name))];
+      if (attribute.id == attribute_registers) entry.registers = static_cast<int>(value);
+      if (attribute.id == attribute_stack && value != UINT32_MAX) entry.local_bytes = value;
+    });
+    // From sm_90 on, a kernel's section also holds the driver's share.
+    const std::size_t reserved = architecture().number >= 90 ? 1024 : 0;
+    for (auto& [name, entry] : result) {
+      if (const auto shared = sizes_.find(".nv.shared." + name); shared != sizes_.end())
+        entry.shared_bytes = shared->second - std::min(shared->second, reserved);
+      entry.max_threads = launch_bounds(name);
+    }
+    return result;
+  }
 
  private:
   static Elf64_Ehdr read_header(const ByteReader& file) {
@@ -96,6 +118,7 @@ class ElfFile {
       if (name.starts_with(".nv.info")) for_each_attribute(data, [](const auto&, const auto&) {});
       if (entry.sh_type == SHT_REL || entry.sh_type == SHT_RELA) check_relocations(entry);
       by_name_.emplace(name, data);
+      sizes_.emplace(name, entry.sh_size);
     }
   }
 
@@ -159,6 +182,17 @@ class ElfFile {
     return result;
   }
 
+  int launch_bounds(const std::string& kernel) const {
+    std::uint32_t threads = 0;
+    for_each_attribute(
+        content(".nv.info." + kernel), [&](const Attribute& attribute, const ByteReader& data) {
+          if (attribute.id != attribute_max_threads) return;
+          const auto [x, y, z] = data.read<std::array<std::uint32_t, 3>>(0, "an attribute");
+          threads = x * y * z;
+        });
+    return static_cast<int>(threads);
+  }
+
   std::optional<Symbol> describe(const Elf64_Sym& entry, std::string_view name) const {
     const auto type = ELF64_ST_TYPE(entry.st_info);
     const auto binding = ELF64_ST_BIND(entry.st_info);
@@ -199,6 +233,7 @@ class ElfFile {
   Elf64_Ehdr header_;
   std::vector<Elf64_Shdr> sections_;
   std::map<std::string_view, ByteReader> by_name_;
+  std::map<std::string_view, std::size_t> sizes_;
 };
 
 }  // namespace
@@ -209,6 +244,10 @@ bool has_elf_magic(std::string_view bytes) {
 
 CubinInfo inspect_cubin(const std::string& file, std::string_view bytes) {
   return ElfFile(ByteReader(file, "cubin", bytes)).info();
+}
+
+std::map<std::string, KernelUsage> kernel_usage(const std::string& file, std::string_view bytes) {
+  return ElfFile(ByteReader(file, "cubin", bytes)).usage();
 }
 
 Diagnostic cubin_mismatch(const std::string& file, Architecture built_for, Architecture target) {

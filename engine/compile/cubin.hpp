@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,11 +17,22 @@ struct CubinInfo {
   std::vector<Symbol> symbols{};
 };
 
+/// What the assembler gave a kernel, as the driver would report it.
+struct KernelUsage {
+  int registers = 0;
+  std::size_t shared_bytes = 0;
+  std::size_t local_bytes = 0;
+  int max_threads = 0;  ///< Its launch bounds; 0 for none.
+};
+
 bool has_elf_magic(std::string_view bytes);
 
 /// Throws `invalid-binary` unless `bytes` is a CUDA ELF file whose tables all lie inside it. The
 /// driver and nvJitLink check none of this, and crash on a truncated file.
 CubinInfo inspect_cubin(const std::string& file, std::string_view bytes);
+
+/// By symbol.
+std::map<std::string, KernelUsage> kernel_usage(const std::string& file, std::string_view bytes);
 
 /// The error for machine code that does not run on `target`.
 Diagnostic cubin_mismatch(const std::string& file, Architecture built_for, Architecture target);

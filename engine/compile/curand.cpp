@@ -10,8 +10,6 @@
 namespace cukiln::detail {
 namespace {
 
-constexpr auto curand_unit_name = "cukiln_curand.cu";
-
 /// An unmangled name does not say which generator is meant, so it gets cuRAND's default.
 constexpr std::array<std::string_view, 16> default_overloads{
     "curand_init(unsigned long long, unsigned long long, unsigned long long, curandState*)",

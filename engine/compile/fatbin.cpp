@@ -48,7 +48,9 @@ struct FatbinEntry {
     return kind == cubin ? cubin_runs_on(architecture(), target)
                          : kind == ptx && ptx_builds_for(architecture(), target);
   }
-  auto rank() const { return std::tuple(kind, number, architecture().variant); }
+  auto rank(bool prefer_ptx) const {
+    return std::tuple((kind == ptx) == prefer_ptx, number, architecture().variant);
+  }
   std::string description() const {
     return fmt::format("{} for {}",
                        kind == cubin ? "a cubin"
@@ -103,7 +105,7 @@ bool has_fatbin_magic(std::string_view bytes) {
 }
 
 std::string extract_from_fatbin(const std::string& file, std::string_view bytes,
-                                Architecture target) {
+                                Architecture target, bool prefer_ptx) {
   const ByteReader reader(file, "fatbin", bytes);
   if (!has_fatbin_magic(bytes))
     reader.reject("does not begin like a fatbin", "make one with 'nvcc -fatbin'");
@@ -119,7 +121,7 @@ std::string extract_from_fatbin(const std::string& file, std::string_view bytes,
     const auto payload = entries.part(offset + entry.header_size, entry.padded_size, "an entry");
     offset += entry.header_size + entry.padded_size;
     held.push_back(entry.description());
-    if (entry.suits(target) && (!best || entry.rank() > best->first.rank()))
+    if (entry.suits(target) && (!best || entry.rank(prefer_ptx) > best->first.rank(prefer_ptx)))
       best.emplace(entry, payload);
   }
   if (best) return unpack(best->first, best->second);

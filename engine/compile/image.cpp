@@ -38,6 +38,7 @@ namespace detail {
 
 void describe_contents(const std::vector<Unit>& units, ImageData& image) {
   const auto spills = parse_spills(image.log);
+  auto usage = kernel_usage(image.name, image.cubin);
   std::set<std::string_view> exported;  // Several units may each have a copy of a template.
   for (const auto& unit : units) {
     for (const auto& symbol : unit.symbols) {
@@ -50,7 +51,7 @@ void describe_contents(const std::vector<Unit>& units, ImageData& image) {
         image.kernels.push_back(
             {signature_of(symbol, probed != unit.probed.end() ? &probed->second : nullptr),
              spill != spills.end() ? std::optional(spill->second) : std::nullopt,
-             symbol.required_block});
+             symbol.required_block, usage[symbol.name]});
       } else if (symbol.space != ".shared" && !symbol.name.starts_with('$') &&
                  !is_probe(symbol.name)) {
         image.variables.push_back({demangle(symbol.name), symbol.name, symbol.size, symbol.scalar});

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compile/cubin.hpp"
 #include "compile/unit.hpp"
 #include "cukiln/image.hpp"
 
@@ -15,6 +16,7 @@ struct ImageKernel {
   Signature signature;
   std::optional<std::size_t> spill_bytes;
   std::array<std::uint32_t, 3> required_block;
+  KernelUsage usage{};
 };
 
 struct ImageVariable {
@@ -31,6 +33,8 @@ struct ImageData {
   std::string cubin{};
   std::vector<std::string> ptx{};
   std::vector<std::string> ptx_names{};
+  std::vector<std::optional<SourceMap>> ptx_sources{};  ///< For the PTX that was generated.
+  bool checked = false;
   std::string device_runtime{};  ///< libcudadevrt.a, if linking the PTX needs it.
   std::vector<ImageKernel> kernels{};
   std::vector<ImageVariable> variables{};
@@ -40,7 +44,7 @@ struct ImageData {
   std::vector<StageTime> times{};
 };
 
-/// Lists the kernels and variables of `units` in `image`.
+/// Lists the kernels and variables of `units` in `image`, which has its cubin.
 void describe_contents(const std::vector<Unit>& units, ImageData& image);
 
 /// The kernel of that name, or its overloads. Throws `unknown-kernel`.

@@ -32,6 +32,7 @@ Place SourceMap::place(const std::string& reported, int line, int column) const 
 std::optional<Place> SourceMap::place(const std::vector<ptx::SourceLocation>& frames) const {
   for (const auto& frame : frames) {
     const bool in_toolkit = file_name_of(frame.file).starts_with("__nv_") ||
+                            file_name_of(frame.file) == curand_unit_name ||
                             std::any_of(toolkit_directories_.begin(), toolkit_directories_.end(),
                                         [&frame](const std::string& directory) {
                                           return frame.file.starts_with(directory + "/");

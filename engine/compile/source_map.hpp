@@ -11,6 +11,9 @@
 
 namespace cukiln::detail {
 
+/// The source that cukiln writes to link cuRAND.
+inline constexpr auto curand_unit_name = "cukiln_curand.cu";
+
 /// Leads from the file names that the tools report to the user's names and text.
 class SourceMap {
  public:

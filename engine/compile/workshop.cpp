@@ -4,6 +4,7 @@
 
 #include "compile/build.hpp"
 #include "cukiln/compiler.hpp"
+#include "platform/process.hpp"
 
 namespace cukiln {
 namespace detail {
@@ -18,14 +19,20 @@ bool wants_line_information(const Error& error) {
   return !first.file.empty() && std::find(codes.begin(), codes.end(), first.code) != codes.end();
 }
 
-/// Line information makes cubins up to five times larger, so it is added only to explain a failure.
+bool checks_everything() {
+  const auto setting = environment("CUKILN_CHECKED");
+  if (setting.empty() || setting == "0" || setting == "1") return setting == "1";
+  fail(code::invalid_option, fmt::format("CUKILN_CHECKED is '{}'", setting), "set it to 1 or 0");
+}
+
+/// Line information makes cubins up to five times larger, so it is added only where it is needed.
 ImageData build_explaining_failure(Workshop& workshop, const Source& source,
                                    const Destination& destination, const Options& options) {
-  const bool dumping = !options.dump_dir.empty();
+  const bool line_info = !options.dump_dir.empty() || options.checked || destination.emulated;
   try {
-    return build_image(workshop, source, destination, options, dumping);
+    return build_image(workshop, source, destination, options, line_info);
   } catch (const Error& error) {
-    if (dumping || !wants_line_information(error) || !has_cuda_source(source, options)) throw;
+    if (line_info || !wants_line_information(error) || !has_cuda_source(source, options)) throw;
     try {
       build_image(workshop, source, destination, options, true);
     } catch (const Error& located) {
@@ -53,9 +60,9 @@ Target Workshop::target_for(const Destination& destination) {
   return *destination.named;
 }
 
-Image Workshop::compile(const Source& source, const Destination& destination,
-                        const Options& options) {
+Image Workshop::compile(const Source& source, const Destination& destination, Options options) {
   validate_options(options);
+  options.checked = options.checked || checks_everything();
   auto data = std::make_shared<const ImageData>(
       build_explaining_failure(*this, source, destination, options));
   for (const auto& name : options.kernels) find_kernels(*data, name);

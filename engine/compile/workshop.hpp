@@ -15,6 +15,7 @@ namespace cukiln::detail {
 struct Destination {
   Architecture architecture{};
   std::optional<Target> named{};
+  bool emulated = false;  ///< It needs PTX, and line information for its reports.
 };
 
 /// The state behind a Compiler, and behind the compiling half of an Engine.
@@ -28,7 +29,7 @@ class Workshop {
   const Toolkit& toolkit();
   Target target_for(const Destination& destination);
 
-  Image compile(const Source& source, const Destination& destination, const Options& options);
+  Image compile(const Source& source, const Destination& destination, Options options);
 
  private:
   std::string toolkit_dir_;

@@ -20,7 +20,11 @@ std::size_t bytes_for(std::size_t count, std::size_t element_size) {
 
 }  // namespace
 
-Engine::Engine(const EngineOptions& options) : device_(detail::open_device(options.device)) {
+Engine::Engine(const EngineOptions& options) : launch_timeout_(options.launch_timeout) {
+  if (launch_timeout_.count() < 0) {
+    detail::fail(detail::code::invalid_option, "launch_timeout is negative", "use 0 for no limit");
+  }
+  device_ = detail::open_device(options.device, detail::Log(options.log));
   workshop_ = std::make_shared<detail::Workshop>(options.toolkit_dir, options.log,
                                                  device_->driver_version());
   workshop_->log().write(LogLevel::info, fmt::format("using device {}: {} ({})", device().index,
@@ -36,13 +40,14 @@ CUctx_st* Engine::context() const noexcept {
 }
 
 Image Engine::compile(const Source& source, const Options& options) const {
-  return workshop_->compile(source, {device_->architecture()}, options);
+  return workshop_->compile(
+      source, {.architecture = device_->architecture(), .emulated = device().emulated}, options);
 }
 
 Module Engine::load(const Image& image) const {
   Module module;
   module.state_ = std::make_shared<detail::ModuleState>(
-      detail::ModuleState{device_, image.data_, device_->load(*image.data_)});
+      detail::ModuleState{device_, image.data_, device_->load(*image.data_, {launch_timeout_})});
   workshop_->log().write(LogLevel::debug, "loaded " + image.data_->name);
   return module;
 }

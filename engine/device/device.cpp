@@ -1,6 +1,7 @@
 #include "device/device.hpp"
 
 #include "device/cuda/cuda_device.hpp"
+#include "device/emulator/emulated_device.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 #include "platform/process.hpp"
@@ -12,23 +13,41 @@ Device::Device(DeviceInfo info)
       architecture_(parse_architecture(info_.architecture).value_or(Architecture{})) {}
 
 void Device::fail_foreign(DeviceTag owner, std::string_view object) const {
+  const auto name = [](int index) {
+    return index < 0 ? fmt::format("the emulated sm_{}", -index) : fmt::format("device {}", index);
+  };
   fail(code::wrong_device,
-       owner.index == info_.index
-           ? fmt::format("{} belongs to another CUDA context on device {}", object, owner.index)
-           : fmt::format("{} belongs to device {}, but this runs on device {}", object, owner.index,
-                         info_.index),
+       owner.index == tag().index
+           ? fmt::format("{} belongs to another CUDA context on {}", object, name(owner.index))
+           : fmt::format("{} belongs to {}, but this runs on {}", object, name(owner.index),
+                         name(tag().index)),
        "make kernels, buffers, textures and streams that work together with the same engine");
 }
 
-std::shared_ptr<Device> open_device(std::string choice) {
+std::shared_ptr<Device> open_device(std::string choice, const Log& log) {
+  constexpr std::string_view emulated = "emulator:";
+  constexpr std::string_view usual_architecture = "sm_90";
   if (choice.empty()) choice = environment("CUKILN_DEVICE");
-  if (choice.empty() || choice == "auto") return open_cuda_device(std::nullopt);
-  if (const auto number = parse_unsigned(choice)) return open_cuda_device(number);
-  if (choice == "emulator" || choice.starts_with("emulator:")) {
-    fail(code::no_device, "this version of cukiln has no emulator", "choose a GPU by its number");
+  if (choice == "emulator") return emulator::open_emulator(usual_architecture);
+  if (choice.starts_with(emulated)) return emulator::open_emulator(choice.substr(emulated.size()));
+  const auto number = parse_unsigned(choice);
+  if (!number && !choice.empty() && choice != "auto") {
+    fail(code::invalid_option, fmt::format("'{}' is not a device", choice),
+         "set the device (or CUKILN_DEVICE) to a GPU's number, emulator, emulator:sm_80 or auto");
   }
-  fail(code::invalid_option, fmt::format("'{}' is not a device", choice),
-       "set the device (or CUKILN_DEVICE) to a GPU's number, or to auto");
+  try {
+    return open_cuda_device(number);
+  } catch (const Error& error) {
+    if (error.code() != code::no_driver && error.code() != code::no_device) throw;
+    auto reason = error.diagnostics().front();
+    if (choice != "auto") {
+      reason.notes.emplace_back(
+          "to run without a GPU, set the device (or CUKILN_DEVICE) to emulator");
+      fail(std::move(reason));
+    }
+    log.write(LogLevel::warning, "emulating, as there is no usable GPU: " + reason.message);
+    return emulator::open_emulator(usual_architecture);
+  }
 }
 
 void fail_empty(std::string_view object) {

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,6 +14,7 @@
 #include "cukiln/device.hpp"
 #include "cukiln/stream.hpp"
 #include "cukiln/texture.hpp"
+#include "platform/log.hpp"
 #include "toolkit/architecture.hpp"
 
 struct CUctx_st;
@@ -24,6 +27,15 @@ struct CUmod_st;
 namespace cukiln::detail {
 
 using Extent = std::array<std::uint32_t, 3>;
+
+inline std::uint64_t volume(const Extent& extent) {
+  return std::uint64_t{extent[0]} * extent[1] * extent[2];
+}
+
+/// Null, CU_STREAM_LEGACY or CU_STREAM_PER_THREAD.
+inline bool is_default_stream(CUstream_st* stream) {
+  return reinterpret_cast<std::uintptr_t>(stream) <= 2;
+}
 
 /// A launch that is within every limit.
 struct Shape {
@@ -93,6 +105,10 @@ class DeviceModule {
   virtual CUmod_st* handle() const = 0;
 };
 
+struct LoadSettings {
+  std::chrono::milliseconds time_limit{};  ///< Of a launch, where one can be stopped. 0 for none.
+};
+
 struct TextureLayout {
   Type element{};
   TextureOptions options{};        ///< With the width filled in.
@@ -100,6 +116,15 @@ struct TextureLayout {
 
   std::size_t row_bytes() const { return options.width * options.channels * element.size; }
   std::size_t rows() const { return options.height > 0 ? options.height : 1; }
+  bool yields_integers() const {
+    return element.kind != TypeKind::floating && !options.normalized_values;
+  }
+  /// The hardware takes the border in the type that the texture yields.
+  std::uint32_t border_bits(int channel) const {
+    const float value = options.border[channel];
+    return yields_integers() ? static_cast<std::uint32_t>(static_cast<std::int64_t>(value))
+                             : std::bit_cast<std::uint32_t>(value);
+  }
 };
 
 class DeviceTexture {
@@ -119,7 +144,7 @@ class Device {
 
   const DeviceInfo& info() const { return info_; }
   Architecture architecture() const { return architecture_; }
-  DeviceTag tag() const { return {this, info_.index}; }
+  DeviceTag tag() const { return {this, info_.emulated ? -architecture_.number : info_.index}; }
   /// The newest CUDA whose code this device loads.
   virtual Version driver_version() const = 0;
   virtual CUctx_st* context() const = 0;
@@ -133,7 +158,8 @@ class Device {
     return stream.handle_;
   }
 
-  virtual std::unique_ptr<DeviceModule> load(const ImageData& image) = 0;
+  virtual std::unique_ptr<DeviceModule> load(const ImageData& image,
+                                             const LoadSettings& settings) = 0;
 
   virtual std::shared_ptr<void> allocate(std::size_t bytes, bool on_host) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes, CopyDirection direction,
@@ -167,7 +193,7 @@ class Device {
 };
 
 /// `choice` is EngineOptions::device.
-std::shared_ptr<Device> open_device(std::string choice);
+std::shared_ptr<Device> open_device(std::string choice, const Log& log);
 
 /// Throws `invalid-handle` for a handle that was default-constructed or moved from.
 [[noreturn]] void fail_empty(std::string_view object);

@@ -129,6 +129,11 @@ Sizes block_for(const Sizes& work, BlockAdvice advice, const DeviceInfo& device)
 /// Rounds up a grid that was derived from a thread count.
 [[gnu::noinline]] void add_cluster(const Launch& launch, const DeviceFunction& function,
                                    const DeviceInfo& device, Shape& shape) {
+  if (device.emulated) {
+    fail(code::not_emulated,
+         fmt::format("cannot launch '{}': the emulator does not run clusters", function.name()),
+         "leave the cluster out, or run it on a GPU");
+  }
   if (!device.cluster_launch) {
     refuse_launch(
         function,
@@ -198,6 +203,14 @@ Sizes block_for(const Sizes& work, BlockAdvice advice, const DeviceInfo& device)
   }
   shape.cooperative = launch.cooperative;
   return true;
+}
+
+Diagnostic cooperative_grid_too_large(std::string_view kernel, const Extent& grid, int resident) {
+  return {.code = code::invalid_launch,
+          .message = fmt::format("cannot launch '{}': a cooperative grid of {} blocks exceeds the "
+                                 "{} that fit on the device at once",
+                                 kernel, volume(grid), resident),
+          .fix = "launch no more than that, and loop over the elements in the kernel"};
 }
 
 std::string to_string(const Extent& extent) {

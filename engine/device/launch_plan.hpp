@@ -12,6 +12,8 @@ namespace cukiln::detail {
 bool plan_launch(const Launch& launch, DeviceFunction& function, const DeviceInfo& device,
                  Shape& shape);
 
+Diagnostic cooperative_grid_too_large(std::string_view kernel, const Extent& grid, int resident);
+
 /// "256" or "16 x 16".
 std::string to_string(const Extent& extent);
 

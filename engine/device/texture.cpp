@@ -1,5 +1,7 @@
 #include "device/texture.hpp"
 
+#include <cmath>
+
 #include "device/arguments.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
@@ -17,7 +19,7 @@ void check_texel_format(const HostType& element, const TextureOptions& options) 
   const bool is_float = kind == TypeKind::floating;
   const bool is_number =
       is_float || kind == TypeKind::signed_integer || kind == TypeKind::unsigned_integer;
-  if (!is_number || size > 4) {
+  if (!is_number || size > 4 || (is_float && size != 4)) {
     refuse_texture(
         fmt::format("its elements are '{}'", name_of(element)),
         "use float or a signed or unsigned integer of up to 32 bits, and `channels` for vectors");
@@ -35,7 +37,34 @@ void check_texel_format(const HostType& element, const TextureOptions& options) 
   }
 }
 
+void check_border(const TextureLayout& layout) {
+  if (!layout.yields_integers()) return;
+  const bool is_signed = layout.element.kind == TypeKind::signed_integer;
+  const float end =
+      std::ldexp(1.0F, 8 * static_cast<int>(layout.element.size) - (is_signed ? 1 : 0));
+  for (const float value : layout.options.border) {
+    if (value == std::trunc(value) && value < end && value >= (is_signed ? -end : 0)) continue;
+    refuse_texture(fmt::format("its border, {}, is not a value of its elements", value),
+                   "use a whole number in their range");
+  }
+}
+
 }  // namespace
+
+void check_texture_limits(const TextureLimits& limits, const TextureLayout& layout) {
+  if (layout.in_place != nullptr) {
+    if (reinterpret_cast<std::uintptr_t>(layout.in_place) % limits.alignment == 0) return;
+    refuse_texture(fmt::format("its memory is not aligned to {} bytes", limits.alignment),
+                   "start it at the beginning of a buffer");
+  }
+  const bool flat = layout.options.height == 0;
+  const auto width = flat ? limits.width_1d : limits.width_2d;
+  const auto height = flat ? 1 : limits.height_2d;
+  if (layout.options.width <= width && layout.rows() <= height) return;
+  refuse_texture(fmt::format("{} x {} texels exceed the device's limit of {} x {}",
+                             layout.options.width, layout.rows(), width, height),
+                 "split it, or use Engine::fetch_texture for long 1D data");
+}
 
 TextureLayout plan_texture(const Texels& texels, TextureOptions options, bool in_place) {
   check_texel_format(*texels.element, options);
@@ -59,6 +88,7 @@ TextureLayout plan_texture(const Texels& texels, TextureOptions options, bool in
                     counted(options.channels, "channel")),
         "pass width x height x channels elements, and at least one");
   }
+  check_border(layout);
   layout.options.width = width;
   return layout;
 }

@@ -37,6 +37,16 @@ inline constexpr auto invalid_launch = "invalid-launch";
 inline constexpr auto invalid_handle = "invalid-handle";
 inline constexpr auto wrong_device = "wrong-device";
 inline constexpr auto forked_process = "forked-process";
+inline constexpr auto not_emulated = "not-emulated";
+
+// Faults in a kernel.
 inline constexpr auto kernel_fault = "kernel-fault";
+inline constexpr auto out_of_bounds = "out-of-bounds";
+inline constexpr auto misaligned_address = "misaligned-address";
+inline constexpr auto use_after_free = "use-after-free";
+inline constexpr auto data_race = "data-race";
+inline constexpr auto deadlock = "deadlock";
+inline constexpr auto assertion_failed = "assertion-failed";
+inline constexpr auto timeout = "timeout";
 
 }  // namespace cukiln::detail::code

@@ -1,6 +1,7 @@
 #include "platform/process.hpp"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include <cstdlib>
 #include <sstream>
@@ -19,6 +20,11 @@ std::vector<std::string> environment_list(const char* name) {
     if (!entry.empty()) entries.push_back(entry);
   }
   return entries;
+}
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
 std::atomic<bool> ForkWatch::in_child_{false};

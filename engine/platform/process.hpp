@@ -11,6 +11,9 @@ std::string environment(const char* name);
 /// The non-empty entries of a variable such as PATH.
 std::vector<std::string> environment_list(const char* name);
 
+/// The processors that this thread may run on.
+unsigned usable_cores();
+
 /// Tells a child of fork() from the process that called `start`, without a system call.
 class ForkWatch {
  public:

@@ -25,6 +25,7 @@ struct DeviceInfo {
   std::array<std::int64_t, 3> max_grid{};
   bool cooperative_launch = false;
   bool cluster_launch = false;
+  bool emulated = false;
 };
 
 /// The GPUs that this process can see. Throws, with the reason, if there is none.
@@ -37,7 +38,7 @@ class Device;
 /// Tells whose an object is. Only compared and printed, so it may outlive the device.
 struct DeviceTag {
   const void* identity = nullptr;  ///< Null for a raw handle, whose owner is unknown.
-  int index = 0;
+  int index = 0;                   ///< For an emulator, its architecture negated.
 };
 
 }  // namespace detail

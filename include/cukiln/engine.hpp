@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -23,19 +24,22 @@ class Workshop;
 }
 
 struct EngineOptions {
-  /// A GPU's number, or "auto". Default: CUKILN_DEVICE; else the calling thread's current CUDA
-  /// context; else GPU 0.
+  /// A GPU's number; "emulator" (sm_90) or "emulator:sm_80"; or "auto", for a GPU if there is one
+  /// and else the emulator. Default: CUKILN_DEVICE; else the calling thread's current CUDA context;
+  /// else GPU 0.
   std::string device{};
   /// The only place to look for the CUDA toolkit. Default: CUKILN_TOOLKIT, else a search.
   std::string toolkit_dir{};
   LogOptions log{};
+  /// Stops an emulated launch that runs for longer. 0 for no limit.
+  std::chrono::milliseconds launch_timeout{};
 };
 
 /// A device and a compiler for it. Copies are the same engine. Safe to use from many threads, and
 /// whatever it makes may outlive it.
 class CUKILN_API Engine {
  public:
-  /// Throws, with the reason, if there is no usable GPU.
+  /// Throws, with the reason, if the device is not usable. It never emulates unasked.
   explicit Engine(const EngineOptions& options = {});
   Engine(const Engine&) = default;
   Engine& operator=(const Engine&) = default;
@@ -116,6 +120,7 @@ class CUKILN_API Engine {
 
   std::shared_ptr<detail::Workshop> workshop_;
   std::shared_ptr<detail::Device> device_;
+  std::chrono::milliseconds launch_timeout_;
 };
 
 }  // namespace cukiln

@@ -71,7 +71,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   Version driver_version() const override { return driver_.version; }
   CUctx_st* context() const override { return context_; }
 
-  std::unique_ptr<DeviceModule> load(const ImageData& image) override;
+  std::unique_ptr<DeviceModule> load(const ImageData& image, const LoadSettings& settings) override;
 
   std::shared_ptr<void> allocate(std::size_t bytes, bool on_host) override;
   void copy(void* to, const void* from, std::size_t bytes, CopyDirection direction,

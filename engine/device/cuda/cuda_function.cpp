@@ -5,18 +5,6 @@
 #include "device/launch_plan.hpp"
 
 namespace cukiln::detail::cuda {
-namespace {
-
-std::uint64_t volume(const Extent& extent) {
-  return std::uint64_t{extent[0]} * extent[1] * extent[2];
-}
-
-/// Null, CU_STREAM_LEGACY or CU_STREAM_PER_THREAD.
-bool is_default_stream(Stream stream) {
-  return reinterpret_cast<std::uintptr_t>(stream) <= 2;
-}
-
-}  // namespace
 
 CudaFunction::CudaFunction(CudaDevice& device, CUmod_st* module, const ImageKernel& kernel)
     : context_(device.context()),
@@ -122,12 +110,8 @@ BlockAdvice CudaFunction::compute_advice(std::uint32_t shared_bytes) {
     int resident = 0;
     device_.driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
         &resident, function_, static_cast<int>(volume(shape.block)), shape.shared_bytes);
-    diagnostic = {.code = code::invalid_launch,
-                  .message = fmt::format("cannot launch '{}': a cooperative grid of {} blocks "
-                                         "exceeds the {} that fit on the device at once",
-                                         name_, volume(shape.grid),
-                                         resident * device_.info().multiprocessors),
-                  .fix = "launch no more than that, and loop over the elements in the kernel"};
+    diagnostic =
+        cooperative_grid_too_large(name_, shape.grid, resident * device_.info().multiprocessors);
   }
   fail(std::move(diagnostic));
 }

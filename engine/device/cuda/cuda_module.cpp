@@ -116,7 +116,7 @@ class Loader {
 
 }  // namespace
 
-std::unique_ptr<DeviceModule> CudaDevice::load(const ImageData& image) {
+std::unique_ptr<DeviceModule> CudaDevice::load(const ImageData& image, const LoadSettings&) {
   const Scope scope(*this);
   return std::make_unique<CudaModule>(shared_from_this(), Loader(*this, image).load());
 }

@@ -1,4 +1,5 @@
 #include "device/cuda/cuda_device.hpp"
+#include "device/texture.hpp"
 
 namespace cukiln::detail::cuda {
 namespace {
@@ -18,34 +19,23 @@ TextureDescriptor sampling_of(const TextureLayout& layout) {
   const auto& options = layout.options;
   TextureDescriptor sampling{};
   sampling.address.fill(modes.at(static_cast<std::size_t>(options.address)));
+  // A 1D texture is one row of a 2D one, which a filter would blend with the border above it.
+  if (options.height == 0) sampling.address[1] = TextureDescriptor::clamp;
   sampling.linear_filter = options.filter == Filter::linear ? 1 : 0;
-  sampling.border_color = options.border;
-  if (layout.element.kind != TypeKind::floating && !options.normalized_values)
-    sampling.flags |= TextureDescriptor::read_as_integer;
+  for (int i = 0; i < options.channels; ++i)
+    sampling.border_color[i] = std::bit_cast<float>(layout.border_bits(i));
+  if (layout.yields_integers()) sampling.flags |= TextureDescriptor::read_as_integer;
   if (options.normalized_coordinates) sampling.flags |= TextureDescriptor::normalized_coordinates;
   return sampling;
 }
 
-void check_texture_limits(const CudaDevice& device, const TextureLayout& layout) {
+TextureLimits texture_limits_of(const CudaDevice& device) {
   using enum DeviceAttribute;
   const auto limit = [&device](DeviceAttribute which) {
     return static_cast<std::size_t>(device.driver().attribute(which, device.info().index));
   };
-  if (layout.in_place != nullptr) {
-    if (reinterpret_cast<std::uintptr_t>(layout.in_place) % limit(texture_alignment) == 0) return;
-    fail(code::invalid_argument,
-         fmt::format("cannot make the texture: its memory is not aligned to {} bytes",
-                     limit(texture_alignment)),
-         "start it at the beginning of a buffer");
-  }
-  const bool flat = layout.options.height == 0;
-  const auto width = limit(flat ? max_texture_1d_width : max_texture_2d_width);
-  const auto height = flat ? 1 : limit(max_texture_2d_height);
-  if (layout.options.width <= width && layout.rows() <= height) return;
-  fail(code::invalid_argument,
-       fmt::format("cannot make the texture: {} x {} texels exceed the device's limit of {} x {}",
-                   layout.options.width, layout.rows(), width, height),
-       "split it, or use Engine::fetch_texture for long 1D data");
+  return {limit(texture_alignment), limit(max_texture_1d_width), limit(max_texture_2d_width),
+          limit(max_texture_2d_height)};
 }
 
 class CudaTexture final : public DeviceTexture {
@@ -101,7 +91,7 @@ class CudaTexture final : public DeviceTexture {
 
 std::unique_ptr<DeviceTexture> CudaDevice::create_texture(const TextureLayout& layout) {
   const Scope scope(*this);
-  check_texture_limits(*this, layout);
+  check_texture_limits(texture_limits_of(*this), layout);
   auto texture = std::make_unique<CudaTexture>(shared_from_this(), layout);
   texture->create();
   return texture;

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+/// What PTX is decoded to: functions of instructions that each act on the lanes of one warp.
+namespace cukiln::detail::emulator {
+
+class Warp;
+
+inline constexpr int warp_size = 32;
+
+/// A set of a warp's threads, one bit each.
+using Lanes = std::uint32_t;
+inline constexpr Lanes all_lanes = ~Lanes{0};
+
+inline Lanes only(int lane) {
+  return Lanes{1} << lane;
+}
+inline int first_of(Lanes lanes) {
+  return std::countr_zero(lanes);
+}
+
+template <class Visit>
+[[gnu::always_inline]] inline void for_each(Lanes lanes, const Visit& visit) {
+  for (; lanes != 0; lanes &= lanes - 1) visit(first_of(lanes));
+}
+
+/// One register of each lane. A writer extends a narrow value to 64 bits, and a reader cuts it.
+using Row = std::array<std::uint64_t, warp_size>;
+
+/// The index of a row in the frame or, with `constant_bit`, among the function's constants.
+using Slot = std::uint32_t;
+inline constexpr Slot constant_bit = Slot{1} << 31;
+inline constexpr Slot no_slot = ~Slot{0};
+
+inline bool is_register(Slot slot) {
+  return (slot & constant_bit) == 0;
+}
+
+enum class Rounding : std::uint8_t { nearest, zero, down, up };
+
+/// The modifiers that arithmetic reads as it runs.
+struct Mode {
+  enum Relation : std::uint8_t { less = 1, equal = 2, greater = 4, unordered = 8 };
+
+  Rounding rounding = Rounding::nearest;
+  bool ftz = false;
+  bool sat = false;
+  bool relu = false;
+  bool satfinite = false;
+  bool keep_nan = false;
+  bool xorsign = false;
+  std::uint8_t relations = 0;  ///< Those in which a comparison is true.
+  std::uint8_t combine = 0;    ///< The truth table of .and, .or or .xor.
+};
+
+enum class Space : std::uint8_t { generic, global, shared, local, constant, parameter };
+
+struct Access {
+  enum class Kind : std::uint8_t { read, write, atomic, compare_and_swap };
+
+  Space space = Space::generic;
+  Kind kind = Kind::read;
+  std::uint8_t bytes = 1;  ///< Also the alignment that it needs.
+  bool strong = false;     ///< Volatile or atomic: other threads may watch it.
+  bool releases = false;
+};
+
+/// A line of PTX, counted through all the units of a program. 0 is none.
+using Site = std::uint32_t;
+
+struct Instruction {
+  using Handler = void (*)(Warp& warp, const Instruction& self, Lanes lanes);
+  enum class Flow : std::uint8_t { next, branch, end };
+
+  Handler run = nullptr;
+  Handler inner = nullptr;  ///< For a handler that wraps another.
+  Slot guard = no_slot;
+  Lanes guard_flip = 0;
+  std::uint8_t outputs = 0;
+  std::uint8_t inputs = 0;
+  Flow flow = Flow::next;  ///< For the lanes that pass the guard.
+  Mode mode{};
+  Access access{};
+  Site site = 0;
+  std::uint64_t immediate = 0;      ///< A branch's target, an address's offset, a call's index.
+  std::array<Slot, 10> operands{};  ///< The outputs, then the inputs.
+};
+
+using Handler = Instruction::Handler;
+
+/// Bytes in a thread's part of a frame.
+struct Span {
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+};
+
+struct Function;
+
+struct Call {
+  const Function* callee = nullptr;  ///< Null for a call through a pointer.
+  std::vector<Span> arguments{};
+  std::vector<Span> results{};
+};
+
+struct Function {
+  using SystemCall = std::uint64_t (*)(Warp& warp, int lane, std::span<const std::uint64_t> given);
+
+  std::string symbol{};
+  SystemCall system_call = nullptr;  ///< Set for printf and its like, which have no code.
+  std::vector<Instruction> code{};
+  std::vector<Row> constants{};
+  std::vector<Call> calls{};
+  std::uint32_t registers = 0;
+
+  /// A thread's frame holds the .param variables and then the .local ones.
+  std::uint32_t parameter_bytes = 0;
+  std::uint32_t local_bytes = 0;
+  /// A kernel's parameters are in the launch's buffer instead.
+  std::vector<Span> parameters{};
+  std::vector<Span> results{};
+};
+
+inline std::uint64_t round_up(std::uint64_t value, std::uint64_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+}  // namespace cukiln::detail::emulator
