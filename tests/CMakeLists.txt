@@ -21,29 +21,42 @@ target_compile_definitions(test_support
   PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}"
           NVCC="$<$<BOOL:${CUKILN_NVCC}>:${CUKILN_NVCC}>")
 
-# Each file is one CTest test. It exits with 77 if the machine lacks what it needs.
+# A test exits with 77 if the machine lacks what it needs. More arguments are its environment.
+function(add_test_file program file suffix)
+  string(REGEX REPLACE "_test.cpp$" "${suffix}" test "${file}")
+  add_test(NAME ${test} COMMAND ${program} "--source-file=*tests/${file}")
+  set(environment CUKILN_DEVICE= CUKILN_CHECKED= ${ARGN})
+  if(CUKILN_SANITIZE)  # CUDA maps memory where ASan keeps a guard, and leaks on purpose.
+    list(APPEND environment "ASAN_OPTIONS=protect_shadow_gap=0"
+         "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp':print_suppressions=0")
+  endif()
+  set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${environment}"
+                                          FAIL_REGULAR_EXPRESSION "assertions: +0 ")
+endfunction()
+
+# Each file is one CTest test, or one for each device.
 function(add_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support)
   add_dependencies(${name} cukiln_command fake_driver first_program demo)
   foreach(file IN LISTS ARGN)
-    string(REGEX REPLACE "_test.cpp$" "" test "${file}")
-    add_test(NAME ${test} COMMAND ${name} "--source-file=*tests/${file}")
-    set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
-                                            FAIL_REGULAR_EXPRESSION "assertions: +0 ")
-    if(CUKILN_SANITIZE)  # CUDA maps memory where ASan keeps a guard, and leaks on purpose.
-      set_property(TEST ${test} PROPERTY ENVIRONMENT "ASAN_OPTIONS=protect_shadow_gap=0"
-                   "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp':print_suppressions=0")
+    if(file MATCHES "_device_test.cpp$")
+      add_test_file(${name} ${file} /emulator CUKILN_DEVICE=emulator)
+      add_test_file(${name} ${file} /checked CUKILN_DEVICE=emulator CUKILN_CHECKED=1)
+      add_test_file(${name} ${file} /gpu CUKILN_DEVICE=0)
+    else()
+      add_test_file(${name} ${file} "")
     endif()
   endforeach()
 endfunction()
 
 file(GLOB_RECURSE unit_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
-set(gpu_files ${unit_files})
+list(FILTER unit_files EXCLUDE REGEX "^differential/")
+set(device_files ${unit_files})
 set(fake_files ${unit_files})
-list(FILTER gpu_files INCLUDE REGEX "_gpu_test.cpp$")
+list(FILTER device_files INCLUDE REGEX "_(gpu|device)_test.cpp$|^device/emulator/")
 list(FILTER fake_files INCLUDE REGEX "_fake_test.cpp$")
-list(REMOVE_ITEM unit_files ${gpu_files} ${fake_files})
+list(REMOVE_ITEM unit_files ${device_files} ${fake_files})
 
 add_test_program(unit_tests ${unit_files})
 target_link_libraries(unit_tests PRIVATE cukiln_objects cukiln_command_values)
@@ -52,8 +65,20 @@ if(CUKILN_CUDA_INCLUDE)
     COMPILE_OPTIONS "-idirafter;${CUKILN_CUDA_INCLUDE}" COMPILE_DEFINITIONS HAVE_CUDA_HEADERS)
 endif()
 
-add_test_program(gpu_tests ${gpu_files})
-target_link_libraries(gpu_tests PRIVATE cukiln::cukiln)
+add_test_program(device_tests ${device_files})
+target_link_libraries(device_tests PRIVATE cukiln::cukiln)
+
+add_library(differential OBJECT differential/answers.cpp differential/cases.cpp
+            differential/instructions.cpp differential/operands.cpp differential/textures.cpp
+            differential/tolerances.cpp)
+target_include_directories(differential PUBLIC .)
+target_link_libraries(differential PUBLIC cukiln_objects)
+# The operands must be the same on every host.
+target_compile_options(differential PRIVATE -ffp-contract=off)
+add_test_program(differential_tests differential/live_gpu_test.cpp differential/recorded_test.cpp)
+target_link_libraries(differential_tests PRIVATE differential cukiln_objects)
+add_executable(record_gpu_answers differential/record.cpp)
+target_link_libraries(record_gpu_answers PRIVATE differential cukiln_objects)
 
 # Linked to the fake, so that cukiln's dlopen finds it already loaded.
 add_test_program(fake_driver_tests ${fake_files})

@@ -179,10 +179,3 @@ TEST_CASE("a saved buffer can be passed again") {
       .says("f64")
       .says("'float*'");
 }
-
-TEST_CASE("without a GPU the demo compiles, says so, and shows its diagnostics") {
-  const auto outcome = test::run({test::build_path("bin/demo")}, {"CUKILN_DEVICE=99"});
-  CHECK(outcome.status == 0);
-  for (const auto* phrase : {"only compiles", "error[invalid-ptx]", "error[architecture-mismatch]"})
-    CHECK(test::has(outcome.out, phrase));
-}

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -124,4 +125,50 @@ TEST_CASE("a fault says which kernels were in flight, and the process ends clean
 TEST_CASE("objects with static lifetime end cleanly") {
   test::gpu();
   CHECK(test::run_alone("alone: static lifetime").err.empty());
+}
+
+TEST_CASE("doctor finds nothing wrong") {
+  test::gpu();
+  CHECK(test::cukiln_command({"doctor"}).status == 0);
+}
+
+TEST_CASE("the emulator has this GPU's limits, and chooses its blocks") {
+  const auto gpu = test::gpu();
+  const cukiln::Engine emulator({.device = "emulator:" + gpu.device().architecture});
+  const auto limits = [](const cukiln::DeviceInfo& device) {
+    return std::tie(device.max_threads_per_block, device.max_threads_per_multiprocessor,
+                    device.max_registers_per_block, device.max_shared_bytes_per_block,
+                    device.max_block, device.max_grid);
+  };
+  CHECK(limits(emulator.device()) == limits(gpu.device()));
+
+  const cukiln::Source source{"k.cu", R"(BOUNDS __global__ void k(int* size, volatile float* x) {
+    if (blockIdx.x + threadIdx.x == 0) *size = blockDim.x;
+    if (x == nullptr) return;
+    __shared__ volatile float tile[SHARED];
+    float v[LIVE], stack[9] = {};
+    _Pragma("unroll") for (int i = 0; i < LIVE; ++i) v[i] = x[i];
+    tile[threadIdx.x] = stack[*size]++;
+    _Pragma("unroll") for (int i = 0; i < LIVE; ++i) x[i] = v[i] + tile[i] + stack[size[1]];
+  })"};
+  for (const auto& [live, shared, bounds] : {std::array{"1", "1", ""},
+                                             {"40", "100", ""},
+                                             {"70", "9000", ""},
+                                             {"130", "1", ""},
+                                             {"300", "1", ""},
+                                             {"1", "1", "__launch_bounds__(96)"}}) {
+    INFO(live, " values, ", shared, " shared ", bounds);
+    const auto image =
+        gpu.compile(source, {.defines = {{"LIVE", live}, {"SHARED", shared}, {"BOUNDS", bounds}}});
+    const auto observe = [&image](const cukiln::Engine& engine) {
+      const auto kernel = engine.load(image).kernel("k");
+      const auto size = engine.zeros<int>(1);
+      kernel(cukiln::threads(1 << 21), size, nullptr);
+      const auto used = kernel.resources();
+      return fmt::format("{} registers, {} shared, {} local, {} threads, block {}", used.registers,
+                         used.shared_bytes, used.local_bytes, used.max_threads_per_block,
+                         size.download()[0]);
+    };
+    CHECK(observe(emulator) == observe(gpu));
+  }
 }

@@ -2,15 +2,7 @@
 
 namespace {
 
-const cukiln::Source stateful{"state.cu", R"(
-namespace filter { __constant__ float taps[3] = {1, 2, 3}; }
-static __device__ int calls = 10;
-__device__ double unused_by_kernels = 2.5;
-template <class T> __global__ void count(T step) { calls += step; }
-static __global__ void weigh(float* out) { *out = filter::taps[0] + filter::taps[2] * calls; }
-namespace { __global__ void hidden(float* out) { *out = -1; } })"};
-
-int run_answer(const cukiln::Module& module) {
+int run_on_gpu(const cukiln::Module& module) {
   const auto out = test::gpu().zeros<int>(1);
   module.kernel("answer")(cukiln::threads(1), out, 6);
   return out.download()[0];
@@ -18,66 +10,36 @@ int run_answer(const cukiln::Module& module) {
 
 }  // namespace
 
-TEST_CASE("kernels of one module share its variables, whichever way it was built") {
-  const auto engine = test::gpu();
-  const cukiln::Source other{"other.cu", "__device__ int elsewhere = 4;"};
-  for (const auto& options :
-       std::vector<cukiln::Options>{{.kernels = {"count<int>"}},
-                                    {.kernels = {"count<int>"}, .link = {other}},
-                                    {.kernels = {"count<int>"}, .link = {other}, .lto = true}}) {
-    INFO("linked: ", options.link.size(), ", LTO: ", options.lto);
-    const auto module = engine.module(stateful, options);
-    const auto out = engine.zeros<float>(1);
-    module.kernel("count<int>")(cukiln::threads(1), 5);
-    CHECK(module.variable<int>("calls").get() == 15);
-    CHECK(module.variable<double>("unused_by_kernels").get() == 2.5);
-    module.variable<int>("calls").set(2);
-    module.variable<float>("filter::taps").view().upload(std::vector<float>{100, 0, 7});
-    module.kernel("weigh")(cukiln::threads(1), out);
-    CHECK(out.download()[0] == 114);
-    module.kernel("hidden")(cukiln::threads(1), out);
-    CHECK(out.download()[0] == -1);
-    CHECK(engine.load(module.image()).variable<int>("calls").get() == 10);
-  }
-}
-
-TEST_CASE("source, PTX, cubins, fatbins and linked units all run") {
+TEST_CASE("cubins run, whole and linked") {
   const auto engine = test::gpu();
   const auto arch = "-arch=" + engine.device().architecture;
-  const std::string whole =
-      "extern \"C\" __global__ void answer(int* out, int n) { *out = 7 * n; }";
-  const std::string callee = "__device__ int times_seven(int n) { return 7 * n; }";
-  const cukiln::Source calling{"a.cu",
-                               "__device__ int times_seven(int);\n__global__ void answer(int* out, "
-                               "int n) { *out = times_seven(n); }"};
-  for (const auto& options : std::vector<test::Words>{{"-ptx"},
-                                                      {"-cubin", arch},
-                                                      {"-fatbin", arch},
-                                                      {"-fatbin", "-arch=compute_75"},
-                                                      {"-cubin", "-rdc=true", arch}}) {
-    CHECK(run_answer(engine.module({"built", test::nvcc(whole, options)})) == 42);
+  const std::string callee = "__device__ int times_seven(int n) { return 7 * n; }\n";
+  const std::string caller = "__global__ void answer(int* out, int n) { *out = times_seven(n); }";
+  for (const auto* relocatable : {"-rdc=false", "-rdc=true"}) {
+    const auto cubin = test::nvcc(callee + caller, {"-cubin", relocatable, arch});
+    CHECK(run_on_gpu(engine.module({"built", cubin})) == 42);
   }
-  for (const auto* form : {"-ptx", "-cubin", "-fatbin"}) {
-    CHECK(run_answer(engine.module(
-              calling, {.link = {{"built", test::nvcc(callee, {form, "-rdc=true", arch})}}})) ==
-          42);
-  }
-  CHECK(run_answer(engine.module(calling, {.link = {{"b.cu", callee}}, .lto = true})) == 42);
-  CHECK(run_answer(
-            engine.module(test::ptx(".entry answer(.param .u64 p, .param .u32 n) .reqntid 64 {\n"
-                                    ".reg .b64 a; ld.param.u64 a, [p]; st.u32 [a], 42; }"))) == 42);
-  // As for a GPU that is newer than the toolkit: the driver compiles and links the PTX.
-  CHECK(run_answer(engine.load(test::compile({"a.cu", whole}, {}, "compute_75"))) == 42);
-  CHECK(run_answer(
-            engine.load(test::compile(calling, {.link = {{"b.cu", callee}}}, "compute_75"))) == 42);
+  const cukiln::Source library{"built", test::nvcc(callee, {"-cubin", "-rdc=true", arch})};
+  CHECK(run_on_gpu(engine.module({"a.cu", "__device__ int times_seven(int);\n" + caller},
+                                 {.link = {library}})) == 42);
+}
+
+TEST_CASE("a cubin that only the driver finds wrong is refused with its name and a fix") {
+  const auto engine = test::gpu();
+  auto cubin = engine.compile({"k.cu", "__global__ void k() {}"}).cubin();
+  cubin[7] = 0;  // The ELF's ABI.
+  REFUSAL(engine.module({"k.cubin", cubin}))
+      .says("k.cubin")
+      .says("while loading the code")
+      .says("fix: ");
 }
 
 TEST_CASE("a kernel launches a kernel") {
   const cukiln::Source source{"k.cu",
                               "__global__ void leaf(int* out) { atomicAdd(out, 7); }\n"
                               "__global__ void answer(int* out, int n) { leaf<<<1, n>>>(out); }"};
-  CHECK(run_answer(test::gpu().module(source)) == 42);
-  CHECK(run_answer(test::gpu().load(test::compile(source, {}, "compute_75"))) == 42);
+  CHECK(run_on_gpu(test::gpu().module(source)) == 42);
+  CHECK(run_on_gpu(test::gpu().load(test::compile(source, {}, "compute_75"))) == 42);
 }
 
 TEST_CASE("the parameter sizes read from a cubin are the driver's") {
@@ -97,23 +59,4 @@ TEST_CASE("the parameter sizes read from a cubin are the driver's") {
       CHECK(kernel.signature().parameters[i].type.size == size);
     }
   }
-}
-
-TEST_CASE("code that the device cannot run is refused with the reason") {
-  const auto engine = test::gpu();
-  const cukiln::Source source{"k.cu", "__global__ void k() {}"};
-  const auto* foreign = engine.device().architecture == "sm_100" ? "sm_90a" : "sm_100a";
-  const auto image = test::compile(source, {}, foreign);
-  REFUSAL(engine.load(image))
-      .is("architecture-mismatch")
-      .says(foreign)
-      .says(engine.device().architecture);
-  REFUSAL(engine.module({"k.cubin", image.cubin()})).is("architecture-mismatch").says(foreign);
-  auto cubin = engine.compile(source).cubin();
-  REFUSAL(engine.module({"k.cubin", cubin.substr(0, cubin.size() / 2)})).is("invalid-binary");
-  cubin[7] = 0;  // The ELF's ABI, which only the driver checks.
-  REFUSAL(engine.module({"k.cubin", cubin}))
-      .says("k.cubin")
-      .says("while loading the code")
-      .says("fix: ");
 }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 namespace test {
 namespace {
@@ -101,6 +102,14 @@ std::string nvcc(std::string_view source, const Words& options) {
   const auto outcome = run(command);
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   return read(scratch.path("oracle"));
+}
+
+Words command_of_case(const std::string& path) {
+  const auto text = read(path);
+  std::istringstream line(text.substr(text.find(':') + 1, text.find('\n') - text.find(':')));
+  Words words{"run", path};
+  for (std::string word; line >> word;) words.push_back(word);
+  return words;
 }
 
 Outcome run_alone(const std::string& test_case) {

@@ -31,6 +31,9 @@ struct JsonOutcome : Outcome {
 JsonOutcome cukiln_json(Words arguments, const Words& environment = {});
 std::map<std::string, std::vector<double>> parse_buffers(const std::string& json);
 
+/// The `run` command that the first line of a file in tests/cases gives.
+Words command_of_case(const std::string& path);
+
 /// The environment in which the command finds the fake driver, configured by `settings`.
 Words with_fake_driver(Words settings = {});
 

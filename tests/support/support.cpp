@@ -106,14 +106,24 @@ cukiln::Source ptx(std::string_view body, std::string name) {
   return {std::move(name), ".version 8.0\n.target sm_75\n.address_size 64\n" + std::string(body)};
 }
 
-cukiln::Engine gpu() {
+static cukiln::Engine engine_or_skip(const cukiln::EngineOptions& options) {
   try {
-    static const cukiln::Engine engine;
-    return engine;
+    return cukiln::Engine(options);
   } catch (const cukiln::Error& error) {
     if (error.code() != "no-driver" && error.code() != "no-device") throw;
     skip(error.what());
   }
+}
+
+cukiln::Engine gpu() {
+  static const auto engine = engine_or_skip({.device = "0"});
+  return engine;
+}
+
+cukiln::Engine device() {
+  // The limit makes a failure out of a hang.
+  static const auto engine = engine_or_skip({.launch_timeout = std::chrono::minutes(5)});
+  return engine;
 }
 
 void* driver_symbol(const char* name) {

@@ -9,6 +9,18 @@
 #include <string_view>
 #include <vector>
 
+/// A failed comparison shows the first elements.
+template <class T>
+requires std::is_arithmetic_v<T>
+struct doctest::StringMaker<std::vector<T>> {
+  static String convert(const std::vector<T>& values) {
+    std::string text;
+    for (std::size_t i = 0; i < values.size() && i < 40; ++i)
+      text += std::to_string(values[i]) + " ";
+    return text.c_str();
+  }
+};
+
 namespace test {
 
 /// Checks on one diagnostic, chained.
@@ -58,6 +70,9 @@ cukiln::Source ptx(std::string_view body, std::string name = "test.ptx");
 
 /// An engine on the GPU. Skips if there is none.
 cukiln::Engine gpu();
+/// The device that CTest has chosen for a *_device_test.cpp. Skips if it is a GPU that is not
+/// there.
+cukiln::Engine device();
 
 /// An entry point of the driver, for tests that act as a host with CUDA code of its own.
 void* driver_symbol(const char* name);

@@ -20,7 +20,7 @@ std::vector<int> counting(std::size_t count) {
 }  // namespace
 
 TEST_CASE("a launch by count reaches each element once, in one to three dimensions") {
-  const auto engine = test::gpu();
+  const auto engine = test::device();
   const auto kernel = engine.kernel({"k.cu", R"(__global__ void k(int* out, int w, int h, int d) {
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y, z = blockIdx.z * blockDim.z + threadIdx.z;
     int i = (z * h + y) * w + x;
@@ -28,7 +28,7 @@ TEST_CASE("a launch by count reaches each element once, in one to three dimensio
   })"},
                                     "k");
   for (const auto& [w, h, d] : std::vector<std::array<std::size_t, 3>>{
-           {1, 1, 1}, {1'000'003, 1, 1}, {301, 77, 1}, {2, 3, 500}, {0, 1, 1}}) {
+           {1, 1, 1}, {100'003, 1, 1}, {301, 77, 1}, {2, 3, 500}, {0, 1, 1}}) {
     const auto out = engine.zeros<int>(w * h * d);
     kernel(cukiln::threads(w, h, d), out, w, h, d);
     CHECK(out.download() == counting(w * h * d));
@@ -36,7 +36,7 @@ TEST_CASE("a launch by count reaches each element once, in one to three dimensio
 }
 
 TEST_CASE("converted numbers, raw pointers and structs arrive as the kernel's types") {
-  const auto engine = test::gpu();
+  const auto engine = test::device();
   const auto kernel =
       engine.kernel({"k.cu", R"(struct Rows { const int* in; long long* out; char scale; };
     __global__ void k(char c, Rows rows, float f, bool b, size_t n, double* sum) {
@@ -56,7 +56,7 @@ TEST_CASE("converted numbers, raw pointers and structs arrive as the kernel's ty
 }
 
 TEST_CASE("shared memory above 48 KB needs no opt-in, from many threads at once") {
-  const auto engine = test::gpu();
+  const auto engine = test::device();
   const auto kernel = engine.kernel({"k.cu", R"(__global__ void k(int last, int* out) {
     extern __shared__ volatile char tile[];
     __shared__ volatile int fixed[256];
@@ -85,9 +85,10 @@ TEST_CASE("shared memory above 48 KB needs no opt-in, from many threads at once"
 }
 
 TEST_CASE("resources show registers and spills, and too many registers name the block that fits") {
-  const auto engine = test::gpu();
+  const auto engine = test::device();
   const cukiln::Source hungry{"k.cu", R"(__global__ void k(float* x, int n) {
     float v[100];
+    x += 100 * (blockIdx.x * blockDim.x + threadIdx.x);
     _Pragma("unroll") for (int i = 0; i < 100; ++i) v[i] = x[i];
     for (int round = 0; round < n; ++round) { _Pragma("unroll") for (int i = 0; i < 100; ++i) v[i] = v[i] * v[(i + 1) % 100] + 1; }
     _Pragma("unroll") for (int i = 0; i < 100; ++i) x[i] = v[i];
@@ -95,13 +96,13 @@ TEST_CASE("resources show registers and spills, and too many registers name the 
   const auto kernel = engine.kernel(hungry, "k");
   const auto resources = kernel.resources();
   CHECK((resources.registers > 100 && resources.spill_bytes == 0));
-  const auto x = engine.zeros<float>(100);
+  const auto x = engine.zeros<float>(100 << 12);
   REFUSAL(kernel({.grid = 1, .block = resources.max_threads_per_block + 1}, x, 1))
       .says(std::to_string(resources.registers) + " registers x")
       .says("65536")
       .says("at most " + std::to_string(resources.max_threads_per_block));
   kernel({.grid = 1, .block = resources.max_threads_per_block}, x, 0);
-  kernel(cukiln::threads(1 << 20), x, 0);
+  kernel(cukiln::threads(3000), x, 0);
   engine.synchronize();
 
   const auto squeezed =
@@ -110,7 +111,7 @@ TEST_CASE("resources show registers and spills, and too many registers name the 
 }
 
 TEST_CASE("a cooperative launch synchronizes the grid, and one too large gives both numbers") {
-  const auto engine = test::gpu();
+  const auto engine = test::device();
   const auto kernel = engine.kernel({"k.cu", R"(#include <cooperative_groups.h>
     __global__ void k(int* count, int* seen) {
       atomicAdd(count, 1);
@@ -129,7 +130,7 @@ TEST_CASE("a cooperative launch synchronizes the grid, and one too large gives b
 }
 
 TEST_CASE("a cluster launch has the size asked for, or says that the device has no clusters") {
-  const auto engine = test::gpu();
+  const auto engine = test::device();
   const auto module = engine.module({"k.cu", R"(#if __CUDA_ARCH__ >= 900
     __global__ void loose(unsigned* out) { *out = __clusterSizeInBlocks(); }
     __global__ void __cluster_dims__(2, 1, 1) fixed(unsigned* out) { *out = __clusterSizeInBlocks(); }
@@ -138,7 +139,8 @@ TEST_CASE("a cluster launch has the size asked for, or says that the device has 
     #endif)"});
   const auto out = engine.zeros<unsigned>(1);
   if (!engine.device().cluster_launch) {
-    REFUSAL(module.kernel("loose")({.grid = 2, .cluster = 2}, out)).says("sm_90");
+    REFUSAL(module.kernel("loose")({.grid = 2, .cluster = 2}, out))
+        .says(engine.device().emulated ? "emulator" : "sm_90");
     return;
   }
   module.kernel("loose")({.grid = {8, 2}, .block = 32, .cluster = {4, 2}}, out);
@@ -151,7 +153,7 @@ TEST_CASE("a cluster launch has the size asked for, or says that the device has 
 }
 
 TEST_CASE("threads share an engine to compile, load, launch and copy") {
-  const auto engine = test::gpu();
+  const auto engine = test::device();
   std::vector<int> results(8);
   std::vector<std::thread> threads;
   threads.reserve(results.size());

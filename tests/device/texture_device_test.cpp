@@ -43,7 +43,7 @@ float sample_on_host(float x, float y, const cukiln::TextureOptions& options) {
 
 TEST_CASE("a 2D texture filters and addresses as the programming guide says") {
   using enum cukiln::AddressMode;
-  const auto engine = test::gpu();
+  const auto engine = test::device();
   const auto plane = engine.kernel(samplers, "plane");
   const auto out = engine.zeros<float>(1);
   for (const auto filter : {cukiln::Filter::point, cukiln::Filter::linear}) {
@@ -68,7 +68,7 @@ TEST_CASE("a 2D texture filters and addresses as the programming guide says") {
 }
 
 TEST_CASE("a 1D texture takes new texels from the host and the device, and normalizes bytes") {
-  const auto engine = test::gpu();
+  const auto engine = test::device();
   const auto flat = engine.kernel(samplers, "flat");
   const auto out = engine.zeros<float>(1);
   const auto sample = [&](const cukiln::Texture& texture, float x) {
@@ -89,7 +89,7 @@ TEST_CASE("a 1D texture takes new texels from the host and the device, and norma
 }
 
 TEST_CASE("a fetch texture reads a buffer in place, and its handle is refused once destroyed") {
-  const auto engine = test::gpu();
+  const auto engine = test::device();
   const auto fetch = engine.kernel(samplers, "fetch");
   const auto pairs = engine.zeros<short>(4);
   const auto out = engine.zeros<int>(1);
@@ -101,4 +101,33 @@ TEST_CASE("a fetch texture reads a buffer in place, and its handle is refused on
   REFUSAL(engine.fetch_texture(pairs.subview(1, 2))).says("aligned");
   texture = {};
   REFUSAL(fetch(cukiln::threads(1), handle, 1, out)).is("invalid-handle").says("destroyed texture");
+}
+
+TEST_CASE("a 1D texture blends with the border at its ends only") {
+  const auto engine = test::device();
+  const auto flat = engine.kernel(samplers, "flat");
+  const auto out = engine.zeros<float>(1);
+  const auto texture = engine.texture(
+      std::vector<float>{2, 4},
+      {.filter = cukiln::Filter::linear, .address = cukiln::AddressMode::border, .border = {100}});
+  for (const auto& [x, expected] : {std::pair(0.5F, 2.0F), {1.0F, 3.0F}, {2.0F, 52.0F}}) {
+    flat(cukiln::threads(1), texture, x, out);
+    CHECK(out.download()[0] == expected);
+  }
+}
+
+TEST_CASE("the border of an integer texture is that integer, and must be one") {
+  const auto engine = test::device();
+  const auto kernel = engine.kernel(
+      {"k.cu", "__global__ void k(cudaTextureObject_t t, int* out) { *out = tex1D<short>(t, 9); }"},
+      "k");
+  const auto out = engine.zeros<int>(1);
+  const auto with_border = [&engine](float value) {
+    return engine.texture(std::vector<short>{1, 2},
+                          {.address = cukiln::AddressMode::border, .border = {value}});
+  };
+  kernel(cukiln::threads(1), with_border(-7), out);
+  CHECK(out.download()[0] == -7);
+  REFUSAL(with_border(0.5F)).says("border");
+  REFUSAL(with_border(40'000)).says("border");
 }

@@ -1,0 +1,25 @@
+#include <map>
+#include <sstream>
+
+#include "differential/answers.hpp"
+#include "support/support.hpp"
+
+TEST_CASE("the emulator gives the answers that were recorded on a GPU") {
+  using namespace test::differential;
+  std::map<std::string, std::string> record;
+  std::istringstream lines(test::read(test::source_path("tests/differential/gpu_answers.tsv")));
+  for (std::string line; std::getline(lines, line);) {
+    const auto tab = line.find('\t');
+    if (tab != std::string::npos) record[line.substr(0, tab)] = line.substr(tab + 1);
+  }
+  const auto check = [&record](const Answer& answer) {
+    const auto recorded = record.extract(answer.name);
+    REQUIRE_MESSAGE(!recorded.empty(), answer.name,
+                    " is not in the record: run record_gpu_answers");
+    CHECK(difference(answer, recorded.mapped()) == "");
+  };
+  const cukiln::Engine emulator({.device = "emulator"});
+  ask_instructions(emulator, check);
+  ask_textures(emulator, check);
+  CHECK(record.empty());
+}
