@@ -1,6 +1,7 @@
 add_custom_target(benchmarks)
-foreach(name launch)
+foreach(name emulator launch)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE cukiln::cukiln ${CMAKE_DL_LIBS})
   add_dependencies(benchmarks bench_${name})
 endforeach()
+target_compile_options(bench_emulator PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
