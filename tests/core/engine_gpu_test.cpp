@@ -157,7 +157,8 @@ TEST_CASE("the emulator has this GPU's limits, and chooses its blocks") {
                                              {"130", "1", ""},
                                              {"300", "1", ""},
                                              {"1", "1", "__launch_bounds__(96)"}}) {
-    INFO(live, " values, ", shared, " shared ", bounds);
+    const auto variant = fmt::format("{} values, {} shared {}", live, shared, bounds);
+    INFO(variant);
     const auto image =
         gpu.compile(source, {.defines = {{"LIVE", live}, {"SHARED", shared}, {"BOUNDS", bounds}}});
     const auto observe = [&image](const cukiln::Engine& engine) {

@@ -13,10 +13,10 @@ TEST_CASE("devices of several architectures exist at once, each with its own cod
         cukiln::EngineOptions{.device = "emulator:sm_" + std::to_string(architecture)});
     const auto kernel = engine.kernel(source, "k");
     const auto out = engine.zeros<int>(1);
-    kernel({.threads = 1, .shared_bytes = std::size_t{1024} * shared}, out);
+    const std::size_t most = 1024 * shared;
+    kernel({.threads = 1, .shared_bytes = most}, out);
     CHECK(out.download()[0] == 10 * architecture);
-    REFUSAL(kernel({.threads = 1, .shared_bytes = std::size_t{1024} * shared + 1}, out))
-        .is("invalid-launch");
+    REFUSAL(kernel({.threads = 1, .shared_bytes = most + 1}, out)).is("invalid-launch");
     REFUSAL(kernel({.grid = 1, .block = 1025}, out)).is("invalid-launch");
   }
   REFUSAL(engines[0].kernel(source, "k")(cukiln::threads(1), engines[1].zeros<int>(1)))
