@@ -95,7 +95,7 @@ TEST_CASE("one generic pointer reaches global, shared, local, constant and param
   };
   const auto out = engine.zeros<int>(10);
   kernel({.grid = 1, .block = 5}, Four{{5, 5, 5, 6}}, out);
-  CHECK(out.download() == std::vector{10, 100, 1000, 3, 21, 12, 8, 1, 2, 8});
+  CHECK(out.download() == std::vector{10, 100, 1000, 3, 21, 4, 8, 1, 2, 8});
 }
 
 TEST_CASE("old PTX passes arguments in registers, and branches through a table") {

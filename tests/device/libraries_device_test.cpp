@@ -135,9 +135,10 @@ TEST_CASE("half and bfloat16 arithmetic rounds as its format does") {
       out[1] = __high2float(h);
       out[2] = __float2bfloat16(256 + zero) + __float2bfloat16(1);
       out[3] = hsqrt(__float2half(9 + zero)) / __float2half(4);
+      out[4] = __bfloat162char_rz(__float2bfloat16(zero - 300)) + __hisnan(__float2bfloat16(zero / zero));
     })",
-                                           cukiln::threads(1), 4);
-  CHECK(out == std::vector<float>{2052, 3.5, 256, 0.75});
+                                           cukiln::threads(1), 5);
+  CHECK(out == std::vector<float>{2052, 3.5, 256, 0.75, -127});
 }
 
 TEST_CASE("cuRAND's Philox gives the published vector, included or linked") {

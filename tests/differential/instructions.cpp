@@ -32,8 +32,10 @@ constexpr auto kernel_head = R"(.version 8.8
 )";
 const cukiln::Launch kernel_shape{.grid = {8, 2}, .block = {16, 4, 4}};
 
-const char* register_type(Kind kind) {
+const char* register_type(const Case& instruction, Kind kind) {
   using enum Kind;
+  // The assembler widens a byte for every other conversion.
+  if (kind == b8 && instruction.name.find("bf16") != std::string::npos) return ".b8";
   if (kind == predicate) return ".pred";
   if (kind == b64 || kind == f64) return ".b64";
   return kind == b8 || kind == b16 || kind == f16 || kind == bf16 ? ".b16" : ".b32";
@@ -47,17 +49,17 @@ std::string code_for(const Case& instruction, std::size_t number) {
         fmt::runtime(kind == Kind::predicate
                          ? ".reg {0} i{1}; ld.global.b32 r, [in+{2}]; setp.ne.b32 i{1}, r, 0; "
                          : ".reg {0} i{1}; ld.global{0} i{1}, [in+{2}]; "),
-        register_type(kind), i,
+        register_type(instruction, kind), i,
         (static_cast<std::size_t>(kind) * most_operands + i) * column_bytes);
   }
   std::string stores;
   for (std::size_t i = 0; i < instruction.outputs.size(); ++i) {
     const auto kind = instruction.outputs[i];
-    loads += fmt::format(".reg {} o{}; ", register_type(kind), i);
+    loads += fmt::format(".reg {} o{}; ", register_type(instruction, kind), i);
     stores += fmt::format(fmt::runtime(kind == Kind::predicate
                                            ? " selp.b32 r, 1, 0, o{1}; st.global.b32 [out+{2}], r;"
                                            : " st.global{0} [out+{2}], o{1};"),
-                          register_type(kind), i, (2 * number + i) * column_bytes);
+                          register_type(instruction, kind), i, (2 * number + i) * column_bytes);
   }
   return "{ " + loads + instruction.code + stores + " }\n";
 }

@@ -77,6 +77,8 @@ void add_tests(FormTable& table, std::string_view tests, const std::string& type
       });
   add_set<U32, T>(table, tests, ftz + "{.u32,.s32}" + type);
   add_set<float, T>(table, tests, ftz + ".f32" + type);
+  add_set<F16, T>(table, tests, ftz + ".f16" + type);
+  add_set<BF16, T>(table, tests, ".bf16" + type);
 }
 
 template <class H>
@@ -96,7 +98,7 @@ void add_half_tests(FormTable& table) {
       });
   add_set<U16, H>(table, float_tests, ftz + "{.u16,.s16}" + type);
   add_set<U32, H>(table, float_tests, ftz + "{.u32,.s32}" + type);
-  add_set<H, float>(table, float_tests, ftz + type + ".f32");
+  add_set<BF16, H>(table, float_tests, ".bf16" + type);
   if constexpr (std::is_same_v<H, F16>) add_set<H, H>(table, float_tests, ftz + type + type);
   add_packed_set<U16, H>(table, ftz + "{.u32,.s32}" + type + "x2");
   add_packed_set<H, H>(table, ftz + type + "x2" + type + "x2");

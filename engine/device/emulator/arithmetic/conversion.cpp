@@ -92,17 +92,14 @@ void add_conversion(FormTable& table) {
                   !std::in_range<To>(std::numeric_limits<From>::max())) {
       row("cvt.sat" + types, [](From a) { return saturate<To, __int128_t>(a); });
     }
-  } else if constexpr (has_bf16 && (sizeof(To) == 1 || sizeof(From) == 1)) {
-    // PTX has none.
   } else if constexpr (std::is_integral_v<From>) {
     row("cvt{.rn,.rz,.rm,.rp}$", [](Mode m, From a) { return integer_to_float<To>(m, a); });
   } else if constexpr (std::is_integral_v<To>) {
     row("cvt{.rni,.rzi,.rmi,.rpi}$", [](Mode m, From a) { return float_to_integer<To>(m, a); });
   } else {
-    constexpr bool is_exact = sizeof(To) > sizeof(From) || std::is_same_v<To, From>;
-    row(is_exact                     ? "cvt$"
-        : sizeof(To) == sizeof(From) ? "cvt{,.rn,.rz,.rm,.rp}$"
-                                     : "cvt{.rn,.rz,.rm,.rp}$",
+    row(sizeof(To) < sizeof(From)               ? "cvt{.rn,.rz,.rm,.rp}$"
+        : has_bf16 && !std::is_same_v<To, From> ? "cvt{,.rn,.rz,.rm,.rp}$"
+                                                : "cvt$",
         [](Mode m, From a) { return float_to_float<To>(m, a); });
     if constexpr (std::is_same_v<To, From>) {
       row("cvt{.rni,.rzi,.rmi,.rpi}$", [](Mode m, From a) { return to_whole_number(m, a); });

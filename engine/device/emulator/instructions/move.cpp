@@ -69,11 +69,10 @@ void decode_address_conversion(Decoder& decoder) {
 }
 
 void decode_space_test(Decoder& decoder) {
-  // A GPU has a window for shared and for local memory. All else counts as global too.
+  // The window of a kernel's parameters lies within global memory.
   const auto is_in = [](U64 address, Space space) {
     const auto actual = space_of(address);
-    return actual == space ||
-           (space == Space::global && (actual == Space::constant || actual == Space::parameter));
+    return actual == space || (space == Space::global && actual == Space::parameter);
   };
   decoder.emit(handler_of(is_in), {decoder.output(decoder.operand(0))},
                {decoder.input(decoder.operand(1)),
