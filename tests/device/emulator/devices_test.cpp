@@ -1,4 +1,5 @@
 #include <cfenv>
+#include <cmath>
 
 #include "support/command.hpp"
 #include "support/kernels.hpp"

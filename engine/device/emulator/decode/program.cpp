@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <set>
+#include <utility>
 
 #include "device/emulator/decode/decoder.hpp"
 #include "device/emulator/instructions/families.hpp"

@@ -1,6 +1,7 @@
 #include "device/emulator/instructions/families.hpp"
 
 #include <cfenv>
+#include <utility>
 
 #include "device/emulator/arithmetic/forms.hpp"
 
