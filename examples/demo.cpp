@@ -69,7 +69,7 @@ int main() try {
   std::printf("  (monte_carlo_pi.cu with cuRAND, for %s)\n", image.target().c_str());
   estimate_pi(engine, image);
 
-  show_refusal(engine, "What invalid PTX looks like", "sm_75", ".param .u64 out,");
+  show_refusal(engine, "What invalid PTX looks like", "sm_50", ".param .u64 out,");
   show_refusal(engine, "What an architecture mismatch looks like",
                image.target() == "sm_100a" ? "sm_90a" : "sm_100a", ".param .u64 out");
 } catch (const cukiln::Error& error) {

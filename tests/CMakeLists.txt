@@ -83,6 +83,8 @@ target_link_libraries(record_gpu_answers PRIVATE differential cukiln_objects)
 # Linked to the fake, so that cukiln's dlopen finds it already loaded.
 add_test_program(fake_driver_tests ${fake_files})
 target_link_libraries(fake_driver_tests PRIVATE cukiln::cukiln fake_driver)
+# Unlike RUNPATH, RPATH comes before a real driver on LD_LIBRARY_PATH.
+target_link_options(fake_driver_tests PRIVATE LINKER:--disable-new-dtags)
 
 if(NOT CUKILN_SANITIZE)
   add_test(NAME install COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
