@@ -95,3 +95,13 @@ TEST_CASE("a whole warp's row races with other rows, words and bytes, and names 
   check_quiet(
       race_in("x[t] += 1; __syncthreads(); int v = x[63 - t]; __syncthreads(); x[t] = v;", 1, 64));
 }
+
+TEST_CASE("in a read of one word by many lanes, those that did not synchronize race") {
+  const auto with = [](const std::string& mask) {
+    return race_in("if (t == 0) s[0] = x[99];\nif (" + mask + " >> t & 1) __syncwarp(" + mask +
+                       ");\nx[t] = s[0];",
+                   1, 32);
+  };
+  with("0xFFFFu").is("data-race").says("thread (16, 0, 0)");
+  check_quiet(with("~0u"));
+}

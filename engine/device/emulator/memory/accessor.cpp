@@ -115,7 +115,8 @@ void Accessor::each_watched(Lanes lanes, const Row& addresses, std::uint64_t off
       lock = std::unique_lock(lock_for(data));
       locked_piece = piece;
     }
-    if (races == nullptr || target_.shadow == nullptr) return perform(callable, lane, data);
+    if (races == nullptr || target_.shadow == nullptr || races->repeats_read(lane, data))
+      return perform(callable, lane, data);
 
     const RaceDetector::Cell cell{*target_.shadow, target_.shadow_offset + (address - target_.base),
                                   data, target_.is_global};

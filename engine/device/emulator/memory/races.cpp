@@ -27,6 +27,7 @@ void RaceDetector::start_block(std::uint64_t index) {
 
 void RaceDetector::begin(const Warp& warp, Access access) {
   access_ = access;
+  last_read_ = nullptr;
   stamp_.thread = warp.index() * warp_size;
   stamp_.ticket = tickets_.now();
   stamp_.time = time_;

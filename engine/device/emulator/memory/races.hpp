@@ -62,6 +62,17 @@ class RaceDetector {
 
   /// Called for an instruction, and then `before` for each of its lanes.
   void begin(const Warp& warp, Access access);
+  /// Whether `before` can be left out: two lanes that know as much have just read the same bytes,
+  /// and whatever races with this one races with one of those.
+  bool repeats_read(int lane, const std::byte* data) {
+    if (access_.kind != Access::Kind::read || access_.strong) return false;
+    const auto* known = &threads_[stamp_.thread + lane];
+    const bool is_alike = data == last_read_ && *known == *last_reader_;
+    repeats_ = is_alike ? repeats_ + 1 : 0;
+    last_read_ = data;
+    last_reader_ = known;
+    return repeats_ >= 2;
+  }
   /// Records an access. Returns an earlier one that it may race with, or null.
   const Conflict* before(int lane, const Cell& cell);
   /// In place of `before`, for a warp whose lanes take one aligned row of global memory in order.
@@ -81,6 +92,8 @@ class RaceDetector {
     std::uint32_t block_time;  // Of the block's accesses before this time.
     std::uint32_t warp_time;   // Of the warp's.
     std::uint32_t released;    // The ticket that the thread leaves when it signals.
+
+    bool operator==(const Knowledge&) const = default;
   };
 
   struct Visit;
@@ -97,6 +110,9 @@ class RaceDetector {
   // The access at hand.
   Access access_;
   Stamp stamp_{};  // With the first thread of the warp.
+  const std::byte* last_read_ = nullptr;
+  const Knowledge* last_reader_ = nullptr;
+  int repeats_ = 0;
   Conflict conflict_{};
   std::array<std::byte, 32> overwritten_{};
 };
