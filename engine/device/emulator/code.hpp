@@ -34,6 +34,10 @@ template <class Visit>
 /// One register of each lane. A writer extends a narrow value to 64 bits, and a reader cuts it.
 using Row = std::array<std::uint64_t, warp_size>;
 
+inline void fill_lanes(Row& row, Lanes lanes, std::uint64_t value) {
+  lanes == all_lanes ? row.fill(value) : for_each(lanes, [&](int lane) { row[lane] = value; });
+}
+
 /// The index of a row in the frame or, with `constant_bit`, among the function's constants.
 using Slot = std::uint32_t;
 inline constexpr Slot constant_bit = Slot{1} << 31;

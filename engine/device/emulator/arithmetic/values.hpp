@@ -122,6 +122,14 @@ template <class T>
   }
 }
 
+/// Those of `lanes` whose register, read as a T, holds `value`.
+template <class T>
+Lanes lanes_holding(const Row& row, Lanes lanes, T value) {
+  Lanes found = 0;
+  for_each(lanes, [&](int lane) { found |= Lanes{from_bits<T>(row[lane]) == value} << lane; });
+  return found;
+}
+
 template <std::integral T, class Wide>
 T saturate(Wide value) {
   return static_cast<T>(

@@ -13,8 +13,7 @@ using OperandKind = ptx::Operand::Kind;
 
 void frame_base(Warp& warp, const Instruction& self, Lanes lanes) {
   const auto base = bay_base(frame_bay(warp.frame().depth, self.immediate != 0));
-  auto& output = warp.output(self, 0);
-  for_each(lanes, [&](int lane) { output[lane] = base; });
+  fill_lanes(warp.output(self, 0), lanes, base);
 }
 
 }  // namespace
@@ -115,8 +114,7 @@ Slot Decoder::input(const ptx::Operand& operand, Kind kind) {
                                               : address_of(*symbol);
   offset += operand.bits;
   if (offset != 0) {
-    slot = is_register(slot) ? emit_value(handler_of([](U64 a, U64 b) { return a + b; }),
-                                          {slot, constant(offset)})
+    slot = is_register(slot) ? emit_value(offset_handler(), {slot, constant(offset)})
                              : constant(function_.constants[slot & ~constant_bit][0] + offset);
   }
   return operand.negated ? emit_value(handler_of([](bool a) { return !a; }), {slot}) : slot;

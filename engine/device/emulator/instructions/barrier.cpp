@@ -17,9 +17,8 @@ void come_to_barrier(Warp& warp, const Instruction& self, Lanes lanes) {
                .message = fmt::format("there is no barrier {} for {} threads", barrier, threads),
                .fix = "use barriers 0 to 15, and a multiple of 32 threads"});
     }
-    Lanes alike = is_register(self.operands[self.outputs]) ? 0 : lanes;
-    for_each(lanes & ~alike,
-             [&](int lane) { alike |= Lanes{U32(barriers[lane]) == barrier} << lane; });
+    const Lanes alike =
+        is_register(self.operands[self.outputs]) ? lanes_holding(barriers, lanes, barrier) : lanes;
     lanes &= ~alike;
     warp.wait_at_barrier(alike, static_cast<int>(barrier));
   }

@@ -26,31 +26,24 @@ void shuffle(Meeting& meeting) {
   });
 }
 
-template <class T>
-Lanes lanes_holding(const Meeting& meeting, T value) {
-  Lanes found = 0;
-  for_each(meeting.lanes, [&](int lane) {
-    found |= Lanes{from_bits<T>((*meeting.inputs[0])[lane]) == value} << lane;
-  });
-  return found;
-}
-
 template <auto decide>
 void vote(Meeting& meeting) {
-  meeting.outputs[0].fill(decide(lanes_holding(meeting, true), meeting.lanes));
+  meeting.outputs[0].fill(
+      decide(lanes_holding(*meeting.inputs[0], meeting.lanes, true), meeting.lanes));
 }
 
 template <class T>
 void match_any(Meeting& meeting) {
   for_each(meeting.lanes, [&](int lane) {
-    meeting.outputs[0][lane] = lanes_holding(meeting, from_bits<T>((*meeting.inputs[0])[lane]));
+    meeting.outputs[0][lane] =
+        lanes_holding(*meeting.inputs[0], meeting.lanes, from_bits<T>((*meeting.inputs[0])[lane]));
   });
 }
 
 template <class T>
 void match_all(Meeting& meeting) {
   const auto first = from_bits<T>((*meeting.inputs[0])[first_of(meeting.lanes)]);
-  const bool agree = lanes_holding(meeting, first) == meeting.lanes;
+  const bool agree = lanes_holding(*meeting.inputs[0], meeting.lanes, first) == meeting.lanes;
   meeting.outputs[0].fill(agree ? meeting.lanes : 0);
   meeting.outputs[1].fill(agree ? 1 : 0);
 }
@@ -78,8 +71,7 @@ void together(Warp& warp, const Instruction& self, Lanes lanes) {
 }
 
 void active_mask(Warp& warp, const Instruction& self, Lanes lanes) {
-  auto& output = warp.output(self, 0);
-  for_each(lanes, [&](int lane) { output[lane] = lanes; });
+  fill_lanes(warp.output(self, 0), lanes, lanes);
 }
 
 struct CollectiveRow {

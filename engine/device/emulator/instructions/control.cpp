@@ -97,8 +97,7 @@ void call_by_pointer(Warp& warp, const Instruction& self, Lanes lanes) {
            .fix = "take function pointers, and construct objects that have virtual functions, in "
                   "device code of the same module"});
     }
-    Lanes alike = 0;
-    for_each(lanes, [&](int lane) { alike |= Lanes{pointers[lane] == pointer} << lane; });
+    const Lanes alike = lanes_holding(pointers, lanes, pointer);
     enter(warp, call, *callee, alike);
     lanes &= ~alike;
   }

@@ -12,6 +12,8 @@ void decode_by_family(Decoder& decoder);
 void decode_move(Decoder& decoder);
 void decode_address_conversion(Decoder& decoder);
 void decode_space_test(Decoder& decoder);
+/// Adds its two inputs: an address and an offset.
+Handler offset_handler();
 
 // load_store.cpp
 void decode_load(Decoder& decoder);

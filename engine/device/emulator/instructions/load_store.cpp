@@ -25,8 +25,7 @@ void load(Warp& warp, const Instruction& self, Lanes lanes) {
       (self.access.space == Space::constant ||
        self.immediate >> bay_bits == kernel_parameter_bay)) {
     const auto value = read_element<T>(accessor.locate(first_of(lanes), self.immediate));
-    return lanes == all_lanes ? first.fill(value)
-                              : for_each(lanes, [&](int lane) { first[lane] = value; });
+    return fill_lanes(first, lanes, value);
   }
   accessor.each(lanes, addresses, self.immediate, [&](int lane, const std::byte* data) {
     first[lane] = read_element<T>(data);
@@ -153,8 +152,7 @@ void decode_async_copy(Decoder& decoder) {
   }
   const auto address_in = [&decoder](std::size_t index, Space space) {
     const auto [base, offset] = decoder.address(decoder.operand(index), space);
-    return decoder.emit_value(handler_of([](U64 a, U64 b) { return a + b; }),
-                              {base, decoder.constant(offset)});
+    return decoder.emit_value(offset_handler(), {base, decoder.constant(offset)});
   };
   auto wanted = count > 3 ? decoder.input(decoder.operand(3)) : decoder.constant(bytes);
   if (const auto symbol = count > 3 ? decoder.find(decoder.operand(3).name) : std::nullopt;

@@ -31,6 +31,10 @@ void regroup(Warp& warp, const Instruction& self, Lanes lanes) {
 
 }  // namespace
 
+Handler offset_handler() {
+  return handler_of([](U64 a, U64 b) { return a + b; });
+}
+
 void decode_move(Decoder& decoder) {
   const auto type = decoder.modifiers().take_type();
   const std::size_t lanes = decoder.modifiers().take_vector();
@@ -63,8 +67,7 @@ void decode_address_conversion(Decoder& decoder) {
   if (shift == 0) {
     decoder.emit(move_one, {output}, {address});
   } else {
-    decoder.emit(handler_of([](U64 a, U64 b) { return a + b; }), {output},
-                 {address, decoder.constant(shift)});
+    decoder.emit(offset_handler(), {output}, {address, decoder.constant(shift)});
   }
 }
 

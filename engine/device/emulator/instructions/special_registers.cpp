@@ -41,9 +41,7 @@ struct Surroundings {
 template <auto of_warp>
 void by_warp(Warp& warp, const Instruction& self, Lanes lanes) {
   const U64 value = of_warp(Surroundings{warp, warp.block(), warp.block().grid(), self.immediate});
-  auto& output = warp.output(self, 0);
-  lanes == all_lanes ? output.fill(value)
-                     : for_each(lanes, [&](int lane) { output[lane] = value; });
+  fill_lanes(warp.output(self, 0), lanes, value);
 }
 
 struct SpecialRow {

@@ -6,6 +6,7 @@
 namespace cukiln::detail::emulator {
 namespace {
 
+/// Memory is aligned to this, so one lock covers an aligned row of up to this size.
 constexpr std::size_t locked_bytes = 512;
 
 /// Makes accesses to one piece of global memory atomic among the host's threads.

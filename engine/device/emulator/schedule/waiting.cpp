@@ -1,3 +1,4 @@
+#include "device/emulator/arithmetic/values.hpp"
 #include "device/emulator/schedule/block.hpp"
 #include "device/emulator/schedule/report.hpp"
 #include "device/emulator/schedule/warp.hpp"
@@ -12,9 +13,7 @@ void Warp::meet(Lanes lanes, const Row& members, Collective collective) {
   std::size_t count = 0;
   while (lanes != 0) {
     const auto mask = static_cast<Lanes>(members[first_of(lanes)]);
-    Lanes tile = 0;
-    for_each(lanes,
-             [&](int lane) { tile |= Lanes{static_cast<Lanes>(members[lane]) == mask} << lane; });
+    const Lanes tile = lanes_holding(members, lanes, mask);
     if ((tile & ~mask) != 0) fail_outside_mask(*this, first_of(tile & ~mask), mask);
     tiles[count++] = {mask, tile};
     lanes &= ~tile;
