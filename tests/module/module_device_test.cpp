@@ -1,4 +1,5 @@
 #include "support/command.hpp"
+#include "support/kernels.hpp"
 
 namespace {
 
@@ -9,12 +10,6 @@ __device__ double unused_by_kernels = 2.5;
 template <class T> __global__ void count(T step) { calls += step; }
 static __global__ void weigh(float* out) { *out = filter::taps[0] + filter::taps[2] * calls; }
 namespace { __global__ void hidden(float* out) { *out = -1; } })"};
-
-int run_answer(const cukiln::Module& module) {
-  const auto out = test::device().zeros<int>(1);
-  module.kernel("answer")(cukiln::threads(1), out, 6);
-  return out.download()[0];
-}
 
 }  // namespace
 
@@ -52,21 +47,26 @@ TEST_CASE("source, PTX, fatbins and linked units all run") {
                                "int n) { *out = times_seven(n); }"};
   for (const auto& options :
        std::vector<test::Words>{{"-ptx"}, {"-fatbin", arch}, {"-fatbin", "-arch=compute_75"}}) {
-    CHECK(run_answer(engine.module({"built", test::nvcc(whole, options)})) == 42);
+    CHECK(test::run_answer(engine, engine.module({"built", test::nvcc(whole, options)})) == 42);
   }
   for (const auto* form : {"-ptx", "-fatbin"}) {
-    CHECK(run_answer(engine.module(
-              calling, {.link = {{"built", test::nvcc(callee, {form, "-rdc=true", arch})}}})) ==
+    CHECK(test::run_answer(
+              engine,
+              engine.module(
+                  calling, {.link = {{"built", test::nvcc(callee, {form, "-rdc=true", arch})}}})) ==
           42);
   }
-  CHECK(run_answer(engine.module(calling, {.link = {{"b.cu", callee}}, .lto = true})) == 42);
-  CHECK(run_answer(
+  CHECK(test::run_answer(engine,
+                         engine.module(calling, {.link = {{"b.cu", callee}}, .lto = true})) == 42);
+  CHECK(test::run_answer(
+            engine,
             engine.module(test::ptx(".entry answer(.param .u64 p, .param .u32 n) .reqntid 64 {\n"
                                     ".reg .b64 a; ld.param.u64 a, [p]; st.u32 [a], 42; }"))) == 42);
   // As for a GPU that is newer than the toolkit: the driver compiles and links the PTX.
-  CHECK(run_answer(engine.load(test::compile({"a.cu", whole}, {}, "compute_75"))) == 42);
-  CHECK(run_answer(
-            engine.load(test::compile(calling, {.link = {{"b.cu", callee}}}, "compute_75"))) == 42);
+  CHECK(test::run_answer(engine, engine.load(test::compile({"a.cu", whole}, {}, "compute_75"))) ==
+        42);
+  CHECK(test::run_answer(engine, engine.load(test::compile(calling, {.link = {{"b.cu", callee}}},
+                                                           "compute_75"))) == 42);
 }
 
 TEST_CASE("code that the device cannot run is refused with the reason") {

@@ -1,14 +1,5 @@
 #include "support/command.hpp"
-
-namespace {
-
-int run_on_gpu(const cukiln::Module& module) {
-  const auto out = test::gpu().zeros<int>(1);
-  module.kernel("answer")(cukiln::threads(1), out, 6);
-  return out.download()[0];
-}
-
-}  // namespace
+#include "support/kernels.hpp"
 
 TEST_CASE("cubins run, whole and linked") {
   const auto engine = test::gpu();
@@ -17,11 +8,12 @@ TEST_CASE("cubins run, whole and linked") {
   const std::string caller = "__global__ void answer(int* out, int n) { *out = times_seven(n); }";
   for (const auto* relocatable : {"-rdc=false", "-rdc=true"}) {
     const auto cubin = test::nvcc(callee + caller, {"-cubin", relocatable, arch});
-    CHECK(run_on_gpu(engine.module({"built", cubin})) == 42);
+    CHECK(test::run_answer(engine, engine.module({"built", cubin})) == 42);
   }
   const cukiln::Source library{"built", test::nvcc(callee, {"-cubin", "-rdc=true", arch})};
-  CHECK(run_on_gpu(engine.module({"a.cu", "__device__ int times_seven(int);\n" + caller},
-                                 {.link = {library}})) == 42);
+  CHECK(test::run_answer(engine,
+                         engine.module({"a.cu", "__device__ int times_seven(int);\n" + caller},
+                                       {.link = {library}})) == 42);
 }
 
 TEST_CASE("a cubin that only the driver finds wrong is refused with its name and a fix") {
@@ -38,8 +30,9 @@ TEST_CASE("a kernel launches a kernel") {
   const cukiln::Source source{"k.cu",
                               "__global__ void leaf(int* out) { atomicAdd(out, 7); }\n"
                               "__global__ void answer(int* out, int n) { leaf<<<1, n>>>(out); }"};
-  CHECK(run_on_gpu(test::gpu().module(source)) == 42);
-  CHECK(run_on_gpu(test::gpu().load(test::compile(source, {}, "compute_75"))) == 42);
+  CHECK(test::run_answer(test::gpu(), test::gpu().module(source)) == 42);
+  CHECK(test::run_answer(test::gpu(), test::gpu().load(test::compile(source, {}, "compute_75"))) ==
+        42);
 }
 
 TEST_CASE("the parameter sizes read from a cubin are the driver's") {

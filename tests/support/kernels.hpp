@@ -18,6 +18,13 @@ std::vector<T> run_kernel(const std::string& text, const cukiln::Launch& launch,
   return out.download();
 }
 
+/// What the module's `answer(int* out, int n)` writes for 6.
+inline int run_answer(const cukiln::Engine& engine, const cukiln::Module& module) {
+  const auto out = engine.zeros<int>(1);
+  module.kernel("answer")(cukiln::threads(1), out, 6);
+  return out.download()[0];
+}
+
 /// `value(0)`, `value(1)` and so on.
 template <class Value>
 auto tabulate(int count, const Value& value) {
