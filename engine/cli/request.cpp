@@ -31,7 +31,8 @@ void add_compile_options(CLI::App& command, Request& request) {
   add_value(command, "--arch", request.arch, "sm_90",
             "Compile for this target and not for the GPU");
   add_value(command, "--device", request.device, "D",
-            "A GPU's number, emulator, emulator:sm_80 or auto (default: CUKILN_DEVICE, else auto)");
+            "A GPU's number, emulator, emulator:sm_80 or auto (default: CUKILN_DEVICE, else "
+            "auto for run and the GPU for compile)");
   add_list(command, "-D", request.defines, "NAME=VALUE", "Define a macro");
   add_list(command, "-I", request.include_dirs, "DIR", "Look for headers here");
   add_list(command, "--kernel", request.kernels, "NAME",
