@@ -26,8 +26,11 @@ function(add_test_file program file suffix)
   string(REGEX REPLACE "_test.cpp$" "${suffix}" test "${file}")
   add_test(NAME ${test} COMMAND ${program} "--source-file=*tests/${file}")
   set(environment CUKILN_DEVICE= CUKILN_CHECKED= ${ARGN})
-  if(CUKILN_SANITIZE)  # CUDA maps memory where ASan keeps a guard, and leaks on purpose.
-    list(APPEND environment "ASAN_OPTIONS=protect_shadow_gap=0"
+  # CUDA maps memory where ASan keeps a guard, and leaks on purpose. GCC's ASan takes a thread-local
+  # block 16 bytes into a page for one of glibc 2.19, and then crashes in its leak check; NVRTC's
+  # block lands there for about one heap layout in 256.
+  if(CUKILN_SANITIZE)
+    list(APPEND environment "ASAN_OPTIONS=protect_shadow_gap=0:intercept_tls_get_addr=0"
          "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp':print_suppressions=0")
   endif()
   set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${environment}"

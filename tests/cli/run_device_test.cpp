@@ -10,7 +10,7 @@ TEST_CASE("the run cases give what nvcc's builds gave") {
     INFO(path);
     ++cases;
     auto outcome = test::cukiln_json(test::command_of_case(path));
-    REQUIRE_MESSAGE(outcome.status == 0, outcome.out);
+    REQUIRE_MESSAGE(outcome.status == 0, outcome.err, outcome.out);
     auto buffers = test::parse_buffers(outcome.values["/buffers"]);
     for (const auto& [position, expected] :
          test::parse_buffers(test::read(path.substr(0, path.size() - 2) + "expected.json"))) {
