@@ -11,6 +11,9 @@ target_compile_options(cukiln_objects PRIVATE -fno-semantic-interposition)
 # The emulator rounds where PTX says, so the compiler must not fuse its operations.
 target_compile_options(cukiln_objects PRIVATE -ffp-contract=off -fno-math-errno)
 embed_kernel_sources(cukiln_objects engine_sources signature_probe.cuh)
+file(GLOB standard_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/kernel_sources"
+     "${PROJECT_SOURCE_DIR}/kernel_sources/std/*.cuh")
+embed_kernel_sources(cukiln_objects standard_sources ${standard_files})
 
 add_library(cukiln SHARED)
 add_library(cukiln::cukiln ALIAS cukiln)

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <new>
+#include <string_view>
 
 #include "cli/commands.hpp"
 
@@ -30,17 +32,27 @@ ExitStatus doctor_command(const Request& request, Report& report) {
   return healthy ? done : machine_lacks;
 }
 
+bool terminal_takes_color() {
+  const auto setting = [](const char* name) {
+    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+    return std::string_view(value != nullptr ? value : "");
+  };
+  return isatty(STDERR_FILENO) == 1 && setting("NO_COLOR").empty() && setting("TERM") != "dumb";
+}
+
 int execute(const std::vector<std::string>& words) {
   Report report;
   // Looked for here, so that a command line that does not parse is reported as JSON too.
   report.json =
       std::find(words.begin(), words.end(), "--json") < std::find(words.begin(), words.end(), "--");
+  report.text.color = terminal_takes_color();
   std::FILE* out = stdout;
   std::optional<Request> request;
   auto status = done;
   try {
     request = parse_command_line(words);
     if (!request) return done;
+    if (request->color != "auto") report.text.color = request->color == "always";
     if (report.json) {  // The driver writes a kernel's printf to standard output.
       out = fdopen(dup(STDOUT_FILENO), "w");
       if (out == nullptr) return wrong_input;

@@ -83,7 +83,7 @@ void print(const Report& report, std::FILE* out) {
   std::fflush(out);
   bool failed = false;
   for (const auto& diagnostic : report.diagnostics) {
-    fmt::print(stderr, "{}", to_text(diagnostic));
+    fmt::print(stderr, "{}", to_text(diagnostic, report.text));
     failed = failed || diagnostic.severity == Severity::error;
   }
   if (report.emitted) fmt::print(out, "{}", *report.emitted);

@@ -23,6 +23,7 @@ struct Report {
   };
 
   bool json = false;
+  TextOptions text;
   std::vector<Diagnostic> diagnostics;
   std::vector<MachineReport::Fact> facts;
   std::optional<DeviceInfo> device;

@@ -23,6 +23,8 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help, Request
   auto& command = *app.add_subcommand(name, help);
   command.add_flag("--json")->description("Print one JSON object, on failure too");
   command.add_flag("-v,--verbose", request.verbose, "Log each step and the tools' own output");
+  command.add_option("--color", request.color, "Color the diagnostics (default: on a terminal)")
+      ->check(CLI::IsMember({"auto", "always", "never"}));
   return command;
 }
 

@@ -12,6 +12,7 @@ struct Request {
 
   Command command = Command::doctor;
   bool verbose = false;
+  std::string color = "auto";
 
   std::string file;
   std::string arch;

@@ -2,9 +2,12 @@
 #include <utility>
 
 #include "compile/cubin.hpp"
-#include "compile/explain.hpp"
+#include "compile/explain/front_end.hpp"
+#include "compile/explain/nvrtc_output.hpp"
 #include "compile/nvrtc.hpp"
+#include "compile/resolve.hpp"
 #include "compile/signatures.hpp"
+#include "compile/source/launches.hpp"
 #include "compile/unit.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
@@ -12,17 +15,19 @@
 namespace cukiln::detail {
 namespace {
 
-/// NVRTC puts name expression i on line i + 2 of this file.
-constexpr std::string_view name_expression_file = "__nv_name_map";
-
-bool is_in_name_expression(const LogMessage& message) {
-  return message.file.ends_with(name_expression_file);
-}
-
 /// Whether a name can stand in a name expression without reaching beyond it.
 bool is_expression(std::string_view name) {
   return !name.starts_with("_Z") && name.find_first_of(";#\"\\") == std::string_view::npos &&
          !contains(name, "/*") && !contains(name, "//");
+}
+
+bool asks_for_linking(const LogMessage& error) {
+  const auto symbol = unresolved_function_of(error);
+  if (symbol.starts_with("__")) return is_device_runtime_symbol(symbol);
+  return error.text.starts_with("identifier \"cuda") ||  // The device's runtime needs it.
+         contains(error.text, "Unresolved extern") ||
+         contains(error.text, "device-side kernel launch") ||
+         contains(error.text, "separate compilation");
 }
 
 /// Each name expression is a request that may be withdrawn: a wrong one fails the whole compile.
@@ -38,24 +43,36 @@ class CudaCompile {
       : options_(options),
         settings_(settings),
         toolkit_(toolkit),
-        program_(source, options, toolkit.headers().directories, dump) {
+        adapter_(source, options, toolkit.headers().directories, dump) {
     unit_.origin.name = source.name();
     unit_.architecture = settings.architecture;
-    unit_.names.templates = program_.outline().templates;
+    unit_.names.templates = adapter_.program().outline().templates;
   }
 
   Unit run() && {
-    const auto& outline = program_.outline();
+    const auto& outline = adapter_.program().outline();
     for (const auto& name : options_.kernels) {
       if (!outline.overloaded.contains(name) && !outline.templates.contains(name)) request(name);
     }
     for (const auto& name : outline.kernels) request(name);
+    if (options_.kernels.empty()) {  // A host that names its kernels should not wait for others.
+      for (const auto& instance : launched_instances(adapter_.program())) {
+        request(instance.name);
+        if (!instance.is_direct) guesses_.insert(instance.name);
+      }
+    }
 
     // LTO yields no PTX, and without PTX nothing could be checked: so it is a compile of its own.
     const bool lto = std::exchange(settings_.lto, false);
     auto output = compile();
     unit_.warnings = explain(output);
-    if (output.status != 0) fail_with(output);
+    for (auto& diagnostic : explain_host_code(adapter_)) {
+      if (settings_.relocatable) diagnostic.severity = Severity::warning;  // It may be a library.
+      if (diagnostic.severity == Severity::error) fail(std::move(diagnostic));
+      unit_.warnings.push_back(std::move(diagnostic));
+    }
+    unit_.origin.ptx = output.ptx;
+    unit_.origin.sources = adapter_.program().sources();
     unit_.needs_linking = settings_.relocatable;
     unit_.cubin = std::move(output.cubin);
     unit_.log = std::move(output.log);
@@ -65,7 +82,7 @@ class CudaCompile {
     if (lto) {
       settings_.lto = true;
       output = compile();
-      if (output.status != 0) fail_with(output);
+      if (output.status != 0) explain(output);
       unit_.lto_ir = std::move(output.lto_ir);
     }
     return std::move(unit_);
@@ -80,38 +97,37 @@ class CudaCompile {
     }
   }
 
+  NvrtcOutput compile_once(const CodeSettings& settings, std::optional<Spot> stray) {
+    auto [texts, arguments] = adapter_.input(stray);
+    for (auto& argument : nvrtc_arguments(options_, settings, toolkit_))
+      arguments.push_back(std::move(argument));
+    if (!requests_.empty()) {
+      texts.push_back(probe_header());
+      arguments.push_back("--pre-include=" + texts.back().name);
+    }
+    std::vector<std::string> expressions;
+    expressions.reserve(requests_.size());
+    for (const auto& entry : requests_) expressions.push_back(entry.expression);
+    return run_nvrtc(toolkit_, texts, arguments, expressions);
+  }
+
   /// Runs NVRTC until it succeeds or nothing is left to change. Once is the rule.
   NvrtcOutput compile() {
     for (;;) {
-      auto texts = program_.texts();
-      auto arguments = nvrtc_arguments(options_, settings_, toolkit_);
-      if (!requests_.empty()) {
-        texts.push_back(probe_header());
-        arguments.push_back("--pre-include=" + texts.back().name);
-      }
-      std::vector<std::string> expressions;
-      expressions.reserve(requests_.size());
-      for (const auto& entry : requests_) expressions.push_back(entry.expression);
-      auto output = run_nvrtc(toolkit_, texts, arguments, expressions);
+      auto output = compile_once(settings_, std::nullopt);
       if (output.status == 0 || !prepare_retry(output.log)) return output;
     }
   }
 
   bool prepare_retry(const std::string& log) {
-    auto errors = parse_log(log);
-    std::erase_if(errors,
-                  [](const LogMessage& message) { return message.severity != Severity::error; });
-    for (const auto& error : errors) {
-      if (const auto header = missing_header_of(error); !header.empty())
-        return program_.fetch_header(header);
-      if (!settings_.relocatable && (contains(error.text, "Unresolved extern") ||
-                                     contains(error.text, "device-side kernel launch") ||
-                                     contains(error.text, "separate compilation"))) {
-        return settings_.relocatable = true;
-      }
-    }
+    const auto errors = errors_in(log);
+    if (adapter_.adapt(errors)) return true;
+    if (!settings_.relocatable && std::any_of(errors.begin(), errors.end(), asks_for_linking))
+      return settings_.relocatable = true;
     if (!errors.empty() && std::all_of(errors.begin(), errors.end(), is_in_name_expression))
       return withdraw(errors);
+    const auto is_guess = [this](const Request& entry) { return guesses_.contains(entry.name); };
+    if (std::erase_if(requests_, is_guess) > 0) return true;
     // Asking for the size of a pointee can instantiate a template that the source leaves alone.
     return contains(log, "instantiation of class \"__cukiln") &&
            std::erase_if(requests_,
@@ -130,46 +146,15 @@ class CudaCompile {
            0;
   }
 
+  /// Throws if the compile failed, and else returns the warnings.
   std::vector<Diagnostic> explain(const NvrtcOutput& output) {
-    unit_.origin.ptx = output.ptx;
-    unit_.origin.sources = program_.sources();
-    auto messages = parse_log(output.log);
-    std::erase_if(messages, [](const LogMessage& message) {
-      return is_in_name_expression(message) || is_probe(message.file);
-    });
-    std::vector<Diagnostic> diagnostics;
-    for (const auto& message : most_telling(std::move(messages))) {
-      if (message.tool == LogMessage::Tool::front_end) {
-        diagnostics.push_back(explain_front_end(message, program_.sources(), options_, toolkit_));
-      } else if (output.status == NvrtcApi::invalid_option) {
-        diagnostics.push_back({message.severity, code::invalid_option, "NVRTC: " + message.text});
-        diagnostics.back().fix =
-            "correct or remove it, and give each option as an element of its own";
-      } else {
-        diagnostics.push_back(explain_back_end(message, unit_.origin, settings_.architecture));
-        if (diagnostics.back().code == code::link_error)
-          diagnostics.back().code = code::compile_error;
-      }
-    }
-    const auto mismatch = toolkit_.header_mismatch();
-    if (mismatch && !program_.outline().includes.empty()) diagnostics.push_back(*mismatch);
+    auto diagnostics =
+        explain_nvrtc(output, adapter_, settings_, toolkit_,
+                      [this](const CodeSettings& settings, std::optional<Spot> stray) {
+                        return compile_once(settings, stray);
+                      });
+    if (output.status != 0) throw Error(std::move(diagnostics), output.log);
     return diagnostics;
-  }
-
-  [[noreturn]] void fail_with(const NvrtcOutput& output) {
-    auto diagnostics = explain(output);
-    if (!has_error(diagnostics)) {
-      std::string_view log = trim(output.log);
-      diagnostics.push_back(
-          {.code = output.status == NvrtcApi::builtins_failure ? code::missing_toolkit
-                                                               : code::compile_error,
-           .message =
-               fmt::format("NVRTC failed ({}): {}",
-                           toolkit_.nvrtc().nvrtcGetErrorString(output.status), take_line(log)),
-           .file = unit_.origin.name,
-           .fix = "read NVRTC's log (Error::log, or --verbose), and run 'cukiln doctor'"});
-    }
-    throw Error(std::move(diagnostics), output.log);
   }
 
   void read_symbols() {
@@ -207,9 +192,10 @@ class CudaCompile {
   const Options& options_;
   CodeSettings settings_;
   const Toolkit& toolkit_;
-  Program program_;
+  Adapter adapter_;
   std::vector<Request> requests_;
   std::set<std::string> requested_;
+  std::set<std::string> guesses_;  // Instances that go if the compile fails with them.
   Unit unit_;
 };
 

@@ -52,10 +52,7 @@ std::string clean_text(const Source& source) {
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   while (text.ends_with('\0')) text.remove_suffix(1);
   if (const auto nul = text.find('\0'); nul != std::string_view::npos) {
-    const auto before = text.substr(0, nul);
-    const auto line = static_cast<int>(std::count(before.begin(), before.end(), '\n')) + 1;
-    const auto column = static_cast<int>(nul - (before.rfind('\n') + 1)) + 1;
-    fail(at(place_in(source.name(), text, line, column),
+    fail(at(place_at(source.name(), text, nul),
             {.code = code::invalid_text,
              .message = "a NUL byte here would silently end the text",
              .fix = "remove it; if the file is UTF-16, save it as UTF-8"}));

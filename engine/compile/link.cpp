@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "compile/cubin.hpp"
-#include "compile/explain.hpp"
+#include "compile/explain/back_end.hpp"
 #include "compile/tool_output.hpp"
 #include "diagnostics/text.hpp"
 #include "platform/signal_guard.hpp"
@@ -14,7 +14,8 @@ namespace {
 
 class LinkJob {
  public:
-  LinkJob(const NvJitLinkApi& api, Architecture target) : api_(api), target_(target) {}
+  LinkJob(const Toolkit& toolkit, Architecture target)
+      : toolkit_(toolkit), api_(toolkit.linker().api), target_(target) {}
   ~LinkJob() {
     if (handle_ != nullptr) api_.nvJitLinkDestroy(&handle_);
   }
@@ -50,6 +51,15 @@ class LinkJob {
     fail_on(unit.origin);
   }
 
+  std::vector<LogMessage> errors_of(const std::string& ptx) {
+    if (api_.nvJitLinkAddData(handle_, NvJitLinkApi::ptx, ptx.c_str(), ptx.size() + 1, "trial") ==
+        0)
+      return {};
+    auto errors = errors_in(error_log());
+    if (errors.empty()) errors.emplace_back();
+    return errors;
+  }
+
   void add_library(const std::string& bytes, const char* name) {
     if (api_.nvJitLinkAddData(handle_, NvJitLinkApi::library, bytes.data(), bytes.size(), name) !=
         0)
@@ -63,7 +73,7 @@ class LinkJob {
                              : "";
     auto log =
         error_log() + fetch_text(handle_, api_.nvJitLinkGetInfoLogSize, api_.nvJitLinkGetInfoLog);
-    auto diagnostics = explain_back_end_log(log, {blamed.name}, target_);
+    auto diagnostics = explain_back_end(parse_log(log), Origin{blamed.name}, target_);
     if (cubin.empty() || has_error(diagnostics)) fail_on(blamed);
     return {std::move(cubin), std::move(log), std::move(diagnostics)};
   }
@@ -75,14 +85,15 @@ class LinkJob {
 
   [[noreturn]] void fail_on(const Origin& origin) const {
     const auto log = error_log();
-    auto diagnostics = explain_back_end_log(log, origin, target_);
+    auto diagnostics = explain_back_end(parse_log(log), origin, target_, &toolkit_);
     if (!has_error(diagnostics)) {
       diagnostics.push_back(explain_back_end(
-          {.text = fmt::format("nvJitLink failed: {}", trim(log))}, origin, target_));
+          LogMessage{.text = fmt::format("nvJitLink failed: {}", trim(log))}, origin, target_));
     }
     throw Error(std::move(diagnostics), log);
   }
 
+  const Toolkit& toolkit_;
   const NvJitLinkApi& api_;
   Architecture target_;
   NvJitLinkApi::Handle handle_ = nullptr;
@@ -102,11 +113,20 @@ Linked link_units(const std::vector<Unit>& units, const std::string& device_runt
   }
   const auto& linker = toolkit.linker();
   const SignalGuard guard(reinterpret_cast<void*>(linker.api.nvJitLinkComplete));
-  LinkJob job(linker.api, settings.architecture);
+  LinkJob job(toolkit, settings.architecture);
   job.start(linker_arguments(options, settings, linker.version));
   for (const auto& unit : units) job.add(unit);
   if (!device_runtime.empty()) job.add_library(device_runtime, "libcudadevrt.a");
   return job.finish(units.front().origin);
+}
+
+std::vector<LogMessage> assembler_errors(const std::string& ptx, Architecture target,
+                                         const Toolkit& toolkit) {
+  const auto& linker = toolkit.linker();
+  const SignalGuard guard(reinterpret_cast<void*>(linker.api.nvJitLinkComplete));
+  LinkJob job(toolkit, target);
+  job.start(linker_arguments({.linker_options = {"-Xptxas=-O0"}}, {target}, linker.version));
+  return job.errors_of(ptx);
 }
 
 }  // namespace cukiln::detail

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "compile/tool_log.hpp"
 #include "compile/unit.hpp"
 
 namespace cukiln::detail {
@@ -16,5 +17,9 @@ struct Linked {
 /// Assembles and links with nvJitLink. `device_runtime` is the bytes of libcudadevrt.a, or empty.
 Linked link_units(const std::vector<Unit>& units, const std::string& device_runtime,
                   const Options& options, const CodeSettings& settings, const Toolkit& toolkit);
+
+/// What the assembler has against some PTX.
+std::vector<LogMessage> assembler_errors(const std::string& ptx, Architecture target,
+                                         const Toolkit& toolkit);
 
 }  // namespace cukiln::detail

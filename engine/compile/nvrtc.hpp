@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "compile/program.hpp"
+#include "compile/source/program.hpp"
 #include "toolkit/toolkit.hpp"
 
 namespace cukiln::detail {

@@ -20,6 +20,7 @@ Place Origin::place_of_symbol(std::string_view symbol) const {
     if ((start > 0 && is_word_character(line[start - 1])) ||
         (end < line.size() && is_word_character(line[end])))
       continue;
+    if (sources && line.starts_with(".extern")) continue;  // It has no line information.
     if (contains(line, ".entry") || contains(line, ".func")) return place({number});
     if (first_mention == 0) first_mention = number;
   }

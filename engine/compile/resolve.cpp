@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "compile/explain.hpp"
+#include "compile/explain/back_end.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
 
@@ -94,7 +94,7 @@ std::optional<Diagnostic> conflict(const Located& mention, const Located& defini
     return at(mention.place(),
               {.code = code::duplicate_symbol,
                .message = fmt::format("'{}' is defined twice", demangle(symbol.name)),
-               .notes = {"the other definition is at " + to_string(definition.place())},
+               .notes = {to_string(definition.place()) + ": the other definition"},
                .fix = "keep one definition; one in a header must be inline or static"});
   }
   if (agree(symbol, *definition.symbol)) return std::nullopt;
@@ -103,7 +103,7 @@ std::optional<Diagnostic> conflict(const Located& mention, const Located& defini
       {.code = code::symbol_mismatch,
        .message = fmt::format("'{}' is declared as {}, but defined as {}", demangle(symbol.name),
                               describe_symbol(symbol), describe_symbol(*definition.symbol)),
-       .notes = {"the definition is at " + to_string(definition.place()), "sizes are in bytes"},
+       .notes = {to_string(definition.place()) + ": the definition", "sizes are in bytes"},
        .fix = "make the declaration match the definition"});
 }
 
@@ -175,6 +175,7 @@ std::vector<Undefined> find_undefined(const std::vector<Unit>& units) {
 }
 
 bool is_device_runtime_symbol(const std::string& name) {
+  if (name.starts_with("__cuda_ptx_")) return false;  // libcu++ refuses an architecture.
   return name.starts_with("__cuda") || name.starts_with("cnp") ||
          (name.starts_with("cuda") && name.size() > 4 && name[4] >= 'A' && name[4] <= 'Z');
 }

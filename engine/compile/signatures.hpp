@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compile/program.hpp"
+#include "compile/source/program.hpp"
 #include "cukiln/signature.hpp"
 #include "ptx/symbols.hpp"
 

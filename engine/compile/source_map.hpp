@@ -14,6 +14,9 @@ namespace cukiln::detail {
 /// The source that cukiln writes to link cuRAND.
 inline constexpr auto curand_unit_name = "cukiln_curand.cu";
 
+/// How the names of cukiln's own parts of the standard library begin.
+inline constexpr std::string_view library_prefix = "__std/";
+
 /// Leads from the file names that the tools report to the user's names and text.
 class SourceMap {
  public:
@@ -23,7 +26,10 @@ class SourceMap {
 
   void add(const std::string& reported_as, const Source& source);
 
-  /// A file that was not added is read from disk.
+  /// Whether a file is NVIDIA's or cukiln's, and so not the user's.
+  bool is_toolkit(const std::string& reported) const;
+
+  /// A file that was not added is read from disk. `column` counts bytes, as the tools do.
   Place place(const std::string& reported, int line, int column) const;
   /// The innermost frame that is in the user's code and not in the toolkit's.
   std::optional<Place> place(const std::vector<ptx::SourceLocation>& frames) const;

@@ -1,5 +1,6 @@
 #include "compile/tool_log.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "diagnostics/text.hpp"
@@ -57,42 +58,90 @@ std::optional<LogMessage> read_unlocated(std::string_view line) {
                     .text = std::string(text)};
 }
 
+/// "instantiation of "void f(T) [with T=int]" at line 3 of k.cu". The file is left out if it is
+/// that of the message.
+std::optional<LogNote> read_instantiation(std::string_view line, const std::string& file) {
+  constexpr std::string_view marker = " at line ";
+  const auto start =
+      line.find(marker, contains(line, "\" at line ") ? line.find("\" at line ") : 0);
+  if (start == std::string_view::npos) {
+    return line.starts_with("instantiation of") ? std::optional(LogNote{std::string(line)})
+                                                : std::nullopt;
+  }
+  const auto rest = line.substr(start + marker.size());
+  const auto of = rest.find(" of ");
+  return LogNote{std::string(line.substr(0, start)),
+                 of == std::string_view::npos ? file : std::string(rest.substr(of + 4)),
+                 parse_count(rest.substr(0, of))};
+}
+
+/// Takes the indented lines after a message or a note: more text, the source line, a caret, and
+/// what was being instantiated. Returns the caret's column.
+int read_details(std::string_view& log, LogMessage& message) {
+  constexpr std::string_view heading = "detected during";
+  int column = 0;
+  bool in_instantiations = false;
+  while (log.starts_with("  ")) {
+    const auto line = take_line(log);
+    auto rest = log;
+    if (const auto next = take_line(rest);
+        column == 0 && next.starts_with("  ") && trim(next) == "^") {
+      column = static_cast<int>(next.find('^')) - 1;
+      log = rest;
+      continue;
+    }
+    auto text = trim(line);
+    if (text.starts_with(heading)) {
+      in_instantiations = true;
+      text = trim(text.substr(std::min(heading.size() + 1, text.size())));
+    }
+    if (in_instantiations) {
+      if (auto frame = read_instantiation(text, message.file))
+        message.instantiations.push_back(std::move(*frame));
+    } else if (line.starts_with("          ") && !text.empty()) {
+      message.notes.push_back({std::string(text)});
+    }
+  }
+  return column;
+}
+
 }  // namespace
 
 std::vector<LogMessage> parse_log(std::string_view log) {
+  constexpr std::string_view at_end = "At end of source: ";
   std::vector<LogMessage> messages;
-  bool excerpt_follows = false;  // The indented lines that come next belong to the last message.
-  bool caret_follows = false;
   while (!log.empty()) {
     const auto line = take_line(log);
-    const auto bare = trim(line);
-    if (excerpt_follows && line.starts_with("  ")) {
-      auto& last = messages.back();
-      if (bare == "^") {
-        if (caret_follows) last.column = static_cast<int>(line.find('^')) - 1;
-        caret_follows = false;
-      } else if (line.starts_with("          ") &&
-                 (bare.starts_with("detected during") || bare.starts_with("instantiation of") ||
-                  bare.starts_with("argument types are"))) {
-        if (bare != "detected during:") last.notes.emplace_back(bare);
-      }
-    } else if (const auto located = read_located(line)) {
-      const auto severity = read_severity(located->label);
-      caret_follows = severity.has_value();
-      if (severity) {
-        messages.push_back({Tool::front_end, *severity, std::string(located->file), located->line,
-                            0, std::string(located->text)});
-      } else if (!messages.empty() && located->label.starts_with("note")) {
-        messages.back().notes.push_back(std::string(located->file) + ":" +
-                                        std::to_string(located->line) + ": " +
-                                        std::string(located->text));
-      }
-      excerpt_follows = !messages.empty();
-    } else {
-      excerpt_follows = false;
+    auto located = read_located(line);
+    if (const auto colon = line.find(": ", at_end.size());
+        line.starts_with(at_end) && colon != std::string_view::npos)
+      located = {"", 0, line.substr(at_end.size(), colon - at_end.size()),
+                 trim(line.substr(colon + 1))};
+    if (line.starts_with("Note #") && contains(line, ": "))
+      located = {"", 0, "note", trim(line.substr(line.find(": ") + 1))};
+    if (!located) {
       if (auto message = read_unlocated(line)) messages.push_back(std::move(*message));
+    } else if (const auto severity = read_severity(located->label)) {
+      auto& message =
+          messages.emplace_back(LogMessage{Tool::front_end, *severity, std::string(located->file),
+                                           located->line, 0, std::string(located->text)});
+      message.column = read_details(log, message);
+    } else if (located->label.starts_with("note") && !messages.empty()) {
+      messages.back().notes.push_back(
+          {std::string(located->text), std::string(located->file), located->line});
+      read_details(log, messages.back());
+    } else {
+      LogMessage remark;
+      read_details(log, remark);
     }
   }
+  return messages;
+}
+
+std::vector<LogMessage> errors_in(std::string_view log) {
+  auto messages = parse_log(log);
+  std::erase_if(messages,
+                [](const LogMessage& message) { return message.severity != Severity::error; });
   return messages;
 }
 

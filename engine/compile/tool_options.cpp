@@ -24,6 +24,22 @@ bool is_on(const std::vector<std::string>& options, OptionNames names) {
   });
 }
 
+/// The values in "-Ix", "-I=x", "-I x", and "-I" followed by "x".
+std::vector<std::string> values_of(const std::vector<std::string>& options, OptionNames names) {
+  std::vector<std::string> values;
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    for (const auto name : names) {
+      if (!options[i].starts_with(name)) continue;
+      auto value = trim(std::string_view(options[i]).substr(name.size()));
+      if (value.starts_with('=')) value.remove_prefix(1);
+      if (value.empty() && i + 1 < options.size()) value = options[++i];
+      values.emplace_back(value);
+      break;
+    }
+  }
+  return values;
+}
+
 const OptionNames relocatable_names{"rdc", "relocatable-device-code", "dc", "device-c"};
 const OptionNames lto_names{"dlto", "dlink-time-opt"};
 
@@ -108,6 +124,21 @@ bool asks_for_lto(const Options& options) {
          is_on(options.linker_options, {"lto"});
 }
 
+bool asks_for_default_device(const Options& options) {
+  return is_on(options.nvrtc_options, {"default-device", "device-as-default-execution-space"});
+}
+
+std::vector<std::string> include_directories_of(const Options& options) {
+  auto directories = options.include_dirs;
+  for (auto& directory : values_of(options.nvrtc_options, {"--include-path", "-I"}))
+    directories.push_back(std::move(directory));
+  return directories;
+}
+
+std::vector<std::string> pre_includes_of(const Options& options) {
+  return values_of(options.nvrtc_options, {"--pre-include", "-include"});
+}
+
 Options code_generation_options(const Options& options) {
   Options result{.fast_math = options.fast_math};
   for (const auto& option : options.nvrtc_options) {
@@ -122,7 +153,9 @@ Options code_generation_options(const Options& options) {
 std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSettings& settings,
                                          const Toolkit& toolkit) {
   // Only the verbose assembler tells how many registers spill.
-  std::vector<std::string> words{"-arch=" + to_string(settings.architecture), "--ptxas-options=-v"};
+  std::vector<std::string> words{
+      "-arch=" + to_string(settings.architecture, settings.ptx_only ? "compute_" : "sm_"),
+      "--ptxas-options=-v"};
   // NVRTC's own cache initializes the driver, and drops the log on a hit.
   if (toolkit.info().version >= Version{12, 9}) words.emplace_back("--no-cache");
   if (settings.relocatable) words.emplace_back("-rdc=true");

@@ -14,6 +14,7 @@ struct CodeSettings {
   bool relocatable = false;
   bool lto = false;
   bool line_info = false;
+  bool ptx_only = false;  ///< NVRTC does not assemble.
 };
 
 /// Throws `invalid-option` for what would not reach the tools as the text that it is.
@@ -22,6 +23,12 @@ void validate_options(const Options& options);
 /// Whether the raw options ask for these. cukiln then takes the steps that they imply.
 bool asks_for_relocatable(const Options& options);
 bool asks_for_lto(const Options& options);
+bool asks_for_default_device(const Options& options);
+
+/// `include_dirs`, then those among the raw options.
+std::vector<std::string> include_directories_of(const Options& options);
+/// The headers that the raw options include before the source.
+std::vector<std::string> pre_includes_of(const Options& options);
 
 /// The options that change results or registers, for library code that is compiled on the side.
 Options code_generation_options(const Options& options);

@@ -16,7 +16,10 @@ bool wants_line_information(const Error& error) {
   constexpr std::array codes{code::invalid_ptx,       code::architecture_mismatch,
                              code::unresolved_symbol, code::duplicate_symbol,
                              code::symbol_mismatch,   code::resource_limit};
-  return !first.file.empty() && std::find(codes.begin(), codes.end(), first.code) != codes.end();
+  const bool has_two_places =
+      first.code == code::duplicate_symbol || first.code == code::symbol_mismatch;
+  return !first.file.empty() && (first.line == 0 || has_two_places) &&
+         std::find(codes.begin(), codes.end(), first.code) != codes.end();
 }
 
 bool checks_everything() {

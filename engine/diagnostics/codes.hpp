@@ -19,6 +19,7 @@ inline constexpr auto invalid_text = "invalid-text";
 inline constexpr auto compile_error = "compile-error";
 inline constexpr auto compile_warning = "compile-warning";
 inline constexpr auto missing_header = "missing-header";
+inline constexpr auto host_code = "host-code";
 inline constexpr auto invalid_ptx = "invalid-ptx";
 inline constexpr auto invalid_binary = "invalid-binary";
 inline constexpr auto architecture_mismatch = "architecture-mismatch";

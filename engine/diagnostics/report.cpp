@@ -64,6 +64,17 @@ Place place_in(std::string file, std::string_view text, int line, int column) {
   return {std::move(file), line, column, std::string(number == line ? current : "")};
 }
 
+Place place_at(std::string file, std::string_view text, std::size_t offset) {
+  const auto before = text.substr(0, offset);
+  auto rest = text.substr(before.rfind('\n') + 1);
+  const auto line = std::count(before.begin(), before.end(), '\n') + 1;
+  const auto column = std::count_if(rest.data(), before.data() + before.size(),
+                                    [](char c) { return !continues_character(c); }) +
+                      1;
+  return {std::move(file), static_cast<int>(line), static_cast<int>(column),
+          std::string(take_line(rest))};
+}
+
 Diagnostic at(Place place, Diagnostic diagnostic) {
   diagnostic.file = std::move(place.file);
   diagnostic.line = place.line;

@@ -26,6 +26,8 @@ struct Place {
 
 /// The place of `line` in `text`, with a copy of that line.
 Place place_in(std::string file, std::string_view text, int line, int column = 0);
+/// The place of the byte at `offset`.
+Place place_at(std::string file, std::string_view text, std::size_t offset);
 Diagnostic at(Place place, Diagnostic diagnostic);
 /// "file:line", for a note.
 std::string to_string(const Place& place);

@@ -16,16 +16,20 @@ struct Diagnostic {
   Severity severity = Severity::error;
   std::string code{};
   std::string message{};
-  std::string file{};  ///< Empty if the problem is in no file.
-  int line = 0;        ///< From 1; 0 if unknown.
-  int column = 0;      ///< From 1, in characters; 0 if unknown.
-  std::vector<std::string> notes{};
+  std::string file{};                ///< Empty if the problem is in no file.
+  int line = 0;                      ///< From 1; 0 if unknown.
+  int column = 0;                    ///< From 1, in characters; 0 if unknown.
+  std::vector<std::string> notes{};  ///< One about another place begins with "file:line: ".
   std::string fix{};
   std::string source_line{};  ///< The text of `line`.
 };
 
+struct TextOptions {
+  bool color = false;  ///< With ANSI escapes, for a terminal.
+};
+
 /// The diagnostic as a compiler would print it, ending in a newline.
-CUKILN_API std::string to_text(const Diagnostic& diagnostic);
+CUKILN_API std::string to_text(const Diagnostic& diagnostic, const TextOptions& options = {});
 
 /// What every cukiln function throws when it fails.
 class CUKILN_API Error : public std::exception {

@@ -71,7 +71,7 @@ TEST_CASE("a duplicate definition, which nvJitLink lets pass, shows both places"
                           {.link = {helper_source, helper_ptx(".visible", ".b32")}, .lto = lto}))
         .is("duplicate-symbol")
         .at("helper.ptx", 4)
-        .says("helper.cu:2");
+        .says("helper.cu:2: note: the other");
   }
   CHECK(test::compile(caller, {.link = {helper_ptx(".weak", ".b32"), helper_source}})
             .kernels()

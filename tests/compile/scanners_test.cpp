@@ -1,4 +1,4 @@
-#include "compile/outline.hpp"
+#include "compile/source/outline.hpp"
 #include "compile/tool_log.hpp"
 #include "support/mutate.hpp"
 #include "support/support.hpp"
@@ -62,7 +62,7 @@ TEST_CASE("a log gives its messages without its summaries") {
   REQUIRE(messages.size() == 3);
   CHECK((messages[0].severity == cukiln::Severity::warning && messages[0].file == "a (1).cu"));
   CHECK((messages[0].line == 3 && messages[0].column == 5));
-  CHECK(messages[1].notes.size() == 1);
+  CHECK(messages[1].instantiations.size() == 1);
   CHECK((messages[2].tool == LogMessage::Tool::assembler && messages[2].line == 37));
   CHECK(parse_spills(mixed_log).at("_Z1kv") == 92);
 }

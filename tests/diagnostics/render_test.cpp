@@ -30,6 +30,25 @@ TEST_CASE("a long line is cut around the caret, and control characters are not p
   CHECK(excerpt.find("?[2J") == excerpt.find('^') - (excerpt.find('\n') + 1));
 }
 
+TEST_CASE("a note about another place begins with that place") {
+  CHECK(cukiln::to_text({.code = "c",
+                         .message = "a\x1b[2J",
+                         .notes = {"my dir/b.h:7: here", "sizes: 1:2", "it is at b.h:7: here"}}) ==
+        "error[c]: a?[2J\n"
+        "my dir/b.h:7: note: here\n"
+        "  note: sizes: 1:2\n"
+        "  note: it is at b.h:7: here\n");
+}
+
+TEST_CASE("color adds escapes and nothing else") {
+  const cukiln::Diagnostic diagnostic{
+      cukiln::Severity::error, "c", "m {}", "a.cu", 1, 2, {"b.h:1: n"}, "f", "text"};
+  const auto colored = cukiln::to_text(diagnostic, {.color = true});
+  CHECK(test::has(colored, "\x1b[31merror[c]:"));
+  CHECK(std::regex_replace(colored, std::regex("\x1b\\[[0-9]+m"), "") ==
+        cukiln::to_text(diagnostic));
+}
+
 TEST_CASE("an error puts errors before warnings") {
   const cukiln::Error error({{.severity = cukiln::Severity::warning, .code = "w"}, {.code = "e"}},
                             "raw");

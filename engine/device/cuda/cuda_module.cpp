@@ -1,6 +1,6 @@
 #include <map>
 
-#include "compile/explain.hpp"
+#include "compile/explain/back_end.hpp"
 #include "device/cuda/cuda_function.hpp"
 #include "device/loadable.hpp"
 
@@ -61,7 +61,7 @@ class Loader {
     const std::string log = log_.data();
     const auto origin =
         unit ? Origin{image_.ptx_names[*unit], image_.ptx[*unit]} : Origin{image_.name};
-    auto diagnostics = explain_back_end_log(log, origin, device_.architecture());
+    auto diagnostics = explain_back_end(parse_log(log), origin, device_.architecture());
     if (!has_error(diagnostics)) {
       auto& refusal = diagnostics.emplace_back(device_.explain(status, "loading the code"));
       if (refusal.code != code::kernel_fault) refusal.file = image_.name;

@@ -8,8 +8,9 @@
 #include <vector>
 
 #include "compile/dump.hpp"
-#include "compile/outline.hpp"
+#include "compile/source/declarations.hpp"
 #include "compile/source_map.hpp"
+#include "compile/tool_log.hpp"
 #include "cukiln/options.hpp"
 
 namespace cukiln::detail {
@@ -19,6 +20,12 @@ struct NamedText {
   std::string text;
 };
 
+/// A place in one of a program's files.
+struct Spot {
+  std::size_t file = 0;
+  std::size_t offset = 0;
+};
+
 /// One CUDA source and the user's headers, as NVRTC needs them.
 ///
 /// NVRTC has no include callback, matches headers in memory only by the exact text of the #include,
@@ -26,29 +33,51 @@ struct NamedText {
 /// would miss are rewritten to the name that it knows the header by.
 class Program {
  public:
+  struct File {
+    Source source;
+    std::string key;  ///< What NVRTC calls it.
+    bool on_disk = false;
+    bool reached = false;  ///< Only then is it outlined.
+    Outline outline{};
+    std::vector<Declaration> declarations{};
+    std::vector<std::optional<std::size_t>> included{};  ///< The file for each of outline.includes.
+    /// What NVRTC gets instead of the source: the same, with parts overwritten by spaces.
+    std::optional<std::string> thinned{};
+    std::optional<Diagnostic> refusal{};  ///< Why it cannot be read, should it really be included.
+    std::string dump_path{};
+
+    std::string_view text() const { return source.content(); }
+    std::size_t offset_of(std::string_view part) const { return offset_in(text(), part); }
+  };
+
   Program(const Source& source, const Options& options,
           std::vector<std::string> toolkit_directories, const Dump& dump);
 
+  /// The source comes first.
+  const std::deque<File>& files() const { return files_; }
   const Outline& outline() const { return files_.front().outline; }
   const SourceMap& sources() const { return sources_; }
+  /// Those of the options, raw ones too.
+  const std::vector<std::string>& include_directories() const { return include_directories_; }
+  const std::vector<std::string>& toolkit_directories() const { return toolkit_directories_; }
+
   /// The source, then the headers to pass in memory.
   std::vector<NamedText> texts();
 
   /// Asks the callback for a header that only the preprocessor could find the name of.
   bool fetch_header(const std::string& name);
+  void thin(std::size_t file, std::optional<std::string> text);
+
+  /// Nothing for a message about a file that is not the user's, or that renumbers its lines.
+  std::optional<Spot> locate(const LogMessage& message) const;
+  Place place(Spot spot) const;
+  /// Where a function, variable or type of this unqualified name is declared.
+  std::optional<Spot> declaration_of(std::string_view name) const;
 
  private:
-  struct File {
-    Source source;
-    std::string key;  // What NVRTC calls it.
-    bool on_disk = false;
-    bool reached = false;
-    Outline outline{};
-    std::vector<std::optional<std::size_t>> included{};  // The file for each of outline.includes.
-  };
-
   std::size_t add(const Source& source, const std::string& key, bool on_disk);
   void follow_includes(std::size_t start);
+  void find_declarations();
   std::optional<std::size_t> resolve(const File& from, const Outline::Include& include);
   std::optional<std::size_t> from_disk(const std::string& path);
   std::optional<std::size_t> from_callback(const std::string& name);
@@ -57,6 +86,7 @@ class Program {
 
   const Options& options_;
   const Dump& dump_;
+  std::vector<std::string> include_directories_;
   std::vector<std::string> toolkit_directories_;
   SourceMap sources_;
   std::deque<File> files_;
@@ -65,5 +95,8 @@ class Program {
   std::map<std::string, std::optional<std::size_t>> asked_;
   bool disk_headers_in_memory_ = false;
 };
+
+bool includes_header(const Program& program, std::string_view name);
+bool tests_architecture(const Program& program);
 
 }  // namespace cukiln::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "compile/origin.hpp"
+#include "compile/tool_log.hpp"
+#include "toolkit/toolkit.hpp"
+
+/// From what the assembler or the linker said, in NVRTC, nvJitLink or the driver, to diagnostics.
+namespace cukiln::detail {
+
+/// No more than this many diagnostics come from one step; the log has the rest.
+inline constexpr std::size_t max_diagnostics = 50;
+
+Diagnostic explain_back_end(const LogMessage& message, const Origin& origin, Architecture target);
+
+/// Errors first, without repeats. With a toolkit, other architectures are tried.
+std::vector<Diagnostic> explain_back_end(std::vector<LogMessage> messages, const Origin& origin,
+                                         Architecture target, const Toolkit* toolkit = nullptr);
+
+}  // namespace cukiln::detail

@@ -1,0 +1,82 @@
+#include "compile/explain/consequences.hpp"
+
+#include <algorithm>
+
+#include "compile/explain/missing_name.hpp"
+#include "compile/source/log_phrases.hpp"
+#include "compile/source/tokens.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+/// With an unknown first type, `void k(Type* x)` is read as a variable and its initializer.
+bool takes_function_for_variable(const LogMessage& message) {
+  return message.text.ends_with("does not apply here") || refuses_host_declaration(message) ||
+         message.text == "incomplete type \"void\" is not allowed";
+}
+
+bool has_failed_type(const LogMessage& message) {
+  return contains(message.text, "<error") ||
+         std::any_of(message.notes.begin(), message.notes.end(),
+                     [](const LogNote& note) { return contains(note.text, "<error-type>"); });
+}
+
+}  // namespace
+
+Consequences::Consequences(const std::vector<LogMessage>& messages, const SourceMap& sources)
+    : sources_(sources) {
+  std::vector<const LogMessage*> run;
+  for (const auto& message : messages) {
+    if (takes_function_for_variable(message)) {
+      run.push_back(&message);
+      continue;
+    }
+    if (!run.empty() && message.line <= run.back()->line + 1 && missing_name_of(message, sources)) {
+      premature_.insert(run.begin(), run.end());
+      fatal_.insert(&message);
+    }
+    run.clear();
+  }
+}
+
+bool Consequences::follows_from_another(const LogMessage& message) {
+  if (is_lost_ || premature_.contains(&message)) return true;
+  const bool on_failed_line = failed_lines_.contains({message.file, message.line});
+  if (message.severity != Severity::error) {
+    const bool is_ours =
+        contains(message.text, "redefinition of macro") || contains(message.file, library_prefix);
+    const bool is_about_use = contains(message.text, "never referenced") ||
+                              contains(message.text, "never used") ||
+                              contains(message.text, "parsing restarts");
+    return on_failed_line || (is_ours && sources_.is_toolkit(message.file)) ||
+           (is_about_use && !errors_.empty());
+  }
+  if (const auto missing = missing_name_of(message, sources_))
+    return !settled_names_.insert(missing->name).second;
+  return on_failed_line || (!errors_.empty() && has_failed_type(message));
+}
+
+bool Consequences::admit(const LogMessage& message, const Diagnostic& diagnostic) {
+  const auto repeats = [&diagnostic](const Diagnostic& other) {
+    if (other.fix == diagnostic.fix && other.fix.starts_with("add #include")) return true;
+    return other.file == diagnostic.file && other.line == diagnostic.line &&
+           (other.message == diagnostic.message || other.code == code::invalid_text ||
+            !other.notes.empty());
+  };
+  if (message.severity == Severity::error) failed_lines_.emplace(message.file, message.line);
+  if (std::any_of(errors_.begin(), errors_.end(), repeats)) return false;
+  if (message.severity != Severity::error) return true;
+  errors_.push_back(diagnostic);
+
+  const auto missing = missing_name_of(message, sources_);
+  const bool breaks_header = sources_.is_toolkit(message.file) && message.instantiations.empty();
+  const bool stands_for_type = missing && !contains(message.text, missing->name);
+  is_lost_ = fatal_.contains(&message) || breaks_header || stands_for_type;
+  if (!missing || diagnostic.code != code::compile_error || was_removed(missing->name)) {
+    const auto line = sources_.place(message.file, message.line, 0).source_line;
+    for (const auto& token : tokenize(line)) settled_names_.emplace(token.text);
+  }
+  return true;
+}
+
+}  // namespace cukiln::detail

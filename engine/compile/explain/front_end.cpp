@@ -1,0 +1,259 @@
+#include "compile/explain/front_end.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "compile/explain/back_end.hpp"
+#include "compile/explain/characters.hpp"
+#include "compile/explain/consequences.hpp"
+#include "compile/explain/hints.hpp"
+#include "compile/explain/missing_header.hpp"
+#include "compile/explain/missing_name.hpp"
+#include "compile/explain/syntax.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+constexpr std::size_t most_notes = 8;
+
+bool is_syntax_error(const LogMessage& message) {
+  return message.text.starts_with("expected ") || message.text == "unrecognized token";
+}
+
+}  // namespace
+
+std::vector<Diagnostic> FrontEndExplainer::explain(const std::vector<LogMessage>& messages) {
+  for (const auto& message : messages) {
+    if (const auto missing = missing_name_of(message, program_.sources()))
+      missing_names_.insert(missing->name);
+    if (message.line != 0 || message.text != "expected a \"}\"") continue;
+    // All after the brace was misread.
+    if (auto brace = explain_unclosed_brace(program_)) return {std::move(*brace)};
+  }
+  std::vector<Diagnostic> diagnostics;
+  Consequences consequences(messages, program_.sources());
+  for (const auto& message : messages) {
+    if (diagnostics.size() == max_diagnostics) break;
+    if (consequences.follows_from_another(message)) continue;
+    auto diagnostic = explain_one(message);
+    if (consequences.admit(message, diagnostic)) diagnostics.push_back(std::move(diagnostic));
+  }
+  return diagnostics;
+}
+
+std::string FrontEndExplainer::note_of(const LogNote& note) const {
+  if (note.file.empty() || contains(note.file, "__nv_") || contains(note.file, library_prefix))
+    return readable(note.text);
+  return fmt::format("{}: {}", to_string(program_.sources().place(note.file, note.line, 0)),
+                     readable(note.text));
+}
+
+Diagnostic FrontEndExplainer::plainly(const LogMessage& error) {
+  auto diagnostic = at(program_.sources().place(error.file, error.line, error.column),
+                       {error.severity, code::compile_error, readable(error.text)});
+  blame_user(error, false, diagnostic);
+  return diagnostic;
+}
+
+Diagnostic FrontEndExplainer::explain_one(const LogMessage& message, int depth) {
+  const auto spot = program_.locate(message);
+  const bool is_error = message.severity == Severity::error;
+  const auto missing = is_error ? missing_name_of(message, program_.sources()) : std::nullopt;
+  if (spot && is_error) {
+    if (const auto& refusal = program_.files()[spot->file].refusal) return *refusal;
+    if (auto pasted = explain_pasted_text(message, program_, *spot)) return *pasted;
+    if (auto syntax = explain_syntax(message, program_, *spot)) return *syntax;
+  }
+  if (auto omitted = is_error ? explain_omission(message, depth) : std::nullopt) return *omitted;
+
+  auto place = program_.sources().place(message.file, message.line, message.column);
+  if (message.line == 0) {
+    const auto text = program_.files()[0].text();
+    place = program_.place({0, text.find_last_not_of(" \t\r\n") + 1});
+  }
+  const auto header = missing_header_of(message);
+  if (const auto name = place.source_line.find_first_of("<\"");
+      !header.empty() && name != std::string::npos)
+    place = program_.sources().place(message.file, message.line, static_cast<int>(name) + 1);
+  auto diagnostic =
+      at(std::move(place),
+         !header.empty()
+             ? explain_missing_header(header, message.file, program_, toolkit_)
+             : Diagnostic{message.severity, is_error ? code::compile_error : code::compile_warning,
+                          readable(message.text)});
+  if (missing) {
+    if (!contains(diagnostic.message, '"' + missing->name + '"') &&
+        !diagnostic.message.starts_with(missing->name))
+      diagnostic.message = fmt::format("identifier \"{}\" is undefined", missing->name);
+    explain_missing_name(*missing, {missing_names_.begin(), missing_names_.end()}, program_,
+                         survey_, diagnostic);
+  } else if (header.empty() && !apply_hint(message.text, diagnostic) && is_error) {
+    diagnostic.fix = is_syntax_error(message) ? "check the punctuation here and just before"
+                                              : "correct the code at this place";
+  }
+  for (const auto& note : message.notes) {
+    if (note.text.starts_with("argument types are: ") ||
+        note.text.starts_with("operand types are: ")) {
+      diagnostic.message += readable(note.text.substr(note.text.find(':')));
+    } else if (!note.text.starts_with("built-in operator")) {
+      diagnostic.notes.push_back(note_of(note));
+    }
+  }
+  if (diagnostic.notes.size() > most_notes) {
+    const auto more = diagnostic.notes.size() - most_notes;
+    diagnostic.notes.resize(most_notes);
+    diagnostic.notes.push_back(fmt::format("the log has {} more", more));
+  }
+  // What is wrong for every argument is the template's own fault.
+  blame_user(message,
+             is_error && !is_syntax_error(message) && !(missing && missing->scope.empty()) &&
+                 diagnostic.code != code::host_code &&
+                 !contains(diagnostic.source_line, "__shared__"),
+             diagnostic);
+  return diagnostic;
+}
+
+std::optional<Diagnostic> FrontEndExplainer::explain_omission(const LogMessage& error, int depth) {
+  constexpr int longest_chain = 16;
+  if (!adapter_.host_code() || depth > longest_chain) return std::nullopt;
+  const auto missing = missing_name_of(error, program_.sources());
+  auto names = quoted_names(error.text);
+  if (missing) names = {missing->name};
+  if (missing ? missing->scope == "std" : !error.text.starts_with("no instance of"))
+    return std::nullopt;
+  for (const auto name : names) {
+    const auto omission = adapter_.host_code()->omission_of(name);
+    if (!omission) continue;
+    auto use = plainly(error);
+    if (omission->error) {
+      auto cause = explain_one(*omission->error, depth + 1);
+      cause.notes.push_back(fmt::format("{}:{}: '{}' is needed here", use.file, use.line, name));
+      return cause;
+    }
+    use.code = code::host_code;
+    use.message = fmt::format("'{}' is host code, which device code cannot call", name);
+    use.notes.push_back(
+        fmt::format("{}: it {}", to_string(program_.place(omission->spot)), omission->reason));
+    use.fix = "declare it __device__, or __host__ __device__";
+    return use;
+  }
+  return std::nullopt;
+}
+
+void FrontEndExplainer::blame_user(const LogMessage& message, bool through_templates,
+                                   Diagnostic& diagnostic) {
+  const auto& sources = program_.sources();
+  const bool in_toolkit =
+      sources.is_toolkit(message.file) && message.file != program_.files()[0].key;
+  std::vector<const LogNote*> users;
+  for (const auto& frame : message.instantiations) {
+    if (frame.line > 0 && !sources.is_toolkit(frame.file)) users.push_back(&frame);
+  }
+  const LogNote* blamed = users.empty()       ? nullptr
+                          : in_toolkit        ? users.front()
+                          : through_templates ? users.back()
+                                              : nullptr;
+  if (blamed != nullptr || in_toolkit) {
+    if (!contains(message.file, "__nv_") && !contains(message.file, library_prefix) &&
+        !message.text.starts_with("#warning"))
+      diagnostic.notes.push_back(fmt::format("{}:{}: found in '{}'", diagnostic.file,
+                                             diagnostic.line,
+                                             trim(diagnostic.source_line).substr(0, 160)));
+    if (blamed == nullptr) return blame_inclusion(message, diagnostic);
+    diagnostic = at(sources.place(blamed->file, blamed->line, 0), std::move(diagnostic));
+    if (diagnostic.fix.starts_with("correct the code"))
+      diagnostic.fix = "give the template arguments that it can work with";
+  }
+  if (users.size() > most_notes) users.erase(users.begin() + most_notes - 1, users.end() - 1);
+  for (const auto* frame : users)
+    diagnostic.notes.push_back(note_of({"in the " + frame->text, frame->file, frame->line}));
+  if (users.empty() && !message.instantiations.empty())
+    diagnostic.notes.push_back("in the " + readable(message.instantiations.back().text));
+}
+
+void FrontEndExplainer::blame_inclusion(const LogMessage& message, Diagnostic& diagnostic) {
+  const auto line = diagnostic.source_line;
+  const auto inclusion = survey_.inclusion_of(message.file);
+  diagnostic =
+      at(inclusion ? program_.place(inclusion->spot) : Place{program_.files()[0].source.name()},
+         std::move(diagnostic));
+  if (!inclusion || message.severity != Severity::error || !missing_header_of(message).empty())
+    return;
+  const auto& header = inclusion->include->name;
+  const auto blame = [&diagnostic](std::string message_text, std::string fix) {
+    diagnostic.notes.insert(
+        diagnostic.notes.begin(),
+        "the compiler says: " + std::exchange(diagnostic.message, std::move(message_text)));
+    diagnostic.code = code::compile_error;
+    diagnostic.fix = std::move(fix);
+  };
+  if (inclusion->include->in_c_linkage || contains(message.text, "\"C\" linkage")) {
+    return blame(
+        fmt::format("<{}> is a C++ header, and is included inside extern \"C\" {{ }}", header),
+        "move the #include above the extern \"C\" block");
+  }
+  Words words;
+  for (const auto& token : tokenize(line)) words.insert(token.text);
+  for (std::size_t index = 0; index < program_.files().size(); ++index) {
+    const auto& file = program_.files()[index];
+    for (const auto& macro : file.outline.macros) {
+      const Spot spot{index, file.offset_of(macro.name)};
+      if (!words.contains(macro.name) ||
+          (index == inclusion->spot.file && spot.offset > inclusion->spot.offset))
+        continue;
+      diagnostic = at(program_.place(spot), std::move(diagnostic));
+      return blame(fmt::format("the macro '{}' breaks <{}>, which uses that name itself",
+                               macro.name, header),
+                   "rename the macro, define it after the #include, or make it a constexpr");
+    }
+  }
+  for (const auto name : quoted_names(message.text)) {
+    const auto own = program_.declaration_of(name);
+    if (!own) continue;
+    diagnostic = at(program_.place(*own), std::move(diagnostic));
+    return blame(fmt::format("'{}' is also declared by <{}>", name, header),
+                 "rename it, or remove it and use the header's");
+  }
+  diagnostic.message = fmt::format("in <{}>: {}", header, diagnostic.message);
+  if (diagnostic.code == code::compile_error && !message.text.starts_with("#error"))
+    diagnostic.fix =
+        "check the code just above this line; if only host code needs the header, remove it";
+}
+
+bool FrontEndExplainer::may_depend_on_architecture(const LogMessage& error) {
+  if (is_syntax_error(error) || !missing_header_of(error).empty() ||
+      refuses_host_declaration(error) || contains(error.text, "linkage"))
+    return false;
+  const auto missing = missing_name_of(error, program_.sources());
+  if (!missing) return true;
+  const auto& name = missing->name;
+  return !was_removed(name) && (name.starts_with("__") || tests_architecture(program_) ||
+                                survey_.look_up(name, {}).is_known);
+}
+
+std::vector<Diagnostic> explain_host_code(const Adapter& adapter) {
+  if (!adapter.host_code()) return {};
+  const auto& program = adapter.program();
+  if (const auto function = adapter.host_code()->unmarked_kernel()) {
+    return {at(program.place(function->spot),
+               {.code = code::host_code,
+                .message = fmt::format(
+                    "'{}' is a host function, as it lacks __global__, and the source has no kernel",
+                    function->name),
+                .fix = "declare it __global__"})};
+  }
+  const auto entries = adapter.host_code()->entry_points();
+  if (entries.empty()) return {};
+  std::vector<std::string> names;
+  for (const auto& entry : entries) names.push_back("'" + entry.name + "'");
+  if (names.size() > most_notes)
+    names.assign({names[0], names[1], fmt::format("and {} more", names.size() - 2)});
+  return {at(program.place(entries.front().spot),
+             {.severity = Severity::warning,
+              .code = code::host_code,
+              .message = "host code is left out, and will not run: " + join(names),
+              .fix = "launch the kernels from the host program; #ifndef __CUDACC_RTC__ around this "
+                     "code ends the warning"})};
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compile/explain/survey.hpp"
+#include "compile/source/adapter.hpp"
+#include "toolkit/toolkit.hpp"
+
+namespace cukiln::detail {
+
+/// From the messages of NVRTC's front end to diagnostics in the user's code.
+class FrontEndExplainer {
+ public:
+  FrontEndExplainer(const Adapter& adapter, const Toolkit& toolkit)
+      : adapter_(adapter), program_(adapter.program()), toolkit_(toolkit), survey_(program_) {}
+
+  /// The root cause comes first, and errors that only follow from others are left out.
+  std::vector<Diagnostic> explain(const std::vector<LogMessage>& messages);
+
+  /// The error in the compiler's words, at the user's line nearest to it.
+  Diagnostic plainly(const LogMessage& error);
+  /// False where it is plain that no architecture would make an error go away.
+  bool may_depend_on_architecture(const LogMessage& error);
+
+ private:
+  Diagnostic explain_one(const LogMessage& message, int depth = 0);
+  std::optional<Diagnostic> explain_omission(const LogMessage& error, int depth);
+  void blame_user(const LogMessage& message, bool through_templates, Diagnostic& diagnostic);
+  void blame_inclusion(const LogMessage& message, Diagnostic& diagnostic);
+  std::string note_of(const LogNote& note) const;
+
+  const Adapter& adapter_;
+  const Program& program_;
+  const Toolkit& toolkit_;
+  HeaderSurvey survey_;
+  std::set<std::string> missing_names_;
+};
+
+/// What a user should know of the host code that a successful compile left out.
+std::vector<Diagnostic> explain_host_code(const Adapter& adapter);
+
+}  // namespace cukiln::detail

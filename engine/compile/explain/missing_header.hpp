@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "compile/source/program.hpp"
+#include "toolkit/toolkit.hpp"
+
+namespace cukiln::detail {
+
+/// Without a place. `includer` is the file that asks for the header, as NVRTC calls it.
+Diagnostic explain_missing_header(const std::string& header, const std::string& includer,
+                                  const Program& program, const Toolkit& toolkit);
+
+}  // namespace cukiln::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "compile/explain/survey.hpp"
+#include "compile/source/log_phrases.hpp"
+
+namespace cukiln::detail {
+
+/// Says why a name is undefined and what to write instead. `wrong` is all the names that are.
+void explain_missing_name(const MissingName& missing, const Words& wrong, const Program& program,
+                          HeaderSurvey& survey, Diagnostic& diagnostic);
+
+/// Whether CUDA once had this name, and has removed it.
+bool was_removed(std::string_view name);
+
+}  // namespace cukiln::detail

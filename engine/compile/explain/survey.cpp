@@ -1,0 +1,170 @@
+#include "compile/explain/survey.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "compile/source/library_parts.hpp"
+#include "compile/source/library_tables.hpp"
+#include "compile/source/toolkit_headers.hpp"
+#include "platform/files.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+constexpr std::string_view built_in_words =
+    "threadIdx blockIdx blockDim gridDim warpSize __global__ __device__ __host__ __shared__ "
+    "__constant__ __restrict__ __forceinline__ __launch_bounds__ printf assert x y z w bool const "
+    "constexpr double extern float int return short sizeof static struct template typename "
+    "unsigned void volatile while size_t";
+
+struct UsualHeader {
+  const char* header;
+  std::string_view files;     // Where its names are written.
+  std::string_view prefixes;  // Sets its names apart from its parameters and from what it calls.
+};
+
+constexpr auto usual_headers = std::to_array<UsualHeader>({
+    {"cuda_fp16.h", "cuda_fp16.h cuda_fp16.hpp",
+     "half __h h2 hs he hl hr hc __float __low __short"},
+    {"cuda_bf16.h", "cuda_bf16.h cuda_bf16.hpp", "nv_bf __nv_bf __bf __float __low __high"},
+    {"cuda_fp8.h", "cuda_fp8.h", "__nv_ __NV_"},
+    {"curand_kernel.h",
+     "curand_kernel.h curand_uniform.h curand_normal.h curand_lognormal.h curand_poisson.h",
+     "curand skipahead"},
+    {"cuComplex.h", "cuComplex.h", "cu make_cu"},
+    {"math_constants.h", "math_constants.h", "CUDART_"},
+    {"cuda_pipeline.h", "cuda_pipeline_primitives.h", "__pipeline"},
+    {"mma.h", "crt/mma.h", "nvcuda wmma"},
+    {"cooperative_groups.h", "cooperative_groups.h", "cooperative_groups"},
+    {"cub/cub.cuh", "cub/cub.cuh cub/util_namespace.cuh", "cub"},
+});
+
+std::string lower_case(std::string_view word) {
+  std::string result(word);
+  for (auto& c : result) c = is_letter(c) ? static_cast<char>(c | 0x20) : c;
+  return result;
+}
+
+/// The closest of the words that it is shown. The first wins a tie.
+class NearestWord {
+ public:
+  explicit NearestWord(std::string_view name)
+      : name_(lower_case(name)), limit_(std::min<std::size_t>((name.size() + 1) / 4, 3)) {}
+
+  void consider(std::string_view word) {
+    if (word.size() + limit_ < name_.size() || word.size() > name_.size() + limit_) return;
+    const auto distance = edit_distance(name_, lower_case(word));
+    if (distance > limit_ || (distance == limit_ && !best_.empty())) return;
+    limit_ = distance;
+    best_ = word;
+  }
+  const std::string& best() const { return best_; }
+
+ private:
+  std::string name_;
+  std::size_t limit_;
+  std::string best_;
+};
+
+}  // namespace
+
+const std::string& HeaderSurvey::text_of(const std::string& path) {
+  const auto [entry, is_new] = texts_.try_emplace(path);
+  try {
+    if (is_new) entry->second = read_file(path);
+  } catch (const Error&) {  // The problem being explained matters more.
+    entry->second.clear();
+  }
+  return entry->second;
+}
+
+std::vector<std::string> HeaderSurvey::walk(std::string_view header, std::set<std::string>& seen) {
+  std::vector<std::string> paths;
+  const auto visit = [&](std::optional<std::string> path) {
+    if (path && seen.insert(*path = joined_path("", *path)).second)
+      paths.push_back(std::move(*path));
+  };
+  visit(find_in(program_.toolkit_directories(), header));
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    for (std::string_view rest = text_of(paths[i]); !rest.empty();) {
+      const auto line = trim(take_line(rest));
+      if (!line.starts_with('#') || !trim(line.substr(1)).starts_with("include")) continue;
+      const auto quoted = between(line, "\"", "\"");
+      auto path = quoted.empty() ? std::nullopt : find_in({directory_of(paths[i])}, quoted);
+      const auto name = quoted.empty() ? between(line, "<", ">") : quoted;
+      visit(path ? path : find_in(program_.toolkit_directories(), name));
+    }
+  }
+  return paths;
+}
+
+std::optional<HeaderSurvey::Inclusion> HeaderSurvey::inclusion_of(const std::string& path) {
+  std::vector<Inclusion> inclusions;
+  for (std::size_t index = 0; index < program_.files().size(); ++index) {
+    const auto& file = program_.files()[index];
+    for (std::size_t i = 0; i < file.included.size(); ++i) {
+      const auto& include = file.outline.includes[i];
+      if (!file.included[i] && !(file.thinned && (*file.thinned)[include.offset] == ' '))
+        inclusions.push_back({{index, include.offset}, &include});
+    }
+  }
+  const auto wanted = joined_path("", path);
+  std::set<std::string> seen;
+  for (const auto& inclusion : inclusions) {
+    walk(inclusion.include->name, seen);
+    const auto* standard = find_standard_header(inclusion.include->name);
+    if (seen.contains(wanted) || (standard != nullptr && path.starts_with(library_prefix) &&
+                                  is_listed(file_name_of(path), standard->parts)))
+      return inclusion;
+  }
+  return inclusions.empty() ? std::nullopt : std::optional(inclusions.front());
+}
+
+HeaderSurvey::Spelling HeaderSurvey::look_up(std::string_view name, const Words& wrong) {
+  if (!vocabulary_) {
+    std::set<std::string> seen;
+    walk("cuda_runtime.h", seen);  // It declares what NVRTC has built in.
+    for (const auto& file : program_.files()) {
+      for (const auto& include : file.outline.includes) walk(include.name, seen);
+    }
+    vocabulary_.emplace();
+    for (const auto& path : seen) {
+      for (const auto& token : tokenize(text_of(path))) {
+        const auto word = token.kind == SourceToken::Kind::directive ? name_defined_by(token.text)
+                          : token.is_word()                          ? token.text
+                                                                     : "";
+        if (word.size() > 3) vocabulary_->insert(word);
+      }
+    }
+  }
+  NearestWord nearest(name);
+  const auto consider = [&](const Words& words) {
+    for (const auto word : words) {
+      if (word != name && !wrong.contains(word)) nearest.consider(word);
+    }
+  };
+  consider(set_of(built_in_words));
+  for (const auto& file : program_.files()) consider(file.outline.words);
+  if (name.size() > 3) consider(*vocabulary_);
+  return {vocabulary_->contains(name), nearest.best()};
+}
+
+std::string HeaderSurvey::header_with(std::string_view name) {
+  const auto& definitions = library_parts().definitions;
+  if (const auto definition = definitions.find(name); definition != definitions.end())
+    return fmt::format("c{}", definition->second.part);
+  for (const auto& usual : usual_headers) {
+    const auto prefixes = set_of(usual.prefixes);
+    if (std::none_of(prefixes.begin(), prefixes.end(),
+                     [name](std::string_view prefix) { return name.starts_with(prefix); }))
+      continue;
+    for (const auto file : set_of(usual.files)) {
+      const auto path = find_in(program_.toolkit_directories(), file);
+      if (path && outline_of(text_of(*path)).words.contains(name))
+        return includes_header(program_, usual.header) ? "" : usual.header;
+    }
+  }
+  return {};
+}
+
+}  // namespace cukiln::detail

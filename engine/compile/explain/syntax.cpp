@@ -1,0 +1,90 @@
+#include "compile/explain/syntax.hpp"
+
+#include <algorithm>
+
+namespace cukiln::detail {
+namespace {
+
+Diagnostic syntax_error(Place place, std::string message, std::string fix) {
+  return at(std::move(place),
+            {.code = code::compile_error, .message = std::move(message), .fix = std::move(fix)});
+}
+
+/// The '}' of a class whose declaration runs on into the next one, near token `index`.
+std::optional<std::size_t> class_without_semicolon(const Program::File& file, std::size_t index) {
+  const auto& code = file.outline.code;
+  for (auto i = index; i > 0 && !file.outline.partners.empty() && code[i - 1].text != ";"; --i) {
+    if (code[i - 1].text != "}") continue;
+    const auto gap =
+        file.text().substr(file.offset_of(code[i - 1].text),
+                           file.offset_of(code[i].text) - file.offset_of(code[i - 1].text));
+    for (auto j = file.outline.partners[i - 1]; j-- > 0 && !is_listed(code[j].text, "; { } ) =");) {
+      if (is_listed(code[j].text, "struct class union enum") && contains(gap, "\n")) return i - 1;
+    }
+    break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program& program,
+                                         Spot spot) {
+  const auto& file = program.files()[spot.file];
+  const auto& code = file.outline.code;
+  const auto token = std::partition_point(code.begin(), code.end(), [&](const SourceToken& other) {
+    return file.offset_of(other.text) < spot.offset;
+  });
+  if (token == code.begin() || token == code.end()) return std::nullopt;
+  const auto after = [&](const SourceToken& last) {
+    return program.place({spot.file, file.offset_of(last.text) + last.text.size()});
+  };
+  const auto& previous = *(token - 1);
+  const auto here = program.place(spot);
+
+  if (const auto brace = class_without_semicolon(file, token - code.begin()))
+    return syntax_error(after(code[*brace]), "expected a ';' after this type's definition",
+                        "add the semicolon");
+  if (error.text == "expected a \";\"" && after(previous).line < here.line)
+    return syntax_error(after(previous), "expected a ';' at the end of this line",
+                        "add the semicolon");
+  if ((token->text == "{" && previous.text == "(" && error.text == "expected an expression") ||
+      contains(error.text, "statement expression")) {
+    return syntax_error(here,
+                        "a statement expression, ({ ... }), is a GNU extension that NVRTC lacks",
+                        "use a lambda, [&] { ...; return value; }(), or a function");
+  }
+  const auto has_the_count = [](const LogNote& note) {
+    return contains(note.text, "does not match because");
+  };
+  if (contains(here.source_line, "_sync(") &&
+      (error.text.starts_with("too few arguments") ||
+       (contains(error.text, "_sync\" matches") &&
+        std::none_of(error.notes.begin(), error.notes.end(), has_the_count)))) {
+    return syntax_error(here, "this warp function is called with too few arguments",
+                        "its first argument is the mask of the lanes that take part: 0xffffffff "
+                        "for the whole warp");
+  }
+  if (token->text == ":" && previous.text == "?")
+    return syntax_error(here, "a ?: b is a GNU extension that NVRTC lacks", "write a ? a : b");
+  if (contains(error.text, "is incompatible with") && contains(here.source_line, "extern") &&
+      contains(here.source_line, "__shared__")) {
+    return syntax_error(here,
+                        "this extern __shared__ array is declared elsewhere with another type",
+                        "give each type's array its own name, or declare it as char[] and cast it");
+  }
+  return std::nullopt;
+}
+
+std::optional<Diagnostic> explain_unclosed_brace(const Program& program) {
+  for (std::size_t index = 0; index < program.files().size(); ++index) {
+    const auto& file = program.files()[index];
+    if (file.outline.unclosed_brace.empty()) continue;
+    return syntax_error(program.place({index, file.offset_of(file.outline.unclosed_brace)}),
+                        "expected a '}' to close this '{'",
+                        "add the closing brace where the block ends");
+  }
+  return std::nullopt;
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "compile/source/program.hpp"
+
+/// Mistakes that the compiler notices only later than they are made, or words obscurely.
+namespace cukiln::detail {
+
+/// An error at `spot` in its true words and at its true place, if the tokens there show them.
+std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program& program,
+                                         Spot spot);
+
+/// For a program in which the compiler ran out of source with a block still open.
+std::optional<Diagnostic> explain_unclosed_brace(const Program& program);
+
+}  // namespace cukiln::detail

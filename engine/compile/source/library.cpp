@@ -1,0 +1,223 @@
+#include "compile/source/library.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "compile/source/library_parts.hpp"
+#include "compile/source/library_tables.hpp"
+#include "compile/source/toolkit_headers.hpp"
+#include "platform/files.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+constexpr std::string_view typeof_template =
+    "template <class __T> struct __typeof_of { using __type = __T; };\n"
+    "template <class __T> struct __typeof_of<__T&> { using __type = __T; };\n"
+    "template <class __T> using __typeof_value = typename __typeof_of<__T>::__type;\n";
+
+/// CUtensorMap, CU_TENSOR_MAP_SWIZZLE_NONE, cuuint64_t.
+bool is_driver_name(std::string_view word) {
+  return word.starts_with("CU_") || word.starts_with("cuuint") ||
+         (word.size() > 2 && word.starts_with("CU") && word[2] >= 'a' && word[2] <= 'z');
+}
+
+std::string include_of(std::string_view part) {
+  return fmt::format("#include <{}>\n",
+                     part.ends_with(".h") ? std::string(part) : path_of_part(part));
+}
+
+/// What a program defines itself. A macro under a test for it is meant as a fallback.
+Words own_names(const Program& program) {
+  Words names;
+  for (const auto& file : program.files()) {
+    for (const auto& macro : file.outline.macros) {
+      if (!file.outline.tested.contains(macro.name)) names.insert(macro.name);
+    }
+    for (const auto& declaration : file.declarations) {
+      if (!declaration.parent) names.insert(declaration.names.begin(), declaration.names.end());
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+void StandardLibrary::read(const std::vector<const Outline*>& outlines) {
+  const auto is_guess = [](const auto& entry) { return entry.second == Need::mentioned; };
+  std::erase_if(globals_, is_guess);
+  std::erase_if(std_names_, is_guess);
+  const auto any = [&outlines](bool Outline::*fact) {
+    return std::any_of(outlines.begin(), outlines.end(),
+                       [fact](const Outline* outline) { return outline->*fact; });
+  };
+  has_include_ = any(&Outline::has_include);
+  const auto& parts = library_parts();
+  const auto own = own_names(program_);
+  for (const auto* outline : outlines) {
+    for (const auto word : outline->words) {
+      driver_api_ = driver_api_ || is_driver_name(word);
+      const auto definition = parts.definitions.find(word);
+      if (definition != parts.definitions.end() && !own.contains(word) &&
+          (definition->second.unasked || has_include_))
+        globals_.emplace(word, Need::mentioned);
+    }
+  }
+  if (any(&Outline::opens_std)) return;
+  for (const auto* outline : outlines) {
+    for (const auto name : outline->std_names) std_names_.emplace(name, Need::mentioned);
+  }
+}
+
+bool StandardLibrary::supply(const std::vector<LogMessage>& errors) {
+  bool changed = false;
+  for (const auto& error : errors) {
+    if (const auto missing = missing_name_of(error, program_.sources())) {
+      changed |= supply_missing(*missing, is_in_name_expression(error));
+    } else if (const auto name = between(error.text, "overloaded function \"", "\"");
+               !name.empty() && library_parts().part_of_std(name) == "cmath") {
+      changed |= supply_std(std::string(name));
+    }
+  }
+  for (const auto& error : errors) changed = changed || withdraw_clash(error);
+  return changed;
+}
+
+bool StandardLibrary::supply_missing(const MissingName& missing, bool in_kernel_name) {
+  const auto& name = missing.name;
+  if (missing.scope == "std") return supply_std(name);
+  if (!missing.scope.empty()) return false;
+  if (is_driver_name(name) && !std::exchange(driver_api_, true)) return true;
+  const auto& definitions = library_parts().definitions;
+  if (const auto definition = definitions.find(name); definition != definitions.end()) {
+    return (definition->second.unasked || has_include_ || in_kernel_name) &&
+           std::exchange(globals_[name], Need::missed) != Need::missed;
+  }
+  const auto& files = program_.files();
+  const bool may_use_std = std::any_of(files.begin(), files.end(), [](const Program::File& file) {
+    return file.outline.words.contains("std");
+  });
+  return (may_use_std || library_parts().part_of_std(name) == "cmath") && supply_std(name);
+}
+
+bool StandardLibrary::supply_std(const std::string& name) {
+  if (library_parts().part_of_std(name).empty() && libcudacxx_header_of(name).empty()) return false;
+  auto& need = std_names_[name];
+  if (need != Need::mentioned) return false;
+  need = Need::missed;
+  return names_first_ = true;
+}
+
+bool StandardLibrary::withdraw_clash(const LogMessage& error) {
+  if (error.file == path_of_part("names")) {  // This release of libcu++ lacks a name.
+    const auto header = missing_header_of(error);
+    const auto missing = missing_name_of(error, program_.sources());
+    bool changed = false;
+    for (auto& [name, need] : std_names_) {
+      const auto own_header = libcudacxx_header_of(name);
+      if (missing ? missing->name == name : !own_header.empty() && header.ends_with(own_header))
+        changed |= std::exchange(need, Need::withdrawn) != Need::withdrawn;
+    }
+    return changed;
+  }
+  // A name that is misused, as in `INFINITY + pointer`, is missed in the next round and stays.
+  const auto line = program_.sources().place(error.file, error.line, 0).source_line;
+  const auto at_caret = word_at(line, static_cast<std::size_t>(std::max(error.column, 1) - 1));
+  const auto entry = globals_.find(at_caret);
+  if (entry == globals_.end() || entry->second != Need::mentioned) return false;
+  entry->second = Need::withdrawn;
+  return true;
+}
+
+bool StandardLibrary::try_other_int64(const std::vector<LogMessage>& errors) {
+  const auto is_about_int64 = [](const LogMessage& error) {
+    const auto mentions = [](std::string_view text) {
+      return contains(text, "int64_t") || contains(text, "intptr_t") || contains(text, "intmax_t");
+    };
+    return (mentions(error.text) && !contains(error.text, "is undefined")) ||
+           std::any_of(error.notes.begin(), error.notes.end(),
+                       [&mentions](const LogNote& note) { return mentions(note.text); });
+  };
+  if (int64_changes_ == 2 || errors.empty() || (!long_long_ && !is_about_int64(errors.front())))
+    return false;
+  long_long_ = !long_long_;
+  ++int64_changes_;
+  return true;
+}
+
+std::string StandardLibrary::with_int64(std::string_view text) const {
+  if (!long_long_) return std::string(text);
+  std::string result;
+  while (!text.empty()) {
+    std::string line(take_line(text));
+    const auto name = name_defined_by(line);
+    const auto type = line.find(" long ");
+    if (type != std::string::npos && (name.starts_with("int") || name.starts_with("uint")))
+      line.insert(type, " long");
+    result += line + '\n';
+  }
+  return result;
+}
+
+std::string StandardLibrary::prelude() const {
+  std::string text;
+  for (const auto& [name, need] : globals_) {
+    if (need != Need::withdrawn) text.append(library_parts().definitions.at(name).line) += '\n';
+  }
+  if (contains(text, "__typeof_value")) text += typeof_template;
+  return with_int64(text) + (names_first_ ? include_of("names") : "");
+}
+
+std::string StandardLibrary::names_header() const {
+  std::set<std::string> includes;
+  std::string declarations;
+  for (const auto& [name, need] : std_names_) {
+    if (need == Need::withdrawn) continue;
+    if (const auto part = library_parts().part_of_std(name); !part.empty()) {
+      includes.insert(include_of(part));
+    } else if (const auto header = libcudacxx_header_of(name); !header.empty()) {
+      includes.insert(fmt::format("#include <cuda/std/{}>\n", header));
+      if (name == "numbers") {
+        declarations += "namespace numbers = ::cuda::std::numbers;\n";
+      } else if (name != "tuple_size" && name != "tuple_element") {
+        declarations += fmt::format("using ::cuda::std::{};\n", name);
+      }
+    }
+  }
+  // These come last, as a using-declaration brings only the overloads that it can see.
+  return fmt::format("#pragma once\nextern \"C++\" {{\n{}namespace std {{\n{}}}\n}}\n",
+                     join({includes.begin(), includes.end()}, ""), declarations);
+}
+
+void StandardLibrary::add_headers(std::vector<NamedText>& texts) const {
+  auto directories = program_.include_directories();
+  std::erase_if(directories, holds_host_library);
+  const auto users_have = [&directories](std::string_view name) {
+    return std::any_of(directories.begin(), directories.end(),
+                       [name](const std::string& directory) {
+                         return is_file(fmt::format("{}/{}", directory, name));
+                       });
+  };
+  for (const auto& header : standard_headers()) {
+    std::string text;
+    for (const auto part : set_of(header.parts)) text += include_of(part);
+    for (const auto name : set_of(header.names)) {
+      if (contains(name, "/") || name.starts_with("cu") || !users_have(name))
+        texts.push_back({std::string(name), text});
+    }
+  }
+  for (auto& header : adapted_toolkit_headers(program_, driver_api_))
+    texts.push_back(std::move(header));
+}
+
+std::vector<NamedText> StandardLibrary::texts() const {
+  std::vector<NamedText> texts{{path_of_part("prelude"), prelude()}};
+  if (!has_include_ && !names_first_) return texts;
+  texts.push_back({path_of_part("names"), names_header()});
+  for (const auto& [part, text] : library_parts().texts)
+    texts.push_back({path_of_part(part), with_int64(text)});
+  add_headers(texts);
+  return texts;
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compile/source/log_phrases.hpp"
+#include "compile/source/program.hpp"
+
+namespace cukiln::detail {
+
+/// The standard headers, and the names that nvcc supplies unasked, for one program.
+///
+/// The program gets up front what it mentions and does not define. The compiler's errors correct
+/// that guess: a name that is missed is added, and one that clashes is taken back.
+class StandardLibrary {
+ public:
+  explicit StandardLibrary(const Program& program) : program_(program) {}
+
+  /// Takes note of the words of the code that will be compiled.
+  void read(const std::vector<const Outline*>& outlines);
+  /// Returns whether anything changed, so that another compile is worth it.
+  bool supply(const std::vector<LogMessage>& errors);
+  /// A last resort, and its undoing if it does not help: see `long_long_`.
+  bool try_other_int64(const std::vector<LogMessage>& errors);
+
+  /// The first is to be included before the source, unless it is empty.
+  std::vector<NamedText> texts() const;
+
+ private:
+  enum class Need { mentioned, withdrawn, missed };
+
+  bool supply_missing(const MissingName& missing, bool in_kernel_name);
+  bool supply_std(const std::string& name);
+  bool withdraw_clash(const LogMessage& error);
+  std::string prelude() const;
+  std::string names_header() const;
+  std::string with_int64(std::string_view text) const;
+  void add_headers(std::vector<NamedText>& texts) const;
+
+  const Program& program_;
+  std::map<std::string, Need, std::less<>> globals_;
+  std::map<std::string, Need, std::less<>> std_names_;
+  bool has_include_ = false;
+  bool names_first_ = false;
+  bool driver_api_ = false;
+  /// int64_t is long, as on the host. Sources written for bare NVRTC take it for long long.
+  bool long_long_ = false;
+  int int64_changes_ = 0;
+};
+
+}  // namespace cukiln::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+/// Which header and which name of the standard library is what. Lists have spaces between names.
+namespace cukiln::detail {
+
+struct StandardHeader {
+  std::string_view names;
+  std::string_view parts;  ///< Files of kernel_sources/std/, or headers of the toolkit.
+  bool host_only = false;  ///< It is empty: nothing in it works on a device.
+};
+
+std::span<const StandardHeader> standard_headers();
+const StandardHeader* find_standard_header(std::string_view name);
+
+/// Whether a directory is /usr/include or its like, whose standard headers NVRTC cannot read.
+bool holds_host_library(const std::string& directory);
+
+/// The header of libcu++ that supplies std::`name`, or nothing.
+std::string_view libcudacxx_header_of(std::string_view name);
+
+/// What device code can use in place of a name that only hosts have: "" if there is no such thing.
+/// Null for other names.
+const char* device_alternative(std::string_view name);
+
+/// Without the "_v" or "_t" of a trait's short form.
+std::string_view without_trait_suffix(std::string_view name);
+
+}  // namespace cukiln::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compile/source_map.hpp"
+#include "compile/tool_log.hpp"
+
+/// What the wording of NVRTC's front end says.
+namespace cukiln::detail {
+
+struct MissingName {
+  std::string scope;  ///< The namespace or class that lacks it; empty if it has no qualifier.
+  std::string name;
+};
+
+/// The name in "identifier "x" is undefined" and its like.
+std::optional<MissingName> missing_name_of(const LogMessage& message, const SourceMap& sources);
+/// The header in "cannot open source file ...", or nothing.
+std::string missing_header_of(const LogMessage& message);
+/// The last name in each quoted part: `f` for "ns::f(int)".
+std::vector<std::string_view> quoted_names(std::string_view text);
+
+/// Whether NVRTC refuses a function or a variable for being the host's.
+bool refuses_host_declaration(const LogMessage& message);
+/// NVRTC puts name expression i on line i + 2 of a file of its own.
+bool is_in_name_expression(const LogMessage& message);
+
+}  // namespace cukiln::detail

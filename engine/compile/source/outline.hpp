@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compile/source/tokens.hpp"
+#include "diagnostics/text.hpp"
+
+namespace cukiln::detail {
+
+/// The most brackets that may be open at once. NVRTC's stack overflows at a few thousand.
+inline constexpr std::size_t max_source_nesting = 1024;
+
+/// What can be seen of CUDA source without preprocessing it. These are guesses that save a second
+/// compile; the compiler has the last word on each. All views point into the source.
+struct Outline {
+  struct Include {
+    std::string name;
+    bool quoted = false;
+    std::size_t offset = 0;  ///< Of the opening quote or bracket.
+    bool in_c_linkage = false;
+  };
+  struct Macro {
+    std::string_view name;
+    std::vector<SourceToken> rest;  ///< The parameters and the replacement.
+  };
+
+  std::vector<Include> includes;
+  std::vector<Macro> macros;
+  bool has_include = false;  ///< Also if its name is computed.
+  bool renumbers_lines = false;
+
+  /// Without directives, `#if 0` groups, and branches that repeat another's unpaired brackets.
+  std::vector<SourceToken> code;
+  /// For each token of `code`, whether it is in an #if other than an include guard.
+  std::vector<bool> conditional;
+  /// For each bracket in `code`, the index of its partner. Empty unless all have one.
+  std::vector<std::size_t> partners;
+  std::string_view unclosed_brace;  ///< The likeliest, if a '}' is missing.
+  std::string_view too_deep;        ///< The bracket that passes `max_source_nesting`.
+
+  Words words;      ///< In code and in directives.
+  Words tested;     ///< The words of #if and its like.
+  Words std_names;  ///< Those that follow "std::".
+  bool opens_std = false;
+  std::vector<std::string_view> foreign;  ///< Characters beyond ASCII, in code and in macros.
+
+  std::set<std::string> kernels;     ///< Defined once, outside any #if; with their namespaces.
+  std::set<std::string> overloaded;  ///< Defined more than once, outside any #if.
+  std::set<std::string> templates;
+};
+
+Outline outline_of(std::string_view source);
+
+}  // namespace cukiln::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compile/source/program.hpp"
+
+namespace cukiln::detail {
+
+/// The path of a header in the first of `directories` that has it.
+std::optional<std::string> find_in(const std::vector<std::string>& directories,
+                                   std::string_view name);
+
+/// Stand-ins for those of the toolkit's headers that NVRTC cannot take as they are. <cuda.h> is
+/// whole only with `driver_api`, as it takes as long as a trivial compile.
+std::vector<NamedText> adapted_toolkit_headers(const Program& program, bool driver_api);
+
+}  // namespace cukiln::detail

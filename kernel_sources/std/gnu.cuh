@@ -1,0 +1,37 @@
+// GCC's keywords and built-ins that nvcc takes in device code. No header includes this file: a
+// source gets the lines that it uses.
+#define register
+#define __asm__ asm
+#define __volatile__ volatile
+#define __extension__
+#define typeof(x) __typeof_value<decltype(x)>
+#define __typeof(x) __typeof_value<decltype(x)>
+#define __typeof__(x) __typeof_value<decltype(x)>
+#define __builtin_popcount(x) __popc(x)
+#define __builtin_popcountl(x) __popcll(x)
+#define __builtin_popcountll(x) __popcll(x)
+#define __builtin_clz(x) __clz(x)
+#define __builtin_clzl(x) __clzll(x)
+#define __builtin_clzll(x) __clzll(x)
+#define __builtin_ctz(x) (__ffs(x) - 1)
+#define __builtin_ctzl(x) (__ffsll(x) - 1)
+#define __builtin_ctzll(x) (__ffsll(x) - 1)
+#define __builtin_ffs(x) __ffs(x)
+#define __builtin_ffsll(x) __ffsll(x)
+#define __builtin_inff() __builtin_bit_cast(float, 0x7f800000)
+#define __builtin_huge_valf() __builtin_bit_cast(float, 0x7f800000)
+#define __builtin_nanf(x) __builtin_bit_cast(float, 0x7fc00000)
+#define __builtin_inf() __builtin_bit_cast(double, 0x7ff0000000000000)
+#define __builtin_huge_val() __builtin_bit_cast(double, 0x7ff0000000000000)
+#define __builtin_nan(x) __builtin_bit_cast(double, 0x7ff8000000000000)
+#define __builtin_offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
+#define __CHAR_BIT__ 8
+#define __INT_MAX__ 2147483647
+#define __LONG_MAX__ 9223372036854775807L
+#define __LONG_LONG_MAX__ 9223372036854775807LL
+#define __FLT_MIN__ 1.17549435e-38F
+#define __FLT_MAX__ 3.40282347e+38F
+#define __FLT_EPSILON__ 1.19209290e-7F
+#define __DBL_MIN__ 2.2250738585072014e-308
+#define __DBL_MAX__ 1.7976931348623157e+308
+#define __DBL_EPSILON__ 2.2204460492503131e-16
