@@ -12,7 +12,8 @@ target_include_directories(fake_driver PRIVATE . ../engine)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 UNITY_BUILD OFF
                       CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY fake_driver)
 
-add_library(test_support OBJECT support/main.cpp support/command.cpp support/support.cpp)
+add_library(test_support OBJECT support/main.cpp support/command.cpp support/source_cases.cpp
+            support/support.cpp)
 target_include_directories(test_support PUBLIC . ../include)
 target_link_libraries(test_support PUBLIC doctest::doctest nlohmann_json::nlohmann_json fmt::fmt
                                           Threads::Threads ${CMAKE_DL_LIBS})
@@ -61,8 +62,20 @@ list(FILTER device_files INCLUDE REGEX "_(gpu|device)_test.cpp$|^device/emulator
 list(FILTER fake_files INCLUDE REGEX "_fake_test.cpp$")
 list(REMOVE_ITEM unit_files ${device_files} ${fake_files})
 
+add_library(fuzz_targets OBJECT fuzz/targets.cpp)
+target_include_directories(fuzz_targets PUBLIC .)
+target_link_libraries(fuzz_targets PUBLIC cukiln_objects)
+# Without libFuzzer it is compiled all the same, so that it stays whole.
+add_library(fuzz_main OBJECT fuzz/main.cpp)
+target_link_libraries(fuzz_main PUBLIC fuzz_targets)
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzz_main fuzz_targets cukiln_objects)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
+
 add_test_program(unit_tests ${unit_files})
-target_link_libraries(unit_tests PRIVATE cukiln_objects cukiln_command_values)
+target_link_libraries(unit_tests PRIVATE cukiln_objects cukiln_command_values fuzz_targets)
 if(CUKILN_CUDA_INCLUDE)
   set_source_files_properties(device/cuda_abi_test.cpp PROPERTIES
     COMPILE_OPTIONS "-idirafter;${CUKILN_CUDA_INCLUDE}" COMPILE_DEFINITIONS HAVE_CUDA_HEADERS)

@@ -70,6 +70,16 @@ TEST_CASE("the exit status tells whose fault it is, and failures are JSON too") 
   CHECK(test::cukiln_command({"run", "--help"}).status == 0);
 }
 
+TEST_CASE("diagnostics have color on a terminal or on request") {
+  const test::Words wrong{"compile", "absent.cu", "--arch", "sm_90"};
+  CHECK(!test::has(test::cukiln_command(wrong).err, "\x1b["));
+  CHECK(
+      test::has(test::cukiln_command({"compile", "absent.cu", "--color", "always"}).err, "\x1b["));
+  CHECK(test::has(test::cukiln_on_terminal(wrong, {"TERM=xterm", "NO_COLOR="}), "\x1b["));
+  for (const auto* setting : {"NO_COLOR=1", "TERM=dumb"})
+    CHECK(test::cukiln_on_terminal(wrong, {setting}).starts_with("absent.cu: error[file-error]"));
+}
+
 TEST_CASE("doctor reports a healthy machine, and each way that a driver can be wrong") {
   auto healthy = test::cukiln_json({"doctor"}, test::with_fake_driver());
   CHECK(healthy.status == 0);

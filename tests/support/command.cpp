@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -27,10 +29,9 @@ void collect_values(const nlohmann::json& json, const std::string& pointer,
     collect_values(item.value(), pointer + "/" + item.key(), values);
 }
 
-}  // namespace
-
-Outcome run(const Words& command, const Words& environment) {
-  const Scratch scratch;
+/// Returns the exit status.
+int run_into(const Words& command, const Words& environment, const std::string& out,
+             const std::string& err) {
   auto words = command;
   auto variables = environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -43,18 +44,36 @@ Outcome run(const Words& command, const Words& environment) {
   }
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, scratch.write("out", "").c_str(),
-                                   O_WRONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, scratch.write("err", "").c_str(),
-                                   O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.c_str(), O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err.c_str(), O_WRONLY | O_NOCTTY, 0);
   pid_t child = 0;
   REQUIRE(posix_spawn(&child, words[0].c_str(), &actions, nullptr, pointers_to(words).data(),
                       pointers_to(variables).data()) == 0);
   posix_spawn_file_actions_destroy(&actions);
   int status = 0;
   REQUIRE(waitpid(child, &status, 0) == child);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), read(scratch.path("out")),
-          read(scratch.path("err"))};
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
+}
+
+}  // namespace
+
+Outcome run(const Words& command, const Words& environment) {
+  const Scratch scratch;
+  const int status =
+      run_into(command, environment, scratch.write("out", ""), scratch.write("err", ""));
+  return {status, read(scratch.path("out")), read(scratch.path("err"))};
+}
+
+std::string cukiln_on_terminal(Words arguments, const Words& environment) {
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+  std::array<char, 4096> text{};
+  if (terminal < 0 || unlockpt(terminal) != 0 || ptsname_r(terminal, text.data(), text.size()) != 0)
+    skip("this machine has no pseudo-terminals");
+  arguments.insert(arguments.begin(), build_path("bin/cukiln"));
+  run_into(arguments, environment, "/dev/null", text.data());
+  const auto size = ::read(terminal, text.data(), text.size());
+  close(terminal);
+  return {text.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
 }
 
 Outcome cukiln_command(Words arguments, const Words& environment) {
@@ -94,10 +113,14 @@ Words with_fake_driver(Words settings) {
   return settings;
 }
 
-std::string nvcc(std::string_view source, const Words& options) {
+std::string nvcc_path() {
   if (std::string_view(NVCC).empty()) skip("nvcc, the oracle of these tests, was not found");
+  return NVCC;
+}
+
+std::string nvcc(std::string_view source, const Words& options) {
   const Scratch scratch;
-  Words command{NVCC, scratch.write("oracle.cu", source), "-o", scratch.path("oracle")};
+  Words command{nvcc_path(), scratch.write("oracle.cu", source), "-o", scratch.path("oracle")};
   command.insert(command.end(), options.begin(), options.end());
   const auto outcome = run(command);
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);

@@ -19,6 +19,8 @@ struct Outcome {
 /// `environment` is NAME=VALUE pairs that are set on top of ours.
 Outcome run(const Words& command, const Words& environment = {});
 Outcome cukiln_command(Words arguments, const Words& environment = {});
+/// The first 4 KiB of what the command writes to standard error if that is a terminal.
+std::string cukiln_on_terminal(Words arguments, const Words& environment);
 
 /// What the command said with --json.
 struct JsonOutcome : Outcome {
@@ -37,7 +39,9 @@ Words command_of_case(const std::string& path);
 /// The environment in which the command finds the fake driver, configured by `settings`.
 Words with_fake_driver(Words settings = {});
 
-/// What nvcc makes of `source`. Skips if there is no nvcc.
+/// Skips if there is no nvcc.
+std::string nvcc_path();
+/// What nvcc makes of `source`.
 std::string nvcc(std::string_view source, const Words& options);
 
 /// Runs a test case that is marked doctest::skip() in a process of its own, and expects it to pass.

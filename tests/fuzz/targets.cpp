@@ -1,0 +1,143 @@
+#include "fuzz/targets.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+
+#include "compile/cubin.hpp"
+#include "compile/explain/back_end.hpp"
+#include "compile/explain/front_end.hpp"
+#include "compile/fatbin.hpp"
+#include "compile/resolve.hpp"
+#include "compile/source/launches.hpp"
+#include "compile/unit.hpp"
+#include "ptx/line_table.hpp"
+
+namespace fuzz {
+namespace {
+
+using namespace cukiln::detail;
+
+void require(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+int lines_of(std::string_view text) {
+  return static_cast<int>(std::count_if(text.begin(), text.end(),
+                                        [](char c) { return c == '\n' || c == '\r'; })) +
+         1;
+}
+
+template <class Action>
+void allow_refusal(std::string_view text, const Action& action) {
+  try {
+    action();
+  } catch (const cukiln::Error& error) {
+    for (const auto& diagnostic : error.diagnostics()) {
+      require(!diagnostic.code.empty() && !diagnostic.message.empty() && !diagnostic.fix.empty(),
+              "a refusal has a code, a message and a fix");
+      require(diagnostic.line >= 0 && diagnostic.line <= lines_of(text) && diagnostic.column >= 0,
+              "a refusal points into the input");
+    }
+  }
+}
+
+constexpr auto logged_source = R"(template <class T> __device__ T f(T x) { return x + x; }
+struct P { int a; P(const std::string& s) {} }
+__global__ void k(P* p) { p[0] = f(p[1]); /* é */ p->a = g() − 1; }
+int g() { std::vector<int> v; return rand(); }
+int main() { k<<<1, 1>>>(nullptr); }
+)";
+
+constexpr auto logged_ptx = R"(.version 8.0
+.target sm_75
+.address_size 64
+.visible .entry _Z1kPf()
+{
+  .loc 1 3 5
+  ret;
+}
+.file 1 "k.cu"
+)";
+
+/// All that is done with a source and the front end's messages about it, short of compiling.
+void adapt_and_explain(std::string_view text, std::vector<LogMessage> messages) {
+  static const Toolkit toolkit(search_places(""), 0);
+  const cukiln::Source source{"k.cu", std::string(text)};
+  const cukiln::Options options;
+  const Dump dump(source, options, "");
+  Adapter adapter(source, options, {}, dump);
+  // The search for a missing header lists directories, and other files would be read from disk.
+  std::erase_if(messages,
+                [](const LogMessage& message) { return !missing_header_of(message).empty(); });
+  for (auto& message : messages) {
+    message.file = "k.cu";
+    for (auto* notes : {&message.notes, &message.instantiations}) {
+      for (auto& note : *notes) note.file = "k.cu";
+    }
+  }
+  for (int round = 0; round < 3 && adapter.adapt(messages);) ++round;
+  require(lines_of(adapter.input().texts[0].text) == lines_of(adapter.program().files()[0].text()),
+          "no line of the source moves");
+  for (const auto& diagnostic : FrontEndExplainer(adapter, toolkit).explain(messages))
+    require(!diagnostic.code.empty() && !cukiln::to_text(diagnostic).empty(),
+            "a message has a code");
+  launched_instances(adapter.program());
+  explain_host_code(adapter);
+}
+
+}  // namespace
+
+void ptx(std::string_view bytes) {
+  const cukiln::detail::ptx::LineTable table(bytes);
+  for (int line = 0; line < std::min(lines_of(bytes), 64); ++line) table.at(line);
+  allow_refusal(bytes, [bytes] {
+    check_symbols({read_ptx_unit({"fuzz.ptx", std::string(bytes)},
+                                 {90, Architecture::Variant::specific}, {13, 0})});
+  });
+}
+
+void binary(std::string_view bytes) {
+  allow_refusal(bytes, [bytes] {
+    const auto cubin =
+        has_fatbin_magic(bytes) ? extract_from_fatbin("fuzz", bytes, {90}) : std::string(bytes);
+    inspect_cubin("fuzz", cubin);
+    kernel_usage("fuzz", cubin);
+  });
+}
+
+void log(std::string_view bytes) {
+  const auto messages = parse_log(bytes);
+  for (const auto& message : messages) {
+    require(contains(bytes, message.text) && message.line >= 0 && message.column >= 0,
+            "a message comes from the log");
+  }
+  parse_spills(bytes);
+  explain_back_end(messages, {"k.ptx", logged_ptx}, {75});
+  adapt_and_explain(logged_source, messages);
+}
+
+void source(std::string_view bytes) {
+  std::size_t end = 0;
+  for (const auto& token : tokenize(bytes)) {
+    require(!token.text.empty() && offset_in(bytes, token.text) >= end, "tokens are in order");
+    end = offset_in(bytes, token.text) + token.text.size();
+  }
+  require(end <= bytes.size(), "tokens are in the source");
+  outline_of(bytes);
+
+  std::string text(bytes);
+  for (auto i = text.find("include"); i != std::string::npos; i = text.find("include", i))
+    text[i] = 'I';  // No file is read.
+  std::vector<LogMessage> errors;
+  for (const auto* said :
+       {"expected a \";\"", "identifier \"rand\" is undefined", "unrecognized token",
+        "explicit type is missing", "not allowed in JIT mode"}) {
+    const auto place = static_cast<int>(bytes.size() + errors.size());
+    errors.push_back({LogMessage::Tool::front_end, cukiln::Severity::error, "k.cu",
+                      1 + place % lines_of(bytes), place % 23, said});
+  }
+  allow_refusal(bytes, [&] { adapt_and_explain(text, errors); });
+}
+
+}  // namespace fuzz
