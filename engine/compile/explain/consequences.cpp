@@ -43,16 +43,19 @@ bool Consequences::follows_from_another(const LogMessage& message) {
   if (is_lost_ || premature_.contains(&message)) return true;
   const bool on_failed_line = failed_lines_.contains({message.file, message.line});
   if (message.severity != Severity::error) {
-    const bool is_ours =
-        contains(message.text, "redefinition of macro") || contains(message.file, library_prefix);
+    const bool is_internal =
+        sources_.is_toolkit(message.file) && !message.text.starts_with("#warning") &&
+        (message.instantiations.empty() || contains(message.text, "deprecated"));
     const bool is_about_use = contains(message.text, "never referenced") ||
                               contains(message.text, "never used") ||
                               contains(message.text, "parsing restarts");
-    return on_failed_line || (is_ours && sources_.is_toolkit(message.file)) ||
-           (is_about_use && !errors_.empty());
+    return on_failed_line || is_internal || (is_about_use && !errors_.empty());
   }
-  if (const auto missing = missing_name_of(message, sources_))
-    return !settled_names_.insert(missing->name).second;
+  if (const auto missing = missing_name_of(message, sources_)) {
+    if (!settled_names_.insert(missing->name).second)
+      misread_lines_.emplace(message.file, message.line);
+    return misread_lines_.contains({message.file, message.line});
+  }
   return on_failed_line || (!errors_.empty() && has_failed_type(message));
 }
 

@@ -26,6 +26,7 @@ class Consequences {
   std::set<const LogMessage*> premature_;  // Their cause is reported after them.
   std::set<const LogMessage*> fatal_;      // The rest of the source is misread after them.
   std::set<std::pair<std::string, int>> failed_lines_;
+  std::set<std::pair<std::string, int>> misread_lines_;  // They use a name that is settled.
   std::set<std::string>
       settled_names_;  // Reported, or on a line that may have meant to declare them.
   std::vector<Diagnostic> errors_;

@@ -215,7 +215,11 @@ void FrontEndExplainer::blame_inclusion(const LogMessage& message, Diagnostic& d
                  "rename it, or remove it and use the header's");
   }
   diagnostic.message = fmt::format("in <{}>: {}", header, diagnostic.message);
-  if (diagnostic.code == code::compile_error && !message.text.starts_with("#error"))
+  if (header.starts_with("thrust/"))
+    diagnostic.fix =
+        "Thrust's algorithms need the host's library: in a kernel, use CUB's block and warp "
+        "primitives";
+  else if (diagnostic.code == code::compile_error && !message.text.starts_with("#error"))
     diagnostic.fix =
         "check the code just above this line; if only host code needs the header, remove it";
 }

@@ -88,7 +88,8 @@ constexpr auto hints = std::to_array<Hint>({
     {"asm operand", code::compile_error, asm_constraints},
     {"asm constraint", code::compile_error, asm_constraints},
     {"annotation on lambda", code::compile_error,
-     "remove the annotation: a lambda in device code is device code"},
+     "remove the annotation, or the macro that stands for it: a lambda in device code is device "
+     "code"},
     {"may not have extern \"C\" linkage", code::compile_error,
      "move the template out of extern \"C\": cukiln finds kernels by their C++ names"},
     {"more than one instance of overloaded function", code::compile_error,

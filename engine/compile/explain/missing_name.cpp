@@ -40,6 +40,8 @@ constexpr auto foreign_names = std::to_array<Trap>({
      "'{0}' is OpenCL, not CUDA",
      "use __global__, __shared__, threadIdx, blockIdx, blockDim and __syncthreads()"},
     {"__int64", "'{0}' is particular to Microsoft's compiler", "use long long"},
+    {"alloca __builtin_alloca", "'{0}' is not in NVRTC",
+     "use an array of constant size, or malloc"},
     {"restrict", "'{0}' is C, and kernels are C++", "use __restrict__"},
 });
 

@@ -27,7 +27,7 @@ LibraryParts index_parts() {
   for (const auto& [file, text] : standard_sources::files) {
     const auto part = file.substr(0, file.find('.'));
     parts.texts.emplace(part, text);
-    if (contains(text, "namespace std")) index_std_names(part, text, parts);
+    if (contains(text, "namespace std") && part != "streams") index_std_names(part, text, parts);
     if (contains(text, "extern \"C++\"")) continue;
     const bool unasked = !is_listed(part, "stdint inttypes float");
     for (auto rest = text; !rest.empty();) {

@@ -11,6 +11,7 @@ namespace {
 // "names" is written for each program: it has the std:: names that the program mentions.
 constexpr auto header_rows = std::to_array<StandardHeader>({
     {"stdint.h cstdint", "stdint"},
+    {"cuda/std/__cuda/cstdint_prelude.h", "stdint"},  // CUDA 12 has its own integers there.
     {"inttypes.h cinttypes", "stdint inttypes"},
     {"limits.h climits", "limits"},
     {"float.h cfloat", "float"},

@@ -40,9 +40,17 @@ class Outliner {
         outline_.opens_std = true;
       if (!tokens[i].is_word()) continue;
       outline_.words.insert(text);
+      if (back(i, 1) == "]" && back(i, 2) != "]") note_lambda(tokens, i);
       if (back(i, 1) == "::" && back(i, 2) == "std" && (back(i, 3) != "::" || back(i, 4) != "cuda"))
         outline_.std_names.insert(text);
     }
+  }
+
+  void note_lambda(const std::vector<SourceToken>& tokens, std::size_t first) {
+    auto end = first;
+    while (end < tokens.size() && is_listed(tokens[end].text, "__host__ __device__")) ++end;
+    if (end == tokens.size() || !tokens[end].opens()) return;
+    for (auto i = first; i < end; ++i) outline_.lambda_annotations.push_back(tokens[i].text);
   }
 
   void add_code(const SourceToken& token) {
@@ -70,7 +78,11 @@ class Outliner {
     if (tokens.empty()) return;
     const auto name = tokens[0].text;
     if (name.starts_with("if") || name.starts_with("elif")) {
-      for (const auto& token : tokens) outline_.tested.insert(token.text);
+      for (const auto& token : tokens) {
+        outline_.tested.insert(token.text);
+        if (is_listed(token.text, "__NVCC__ __GNUC__ __linux__ __unix__"))
+          outline_.compiler_tests.push_back(token.text);
+      }
     }
     if (name.starts_with("if")) {
       groups_.push_back({depth_, is_first && name == "ifndef"});

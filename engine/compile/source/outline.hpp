@@ -47,6 +47,8 @@ struct Outline {
   Words std_names;  ///< Those that follow "std::".
   bool opens_std = false;
   std::vector<std::string_view> foreign;  ///< Characters beyond ASCII, in code and in macros.
+  std::vector<std::string_view> compiler_tests;  ///< Macros of nvcc and its host, in conditions.
+  std::vector<std::string_view> lambda_annotations;  ///< __device__ and __host__, after captures.
 
   std::set<std::string> kernels;     ///< Defined once, outside any #if; with their namespaces.
   std::set<std::string> overloaded;  ///< Defined more than once, outside any #if.

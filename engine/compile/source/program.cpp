@@ -21,6 +21,18 @@ std::string quotable(std::string name) {
   return name.empty() ? "source" : name;
 }
 
+/// The toolkit's headers must go on seeing NVRTC, so the macros of nvcc and its host are not
+/// defined but replaced in the user's conditions. A file that knows of NVRTC has made its own
+/// choices.
+bool expects_nvcc(const Outline& outline) {
+  return !outline.compiler_tests.empty() && !outline.tested.contains("__CUDACC_RTC__");
+}
+
+bool needs_rewriting(const Outline& outline) {
+  return expects_nvcc(outline) || !outline.lambda_annotations.empty() ||
+         std::any_of(outline.foreign.begin(), outline.foreign.end(), is_foreign_letter);
+}
+
 Source cleaned(const Source& source) {
   return {source.name(), clean_text(source)};
 }
@@ -69,9 +81,7 @@ void Program::follow_includes(std::size_t start) {
                                       max_source_nesting),
                .fix = "split the expression or the block, or close the brackets before this one"}));
     }
-    const auto& foreign = file.outline.foreign;
-    if (file.on_disk && std::any_of(foreign.begin(), foreign.end(), is_foreign_letter))
-      disk_headers_in_memory_ = true;
+    if (file.on_disk && needs_rewriting(file.outline)) disk_headers_in_memory_ = true;
     for (const auto& include : file.outline.includes) {
       const auto found = resolve(file, include);
       file.included.push_back(found);
@@ -182,6 +192,14 @@ std::string Program::rewritten(const File& file) const {
     const unsigned point = read_character(character).point.value_or(0);
     edits[file.offset_of(character)] = {character.size(), fmt::format("\\u{:04X}", point)};
   }
+  for (const auto macro : file.outline.compiler_tests) {
+    // CUDA 12 and 13 take GCC of those versions.
+    if (expects_nvcc(file.outline))
+      edits[file.offset_of(macro)] = {macro.size(),
+                                      macro == "__GNUC__" ? "__CUDACC_VER_MAJOR__" : "__CUDACC__"};
+  }
+  for (const auto word : file.outline.lambda_annotations)
+    edits[file.offset_of(word)] = {word.size(), std::string(word.size(), ' ')};
   std::string result;
   std::size_t copied = 0;
   for (const auto& [offset, edit] : edits) {

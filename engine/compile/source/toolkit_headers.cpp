@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <utility>
 
 #include "compile/source/library_parts.hpp"
 #include "platform/files.hpp"
@@ -12,6 +14,24 @@ namespace {
 /// Under NVRTC these define int64_t and INT_MAX themselves, unlike the host and so unlike us.
 constexpr std::array with_own_integers{"cuda/std/cstdint", "cuda/std/climits",
                                        "cuda_pipeline_helpers.h", "cuda_awbarrier_helpers.h"};
+
+/// Each with the parts of the standard library that it needs.
+constexpr auto with_stream_operators = std::to_array<std::pair<const char*, const char*>>(
+    {{"thrust/complex.h", "complex streams"}, {"thrust/random.h", "streams"}});
+
+/// The real header brings in all of Thrust's algorithms, for swap_ranges.
+constexpr auto thrust_swap = R"(#pragma once
+#include <cuda/std/utility>
+#include <thrust/detail/config.h>
+THRUST_NAMESPACE_BEGIN using ::cuda::std::swap; THRUST_NAMESPACE_END
+)";
+
+/// All that kernels use of cuFFT, which is a package of its own.
+constexpr auto cufft_types = R"(#pragma once
+#include <cuComplex.h>
+typedef float cufftReal; typedef cuComplex cufftComplex;
+typedef double cufftDoubleReal; typedef cuDoubleComplex cufftDoubleComplex;
+)";
 
 template <class Edit>
 std::string edited_file(const std::string& path, const Edit& edit) {
@@ -40,10 +60,12 @@ std::string_view without_host_side(std::string_view line) {
   return is_host_side || line.starts_with("#  error") ? "" : line;
 }
 
-/// The line before each of these declarations is its template heading.
-std::string_view without_streams(std::string_view line) {
-  if (contains(line, "std::basic_ostream<")) return "struct __no_output;";
-  return contains(line, "std::basic_istream<") ? "struct __no_input;" : line;
+/// CUB's iterators need the host's streams before CUDA 13.
+bool mentions_iterator(const Program& program) {
+  return std::any_of(program.files().begin(), program.files().end(), [](const Program::File& file) {
+    return std::any_of(file.outline.words.begin(), file.outline.words.end(),
+                       [](std::string_view word) { return word.ends_with("putIterator"); });
+  });
 }
 
 }  // namespace
@@ -67,13 +89,21 @@ std::vector<NamedText> adapted_toolkit_headers(const Program& program, bool driv
   }
   if (const auto path = find_in(directories, "cub/cub.cuh");
       path && includes_header(program, "cub/cub.cuh"))
-    texts.push_back({"cub/cub.cuh", edited_file(*path, without_host_side)});
-  if (const auto path = find_in(directories, "thrust/complex.h");
-      path && includes_header(program, "thrust/complex.h")) {
-    texts.push_back({"thrust/complex.h", fmt::format("#include <{}>\n{}", path_of_part("complex"),
-                                                     edited_file(*path, without_streams))});
-    texts.push_back({"thrust/detail/complex/stream.h", ""});
+    texts.push_back(
+        {"cub/cub.cuh",
+         edited_file(*path, [iterators = mentions_iterator(program)](std::string_view line) {
+           return iterators || !contains(line, "<cub/iterator/") ? without_host_side(line) : "";
+         })});
+  for (const auto& [name, parts] : with_stream_operators) {
+    const auto path = includes_header(program, name) ? find_in(directories, name) : std::nullopt;
+    if (!path) continue;
+    auto& text = texts.emplace_back(NamedText{name, ""}).text;
+    for (const auto part : set_of(parts))
+      text += fmt::format("#include <{}>\n", path_of_part(part));
+    text += edited_file(*path, std::identity());
   }
+  if (includes_header(program, "thrust/swap.h")) texts.push_back({"thrust/swap.h", thrust_swap});
+  if (!find_in(directories, "cufft.h")) texts.push_back({"cufft.h", cufft_types});
   if (!driver_api && !find_in(program.include_directories(), "cuda.h").has_value())
     texts.push_back({"cuda.h", "#include <stdint.h>\n#define CUDA_VERSION CUDART_VERSION\n"});
   return texts;
