@@ -31,7 +31,7 @@ function(add_test_file program file suffix)
   # block 16 bytes into a page for one of glibc 2.19, and then crashes in its leak check; NVRTC's
   # block lands there for about one heap layout in 256.
   if(CUKILN_SANITIZE)
-    list(APPEND environment "ASAN_OPTIONS=protect_shadow_gap=0:intercept_tls_get_addr=0"
+    list(APPEND environment "ASAN_OPTIONS=protect_shadow_gap=0:intercept_tls_get_addr=0:quarantine_size_mb=32"
          "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp':print_suppressions=0")
   endif()
   set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${environment}"
@@ -93,6 +93,7 @@ target_link_libraries(differential PUBLIC cukiln_objects)
 target_compile_options(differential PRIVATE -ffp-contract=off)
 add_test_program(differential_tests differential/live_gpu_test.cpp differential/recorded_test.cpp)
 target_link_libraries(differential_tests PRIVATE differential cukiln_objects)
+set_tests_properties(differential/recorded PROPERTIES COST 1)  # It is long, so it starts first.
 add_executable(record_gpu_answers differential/record.cpp)
 target_link_libraries(record_gpu_answers PRIVATE differential cukiln_objects)
 
