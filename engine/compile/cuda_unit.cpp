@@ -3,6 +3,7 @@
 
 #include "compile/cubin.hpp"
 #include "compile/explain/front_end.hpp"
+#include "compile/explain/kernel_calls.hpp"
 #include "compile/explain/nvrtc_output.hpp"
 #include "compile/nvrtc.hpp"
 #include "compile/resolve.hpp"
@@ -71,6 +72,8 @@ class CudaCompile {
       if (diagnostic.severity == Severity::error) fail(std::move(diagnostic));
       unit_.warnings.push_back(std::move(diagnostic));
     }
+    for (auto& warning : explain_kernel_calls(adapter_.program()))
+      unit_.warnings.push_back(std::move(warning));
     unit_.origin.ptx = output.ptx;
     unit_.origin.sources = adapter_.program().sources();
     unit_.needs_linking = settings_.relocatable;

@@ -23,21 +23,29 @@ struct LocatedLine {
   std::string_view text;
 };
 
-/// "k.cu(3): warning #177-D: text". A file name may itself hold brackets and colons.
+/// "k.cu(3): warning #177-D: text"; from the optimizer, "warning: k.cu(3): Warning: text" and
+/// "k.cu(3) : Error: text". A file name may itself hold brackets and colons.
 std::optional<LocatedLine> read_located(std::string_view line) {
-  for (auto close = line.find("): "); close != std::string_view::npos;
-       close = line.find("): ", close + 1)) {
+  for (auto close = line.find(')'); close != std::string_view::npos;
+       close = line.find(')', close + 1)) {
+    auto rest = line.substr(close + 1);
+    if (rest.starts_with(' ')) rest.remove_prefix(1);
+    if (!rest.starts_with(": ")) continue;
+    rest.remove_prefix(2);
     const auto open = close == 0 ? close : line.find_last_not_of("0123456789", close - 1);
     if (open == std::string_view::npos || line[open] != '(' || open + 1 >= close) continue;
-    const auto rest = line.substr(close + 3);
     const auto colon = rest.substr(0, 32).find(':');
     if (colon == std::string_view::npos) continue;
     const auto label = rest.substr(0, colon);
     if (label.find_first_of("(./") != std::string_view::npos) continue;
     if (!read_severity(label) && !label.starts_with("note") && !label.starts_with("remark"))
       continue;
-    return LocatedLine{line.substr(0, open), parse_count(line.substr(open + 1, close - open - 1)),
-                       label, trim(rest.substr(colon + 1))};
+    auto file = line.substr(0, open);
+    if ((label == "Warning" && file.starts_with("warning: ")) ||
+        (label == "Error" && file.starts_with("error: ")))
+      file.remove_prefix(file.find(' ') + 1);
+    return LocatedLine{file, parse_count(line.substr(open + 1, close - open - 1)), label,
+                       trim(rest.substr(colon + 1))};
   }
   return std::nullopt;
 }

@@ -169,9 +169,11 @@ std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSetti
   }
   for (const auto& directory : options.include_dirs) words.push_back("-I" + directory);
   for (const auto& option : options.nvrtc_options) {
-    if (!is_option(option, relocatable_names) && !is_option(option, lto_names))
+    if (!is_option(option, relocatable_names) && !is_option(option, lto_names) &&
+        !(settings.cpp20 && is_option(option, {"std"})))
       words.push_back(option);
   }
+  if (settings.cpp20) words.emplace_back("-std=c++20");
   for (const auto& directory : toolkit.headers().directories) words.push_back("-I" + directory);
   return words;
 }

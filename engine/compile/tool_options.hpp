@@ -15,6 +15,7 @@ struct CodeSettings {
   bool lto = false;
   bool line_info = false;
   bool ptx_only = false;  ///< NVRTC does not assemble.
+  bool cpp20 = false;     ///< Whatever standard the options name.
 };
 
 /// Throws `invalid-option` for what would not reach the tools as the text that it is.

@@ -1,5 +1,5 @@
-// GCC's keywords and built-ins that nvcc takes in device code. No header includes this file: a
-// source gets the lines that it uses.
+// GCC's keywords, built-ins and macros that nvcc takes in device code. No header includes this
+// file: a source gets the lines that it uses.
 #define register
 #define __asm__ asm
 #define __volatile__ volatile
@@ -35,3 +35,28 @@
 #define __DBL_MIN__ 2.2250738585072014e-308
 #define __DBL_MAX__ 1.7976931348623157e+308
 #define __DBL_EPSILON__ 2.2204460492503131e-16
+#define __alignof(x) alignof(x)
+#define __alignof__(x) alignof(x)
+#define __BYTE_ORDER__ 1234
+#define __ORDER_LITTLE_ENDIAN__ 1234
+#define __ORDER_BIG_ENDIAN__ 4321
+#define __SIZEOF_SHORT__ 2
+#define __SIZEOF_INT__ 4
+#define __SIZEOF_LONG__ 8
+#define __SIZEOF_LONG_LONG__ 8
+#define __SIZEOF_INT128__ 16
+#define __SIZEOF_POINTER__ 8
+#define __SIZEOF_SIZE_T__ 8
+#define __SIZE_TYPE__ unsigned long
+#define __PTRDIFF_TYPE__ long
+#define __INTPTR_TYPE__ long
+#define __UINTPTR_TYPE__ unsigned long
+#define __INT8_TYPE__ signed char
+#define __INT16_TYPE__ short
+#define __INT32_TYPE__ int
+#define __INT64_TYPE__ long
+#define __UINT8_TYPE__ unsigned char
+#define __UINT16_TYPE__ unsigned short
+#define __UINT32_TYPE__ unsigned int
+#define __UINT64_TYPE__ unsigned long
+#define __WORDSIZE 64

@@ -26,3 +26,11 @@ typedef int __int32_t;
 typedef long __int64_t;
 typedef long ssize_t;
 typedef long off_t;
+
+// From <endian.h>. Were they missing, a test of one against another would be true.
+#define __BYTE_ORDER 1234
+#define __LITTLE_ENDIAN 1234
+#define __BIG_ENDIAN 4321
+#define BYTE_ORDER 1234
+#define LITTLE_ENDIAN 1234
+#define BIG_ENDIAN 4321

@@ -53,6 +53,11 @@ TEST_CASE("mistakes that do not depend on each other are all reported, errors fi
   }
 }
 
+TEST_CASE("a merge conflict is named at its first marker") {
+  const auto* source = "__global__ void k(int* o) {\n<<<<<<< ours\n=======\n>>>>>>> theirs\n}";
+  REFUSAL(test::compile({"k.cu", source})).is("invalid-text").at("k.cu", 2).says("merge conflict");
+}
+
 TEST_CASE("a missing header comes with the directories searched") {
   REFUSAL(test::compile({"k.cu", "#include <absent.h>"}, {.include_dirs = {"/first", "/second"}}))
       .says("/first, /second, ");

@@ -7,6 +7,7 @@
 #include "compile/cubin.hpp"
 #include "compile/explain/back_end.hpp"
 #include "compile/explain/front_end.hpp"
+#include "compile/explain/kernel_calls.hpp"
 #include "compile/fatbin.hpp"
 #include "compile/resolve.hpp"
 #include "compile/source/launches.hpp"
@@ -84,6 +85,8 @@ void adapt_and_explain(std::string_view text, std::vector<LogMessage> messages) 
             "a message has a code");
   launched_instances(adapter.program());
   explain_host_code(adapter);
+  explain_kernel_calls(adapter.program());
+  explain_launch_of_function(adapter.program());
 }
 
 }  // namespace
@@ -131,8 +134,8 @@ void source(std::string_view bytes) {
     text[i] = 'I';  // No file is read.
   std::vector<LogMessage> errors;
   for (const auto* said :
-       {"expected a \";\"", "identifier \"rand\" is undefined", "unrecognized token",
-        "explicit type is missing", "not allowed in JIT mode"}) {
+       {"expected a \";\"", "expected a declaration", "identifier \"rand\" is undefined",
+        "unrecognized token", "explicit type is missing", "not allowed in JIT mode"}) {
     const auto place = static_cast<int>(bytes.size() + errors.size());
     errors.push_back({LogMessage::Tool::front_end, cukiln::Severity::error, "k.cu",
                       1 + place % lines_of(bytes), place % 23, said});

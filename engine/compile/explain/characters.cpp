@@ -89,8 +89,21 @@ std::optional<Diagnostic> explain_pasted_text(const LogMessage& error, const Pro
                               .message = "a Markdown code fence (```) is left in the source",
                               .fix = "remove this line, and the fence that closes it"});
   }
+  if (line.starts_with("<<<<<<<") || trim(line) == "=======" || line.starts_with(">>>>>>>")) {
+    return blame(line, {.code = code::invalid_text,
+                        .message = "the marker of a merge conflict is left in the source",
+                        .fix = "keep one side of the conflict, and remove its three markers"});
+  }
   const auto tokens =
       trim(line).starts_with('#') ? tokens_of_directive(trim(line)) : tokenize(line);
+  if (error.text == "expected a declaration" && !tokens.empty() &&
+      tokens[0].kind == SourceToken::Kind::number &&
+      file.offset_of(tokens[0].text) == spot.offset) {
+    return blame(tokens[0].text,
+                 {.code = code::invalid_text,
+                  .message = "a line number seems to have been pasted with the code",
+                  .fix = "remove the number from the start of each line"});
+  }
   const bool is_stray = error.text == "unrecognized token" || error.text == "expected a file name";
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const auto text = tokens[i].text;

@@ -7,6 +7,7 @@
 #include "compile/explain/characters.hpp"
 #include "compile/explain/consequences.hpp"
 #include "compile/explain/hints.hpp"
+#include "compile/explain/kernel_calls.hpp"
 #include "compile/explain/missing_header.hpp"
 #include "compile/explain/missing_name.hpp"
 #include "compile/explain/syntax.hpp"
@@ -18,6 +19,15 @@ constexpr std::size_t most_notes = 8;
 
 bool is_syntax_error(const LogMessage& message) {
   return message.text.starts_with("expected ") || message.text == "unrecognized token";
+}
+
+bool names_vector_type(std::string_view text) {
+  const auto tokens = tokenize(text);
+  return std::any_of(tokens.begin(), tokens.end(), [](const SourceToken& token) {
+    return contains("234", token.text.substr(token.text.size() - 1)) &&
+           is_listed(token.text.substr(0, token.text.size() - 1),
+                     "char uchar short ushort int uint long ulong longlong ulonglong float double");
+  });
 }
 
 }  // namespace
@@ -64,6 +74,9 @@ Diagnostic FrontEndExplainer::explain_one(const LogMessage& message, int depth) 
     if (auto pasted = explain_pasted_text(message, program_, *spot)) return *pasted;
     if (auto syntax = explain_syntax(message, program_, *spot)) return *syntax;
   }
+  if (contains(message.text, "not __global__ cannot be launched")) {
+    if (auto launch = explain_launch_of_function(program_)) return *launch;
+  }
   if (auto omitted = is_error ? explain_omission(message, depth) : std::nullopt) return *omitted;
 
   auto place = program_.sources().place(message.file, message.line, message.column);
@@ -94,11 +107,15 @@ Diagnostic FrontEndExplainer::explain_one(const LogMessage& message, int depth) 
   for (const auto& note : message.notes) {
     if (note.text.starts_with("argument types are: ") ||
         note.text.starts_with("operand types are: ")) {
+      if (diagnostic.message.ends_with(':')) diagnostic.message.pop_back();
       diagnostic.message += readable(note.text.substr(note.text.find(':')));
     } else if (!note.text.starts_with("built-in operator")) {
       diagnostic.notes.push_back(note_of(note));
     }
   }
+  if (message.text.starts_with("no operator") && names_vector_type(diagnostic.message))
+    diagnostic.fix =
+        "CUDA's vector types have no operators: define this one, or work on .x, .y and so on";
   if (diagnostic.notes.size() > most_notes) {
     const auto more = diagnostic.notes.size() - most_notes;
     diagnostic.notes.resize(most_notes);
@@ -249,6 +266,7 @@ std::vector<Diagnostic> explain_host_code(const Adapter& adapter) {
   const auto entries = adapter.host_code()->entry_points();
   if (entries.empty()) return {};
   std::vector<std::string> names;
+  names.reserve(entries.size());
   for (const auto& entry : entries) names.push_back("'" + entry.name + "'");
   if (names.size() > most_notes)
     names.assign({names[0], names[1], fmt::format("and {} more", names.size() - 2)});

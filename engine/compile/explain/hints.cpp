@@ -4,6 +4,7 @@
 #include <array>
 
 #include "compile/source/tokens.hpp"
+#include "compile/source_map.hpp"
 #include "diagnostics/codes.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
@@ -85,6 +86,8 @@ constexpr auto hints = std::to_array<Hint>({
      "at the launch is dynamic: extern __shared__ T name[]"},
     {"variable length array", code::compile_error,
      "give the array a constant size, or use dynamic shared memory: extern __shared__ T name[]"},
+    {"asm operand index", code::compile_error,
+     "give the asm an operand for each %N that it names; they count from %0, outputs first"},
     {"asm operand", code::compile_error, asm_constraints},
     {"asm constraint", code::compile_error, asm_constraints},
     {"annotation on lambda", code::compile_error,
@@ -102,6 +105,21 @@ constexpr auto hints = std::to_array<Hint>({
      "link the source that defines it (Options::link, or --link FILE), or remove 'extern'"},
     {"no instance of", code::compile_error,
      "cast the arguments to the types that one of the candidates takes"},
+    {"more than one operator", code::compile_error,
+     "cast the operands to one type: half mixes with neither float nor double"},
+    {"must be a modifiable lvalue", code::compile_error,
+     "assign only to a variable or an element that is not const; an array is copied by element"},
+    {"must be greater than zero", code::compile_error,
+     "give it a size; as a struct's last member, write T name[] for T name[0]"},
+    {"explicit type is missing", code::compile_error, "give it a type; a kernel's is void"},
+    {"unrecognized preprocessing directive", code::compile_error,
+     "correct its spelling; a comment begins with //"},
+    {"missing closing quote", code::compile_error, "close the quote on this line"},
+    {"attribute does not apply to any entity", code::compile_warning,
+     "put a type's attribute right after 'struct': NVRTC ignores it after the '}'"},
+    {"points to constant memory space", code::compile_warning,
+     "a kernel cannot write to __constant__ memory: set it from the host (Module::variable), or "
+     "make it __device__"},
     {"has already been defined", code::compile_error,
      "keep one definition; a header needs #pragma once. If CUDA defines this itself, remove yours"},
     {"static assertion failed", code::compile_error,
@@ -128,6 +146,11 @@ bool apply_hint(std::string_view said, Diagnostic& diagnostic) {
 
 std::string readable(std::string_view said) {
   std::string result;
+  if (said.starts_with("Internal Compiler Error (codegen): \"asm "))  // It is the user's error.
+    said = between(said, "\"", "\"");
+  if (const auto own = said.rfind(" (declared at line ");
+      own != std::string_view::npos && contains(said.substr(own), library_prefix))
+    return readable(said.substr(0, own)) + " (declared in a standard header)";
   while (!said.empty()) {
     const auto word = said.substr(0, std::max<std::size_t>(word_at(said, 0).size(), 1));
     said.remove_prefix(word.size());

@@ -1,10 +1,12 @@
 #include "compile/explain/nvrtc_output.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "compile/explain/architecture.hpp"
 #include "compile/explain/back_end.hpp"
 #include "compile/explain/front_end.hpp"
+#include "compile/explain/syntax.hpp"
 #include "compile/signatures.hpp"
 #include "diagnostics/names.hpp"
 #include "ptx/symbols.hpp"
@@ -35,9 +37,15 @@ class OutputExplainer {
       return message.severity == Severity::error;
     });
     auto diagnostics = front_end_.explain(messages);
-    if (!has_error(diagnostics) || diagnostics[0].code != code::compile_error ||
-        !front_end_.may_depend_on_architecture(messages[0]))
-      return diagnostics;
+    if (!has_error(diagnostics) || diagnostics[0].code != code::compile_error) return diagnostics;
+    if (needs_cpp20(messages[0])) {
+      auto error = front_end_.plainly(messages[0]);
+      error.notes.push_back("the compiler says: " +
+                            std::exchange(error.message, "this code needs C++20"));
+      error.fix = "pass -std=c++20 (Options::nvrtc_options, or --nvrtc-option=-std=c++20)";
+      return {std::move(error)};
+    }
+    if (!front_end_.may_depend_on_architecture(messages[0])) return diagnostics;
     std::vector<LogMessage> remaining;
     const auto needed = architecture_without(messages[0], remaining);
     if (!needed) return diagnostics;
@@ -99,6 +107,16 @@ class OutputExplainer {
     settings.architecture = other;
     settings.ptx_only = true;
     return recompile_(settings, stray);
+  }
+
+  bool needs_cpp20(const LogMessage& error) const {
+    if (!suggests_cpp20(error, program_)) return false;
+    auto settings = settings_;
+    settings.cpp20 = settings.ptx_only = true;
+    const auto errors = errors_in(recompile_(settings, {}).log);
+    return std::none_of(errors.begin(), errors.end(), [&error](const LogMessage& other) {
+      return other.line == error.line && other.file == error.file;
+    });
   }
 
   std::optional<Architecture> architecture_without(const LogMessage& error,

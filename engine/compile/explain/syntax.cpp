@@ -26,6 +26,19 @@ std::optional<std::size_t> class_without_semicolon(const Program::File& file, st
   return std::nullopt;
 }
 
+const Outline::Macro* unbalanced_macro_in(std::string_view line, const Outline& outline) {
+  Words words;
+  for (const auto& token : tokenize(line)) words.insert(token.text);
+  for (const auto& macro : outline.macros) {
+    if (!words.contains(macro.name)) continue;
+    int depth = 0;
+    for (const auto& token : macro.rest)
+      depth += token.text == "(" ? 1 : token.text == ")" ? -1 : 0;
+    if (depth != 0) return &macro;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program& program,
@@ -54,6 +67,22 @@ std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program&
                         "a statement expression, ({ ... }), is a GNU extension that NVRTC lacks",
                         "use a lambda, [&] { ...; return value; }(), or a function");
   }
+  if (token->text == "}" && error.text == "expected a declaration") {
+    return syntax_error(here, "this '}' closes nothing",
+                        "remove it, or add the '{' that is missing before it");
+  }
+  if (const auto* macro = unbalanced_macro_in(here.source_line, file.outline);
+      macro != nullptr && error.text.starts_with("expected ")) {
+    auto diagnostic =
+        syntax_error(here,
+                     fmt::format("{}, as the parentheses of the macro '{}' do not pair", error.text,
+                                 macro->name),
+                     "correct the macro");
+    diagnostic.notes = {
+        fmt::format("{}: it is defined here",
+                    to_string(program.place({spot.file, file.offset_of(macro->name)})))};
+    return diagnostic;
+  }
   const auto has_the_count = [](const LogNote& note) {
     return contains(note.text, "does not match because");
   };
@@ -74,6 +103,17 @@ std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program&
                         "give each type's array its own name, or declare it as char[] and cast it");
   }
   return std::nullopt;
+}
+
+bool suggests_cpp20(const LogMessage& error, const Program& program) {
+  const auto line = program.sources().place(error.file, error.line, 0).source_line;
+  const auto tokens = tokenize(line);
+  return contains(line, "<=>") || contains(error.text, "\"auto\"") ||
+         contains(error.text, "nontype template parameter") ||
+         contains(error.text, "argument list for variable template") ||
+         std::any_of(tokens.begin(), tokens.end(), [](const SourceToken& token) {
+           return is_listed(token.text, "concept requires consteval constinit char8_t default");
+         });
 }
 
 std::optional<Diagnostic> explain_unclosed_brace(const Program& program) {

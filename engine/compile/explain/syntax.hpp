@@ -11,6 +11,9 @@ namespace cukiln::detail {
 std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program& program,
                                          Spot spot);
 
+/// Whether a compile as C++20 is worth its time, to see if it ends the error.
+bool suggests_cpp20(const LogMessage& error, const Program& program);
+
 /// For a program in which the compiler ran out of source with a block still open.
 std::optional<Diagnostic> explain_unclosed_brace(const Program& program);
 

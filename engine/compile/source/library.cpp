@@ -77,6 +77,9 @@ bool StandardLibrary::supply(const std::vector<LogMessage>& errors) {
     } else if (const auto name = between(error.text, "overloaded function \"", "\"");
                !name.empty() && library_parts().part_of_std(name) == "cmath") {
       changed |= supply_std(std::string(name));
+    } else if (error.text.starts_with("too few arguments") &&
+               contains(program_.sources().place(error.file, error.line, 0).source_line, "cuda")) {
+      changed |= !std::exchange(default_arguments_, true);
     }
   }
   for (const auto& error : errors) changed = changed || withdraw_clash(error);
@@ -165,6 +168,7 @@ std::string StandardLibrary::prelude() const {
     if (need != Need::withdrawn) text.append(library_parts().definitions.at(name).line) += '\n';
   }
   if (contains(text, "__typeof_value")) text += typeof_template;
+  if (default_arguments_) text += library_parts().texts.at("device_runtime");
   return with_int64(text) + (names_first_ ? include_of("names") : "");
 }
 

@@ -46,6 +46,7 @@ class StandardLibrary {
   bool has_include_ = false;
   bool names_first_ = false;
   bool driver_api_ = false;
+  bool default_arguments_ = false;
   /// int64_t is long, as on the host. Sources written for bare NVRTC take it for long long.
   bool long_long_ = false;
   int int64_changes_ = 0;

@@ -28,7 +28,7 @@ LibraryParts index_parts() {
     const auto part = file.substr(0, file.find('.'));
     parts.texts.emplace(part, text);
     if (contains(text, "namespace std") && part != "streams") index_std_names(part, text, parts);
-    if (contains(text, "extern \"C++\"")) continue;
+    if (contains(text, "extern \"C++\"") || part == "assert") continue;
     const bool unasked = !is_listed(part, "stdint inttypes float");
     for (auto rest = text; !rest.empty();) {
       const auto line = take_line(rest);

@@ -21,8 +21,9 @@ constexpr auto header_rows = std::to_array<StandardHeader>({
     {"string.h cstring memory.h", "string"},
     {"time.h ctime", "time"},
     {"math.h cmath tgmath.h ctgmath", "math cmath"},
-    {"sys/types.h", "types"},
-    {"assert.h cassert stdbool.h cstdbool stdalign.h cstdalign stdarg.h cstdarg iso646.h ciso646 "
+    {"sys/types.h endian.h", "types"},
+    {"assert.h cassert", "assert"},
+    {"stdbool.h cstdbool stdalign.h cstdalign stdarg.h cstdarg iso646.h ciso646 "
      "alloca.h new initializer_list version",
      ""},
     {"type_traits", "traits names"},
@@ -41,7 +42,7 @@ constexpr auto header_rows = std::to_array<StandardHeader>({
      "locale.h setjmp.h signal.h uchar.h wchar.h wctype.h dirent.h dlfcn.h err.h execinfo.h "
      "fcntl.h getopt.h libgen.h omp.h pthread.h sched.h semaphore.h strings.h unistd.h sys/file.h "
      "sys/ioctl.h sys/mman.h sys/param.h sys/resource.h sys/stat.h sys/time.h sys/timeb.h "
-     "sys/times.h sys/wait.h immintrin.h xmmintrin.h emmintrin.h x86intrin.h",
+     "sys/times.h sys/wait.h immintrin.h xmmintrin.h emmintrin.h x86intrin.h cpuid.h arm_neon.h",
      "", true},
     // The toolkit's own, which NVRTC cannot read.
     {"cublas.h cublas_v2.h cublas_api.h cublasLt.h cublasXt.h cusolverDn.h cusolverSp.h cusparse.h "

@@ -32,7 +32,7 @@ std::optional<MissingName> name_at_caret(const LogMessage& message, const Source
 std::optional<MissingName> name_in_place_of_type(const LogMessage& message,
                                                  const SourceMap& sources) {
   std::string rest;
-  const auto missing = name_at_caret(message, sources, true, &rest);
+  auto missing = name_at_caret(message, sources, true, &rest);
   const bool more_follows =
       rest.empty() || is_word_character(rest[0]) || contains("<*&", rest.substr(0, 1));
   if (!missing || missing->name.empty() || is_keyword(missing->name) || !more_follows)

@@ -5,6 +5,12 @@
 namespace cukiln::detail {
 namespace {
 
+#ifdef __aarch64__
+constexpr std::string_view processor_macro = "__aarch64__";
+#else
+constexpr std::string_view processor_macro = "__x86_64__";
+#endif
+
 /// Reads the directives, and keeps the tokens that make one consistent program.
 class Outliner {
  public:
@@ -80,7 +86,8 @@ class Outliner {
     if (name.starts_with("if") || name.starts_with("elif")) {
       for (const auto& token : tokens) {
         outline_.tested.insert(token.text);
-        if (is_listed(token.text, "__NVCC__ __GNUC__ __linux__ __unix__"))
+        if (is_listed(token.text, "__NVCC__ __GNUC__ __linux__ __unix__ _LP64") ||
+            token.text == processor_macro)
           outline_.compiler_tests.push_back(token.text);
       }
     }

@@ -21,18 +21,6 @@ std::string quotable(std::string name) {
   return name.empty() ? "source" : name;
 }
 
-/// The toolkit's headers must go on seeing NVRTC, so the macros of nvcc and its host are not
-/// defined but replaced in the user's conditions. A file that knows of NVRTC has made its own
-/// choices.
-bool expects_nvcc(const Outline& outline) {
-  return !outline.compiler_tests.empty() && !outline.tested.contains("__CUDACC_RTC__");
-}
-
-bool needs_rewriting(const Outline& outline) {
-  return expects_nvcc(outline) || !outline.lambda_annotations.empty() ||
-         std::any_of(outline.foreign.begin(), outline.foreign.end(), is_foreign_letter);
-}
-
 Source cleaned(const Source& source) {
   return {source.name(), clean_text(source)};
 }
@@ -81,7 +69,6 @@ void Program::follow_includes(std::size_t start) {
                                       max_source_nesting),
                .fix = "split the expression or the block, or close the brackets before this one"}));
     }
-    if (file.on_disk && needs_rewriting(file.outline)) disk_headers_in_memory_ = true;
     for (const auto& include : file.outline.includes) {
       const auto found = resolve(file, include);
       file.included.push_back(found);
@@ -98,7 +85,12 @@ void Program::find_declarations() {
   outlines.reserve(files_.size());
   for (const auto& file : files_) outlines.push_back(&file.outline);
   const MacroMarkers macros(outlines);
-  for (auto& file : files_) file.declarations = declarations_of(file.outline, macros);
+  const auto attribute_macros = attribute_macros_of(outlines);
+  for (auto& file : files_) {
+    file.declarations = declarations_of(file.outline, macros);
+    file.respellings = respellings_of(file.outline, attribute_macros);
+    if (file.on_disk && !file.respellings.empty()) disk_headers_in_memory_ = true;
+  }
 }
 
 std::optional<std::size_t> Program::resolve(const File& from, const Outline::Include& include) {
@@ -187,19 +179,8 @@ std::string Program::rewritten(const File& file) const {
     if (index && in_memory(files_[*index]) && quotable(files_[*index].key) != include.name)
       edits[include.offset] = {include.name.size() + 2, '"' + quotable(files_[*index].key) + '"'};
   }
-  for (const auto character : file.outline.foreign) {
-    if (!is_foreign_letter(character)) continue;
-    const unsigned point = read_character(character).point.value_or(0);
-    edits[file.offset_of(character)] = {character.size(), fmt::format("\\u{:04X}", point)};
-  }
-  for (const auto macro : file.outline.compiler_tests) {
-    // CUDA 12 and 13 take GCC of those versions.
-    if (expects_nvcc(file.outline))
-      edits[file.offset_of(macro)] = {macro.size(),
-                                      macro == "__GNUC__" ? "__CUDACC_VER_MAJOR__" : "__CUDACC__"};
-  }
-  for (const auto word : file.outline.lambda_annotations)
-    edits[file.offset_of(word)] = {word.size(), std::string(word.size(), ' ')};
+  for (const auto& [token, respelt] : file.respellings)
+    edits[file.offset_of(token)] = {token.size(), respelt};
   std::string result;
   std::size_t copied = 0;
   for (const auto& [offset, edit] : edits) {

@@ -9,6 +9,7 @@
 
 #include "compile/dump.hpp"
 #include "compile/source/declarations.hpp"
+#include "compile/source/dialect.hpp"
 #include "compile/source_map.hpp"
 #include "compile/tool_log.hpp"
 #include "cukiln/options.hpp"
@@ -40,6 +41,7 @@ class Program {
     bool reached = false;  ///< Only then is it outlined.
     Outline outline{};
     std::vector<Declaration> declarations{};
+    std::vector<Respelling> respellings{};
     std::vector<std::optional<std::size_t>> included{};  ///< The file for each of outline.includes.
     /// What NVRTC gets instead of the source: the same, with parts overwritten by spaces.
     std::optional<std::string> thinned{};
