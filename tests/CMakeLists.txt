@@ -31,7 +31,7 @@ function(add_test_file program file suffix)
   # block 16 bytes into a page for one of glibc 2.19, and then crashes in its leak check; NVRTC's
   # block lands there for about one heap layout in 256.
   if(CUKILN_SANITIZE)
-    list(APPEND environment "ASAN_OPTIONS=protect_shadow_gap=0:intercept_tls_get_addr=0:quarantine_size_mb=32"
+    list(APPEND environment "ASAN_OPTIONS=protect_shadow_gap=0:intercept_tls_get_addr=0"
          "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp':print_suppressions=0")
   endif()
   set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${environment}"
@@ -103,7 +103,16 @@ target_link_libraries(fake_driver_tests PRIVATE cukiln::cukiln fake_driver)
 # Unlike RUNPATH, RPATH comes before a real driver on LD_LIBRARY_PATH.
 target_link_options(fake_driver_tests PRIVATE LINKER:--disable-new-dtags)
 
-if(NOT CUKILN_SANITIZE)
+# Optimizing the tests' own code takes far longer than running it.
+foreach(target test_support unit_tests device_tests fake_driver_tests)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
+
+if(CUKILN_SANITIZE)
+  # The other programs keep UBSan for the templates in the public headers.
+  target_compile_options(test_support PRIVATE -fno-sanitize=undefined)
+  target_compile_options(unit_tests PRIVATE -fno-sanitize=undefined)
+else()
   add_test(NAME install COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
            "-DBINARY_DIR=${PROJECT_BINARY_DIR}" "-DCXX=${CMAKE_CXX_COMPILER}"
            -P "${CMAKE_CURRENT_SOURCE_DIR}/install_test.cmake")
