@@ -209,8 +209,7 @@ void FrontEndExplainer::blame_inclusion(const LogMessage& message, Diagnostic& d
         fmt::format("<{}> is a C++ header, and is included inside extern \"C\" {{ }}", header),
         "move the #include above the extern \"C\" block");
   }
-  Words words;
-  for (const auto& token : tokenize(line)) words.insert(token.text);
+  const auto words = tokens_in(line);
   for (std::size_t index = 0; index < program_.files().size(); ++index) {
     const auto& file = program_.files()[index];
     for (const auto& macro : file.outline.macros) {

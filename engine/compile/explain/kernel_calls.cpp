@@ -44,7 +44,7 @@ std::vector<Diagnostic> explain_kernel_calls(const Program& program) {
   for (std::size_t index = 0; index < program.files().size(); ++index) {
     const auto& file = program.files()[index];
     for (const auto& function : file.declarations) {
-      if (!function.body || !(function.markers.kernel || function.markers.device)) continue;
+      if (!function.body || !function.markers.for_device()) continue;
       for (const auto name : kernels_called_by(function, file.outline, kernels)) {
         if (warnings.size() == max_diagnostics) return warnings;
         warnings.push_back(

@@ -122,12 +122,9 @@ void explain_missing_name(const MissingName& missing, const Words& wrong, const 
   const auto spelling = survey.look_up(name, wrong);
   if (spelling.is_known && name.starts_with("cuda") && contains(diagnostic.source_line, name + "("))
     return blame_host(name, "", diagnostic);
-  const bool is_shouted = !name.empty() && std::none_of(name.begin(), name.end(), [](char c) {
-    return c >= 'a' && c <= 'z';
-  });
   diagnostic.fix =
       !scope.empty() ? "check its spelling, and include the header that declares it"
-      : is_shouted
+      : is_shouted(name)
           ? fmt::format("declare it, or define it (Options::defines, or -D {}=VALUE)", name)
           : "declare it before this line, or include the header that does";
   if (!spelling.nearest.empty())

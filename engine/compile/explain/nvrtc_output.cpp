@@ -28,8 +28,7 @@ class OutputExplainer {
         recompile_(recompile),
         front_end_(adapter, toolkit) {}
 
-  std::vector<Diagnostic> front_end(const NvrtcOutput& output) {
-    auto messages = parse_log(output.log);
+  std::vector<Diagnostic> front_end(std::vector<LogMessage> messages) {
     std::erase_if(messages, [](const LogMessage& message) {
       return !is_front_end(message) || is_in_name_expression(message) || is_probe(message.file);
     });
@@ -214,9 +213,12 @@ std::vector<Diagnostic> explain_nvrtc(const NvrtcOutput& output, const Adapter& 
     }
   } else {
     OutputExplainer explainer(adapter, settings, toolkit, recompile);
-    diagnostics = explainer.front_end(output);
-    for (auto& diagnostic : explainer.back_end(output))
-      diagnostics.push_back(std::move(diagnostic));
+    const auto messages = parse_log(output.log);
+    diagnostics = explainer.front_end(messages);
+    if (!std::all_of(messages.begin(), messages.end(), is_front_end)) {
+      for (auto& diagnostic : explainer.back_end(output))
+        diagnostics.push_back(std::move(diagnostic));
+    }
   }
   if (output.status != 0 && !has_error(diagnostics)) {
     std::string_view log = trim(output.log);

@@ -78,7 +78,7 @@ const std::string& HeaderSurvey::text_of(const std::string& path) {
   return entry->second;
 }
 
-std::vector<std::string> HeaderSurvey::walk(std::string_view header, std::set<std::string>& seen) {
+void HeaderSurvey::walk(std::string_view header, std::set<std::string>& seen) {
   std::vector<std::string> paths;
   const auto visit = [&](std::optional<std::string> path) {
     if (path && seen.insert(*path = joined_path("", *path)).second)
@@ -95,7 +95,6 @@ std::vector<std::string> HeaderSurvey::walk(std::string_view header, std::set<st
       visit(path ? path : find_in(program_.toolkit_directories(), name));
     }
   }
-  return paths;
 }
 
 std::optional<HeaderSurvey::Inclusion> HeaderSurvey::inclusion_of(const std::string& path) {

@@ -35,8 +35,8 @@ class HeaderSurvey {
 
  private:
   const std::string& text_of(const std::string& path);
-  /// The header and all that it includes, leaving out what is in `seen`.
-  std::vector<std::string> walk(std::string_view header, std::set<std::string>& seen);
+  /// Adds the header and all that it includes to `seen`.
+  void walk(std::string_view header, std::set<std::string>& seen);
 
   const Program& program_;
   std::map<std::string, std::string> texts_;

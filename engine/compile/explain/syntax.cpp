@@ -27,8 +27,7 @@ std::optional<std::size_t> class_without_semicolon(const Program::File& file, st
 }
 
 const Outline::Macro* unbalanced_macro_in(std::string_view line, const Outline& outline) {
-  Words words;
-  for (const auto& token : tokenize(line)) words.insert(token.text);
+  const auto words = tokens_in(line);
   for (const auto& macro : outline.macros) {
     if (!words.contains(macro.name)) continue;
     int depth = 0;

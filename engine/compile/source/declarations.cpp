@@ -25,9 +25,7 @@ bool takes_no_parameters(std::string_view word) {
 bool looks_like_macro(std::string_view word) {
   if (is_listed(word, "__inline__ __forceinline__ __noinline__ __restrict__ __host__"))
     return false;
-  return word.starts_with('_') ||
-         (word.size() > 2 &&
-          std::none_of(word.begin(), word.end(), [](char c) { return c >= 'a' && c <= 'z'; }));
+  return word.starts_with('_') || (word.size() > 2 && is_shouted(word));
 }
 
 class DeclarationReader {

@@ -18,6 +18,7 @@ struct Markers {
   bool launches = false;
   bool statement = false;  ///< It has a brace or a semicolon.
 
+  bool for_device() const { return device || kernel; }
   Markers& operator|=(const Markers& other);
   bool operator==(const Markers&) const = default;
 };

@@ -8,10 +8,6 @@
 namespace cukiln::detail {
 namespace {
 
-bool is_for_device(const Declaration& declaration) {
-  return declaration.markers.device || declaration.markers.kernel;
-}
-
 bool is_function(const Declaration& declaration) {
   return declaration.kind == Declaration::Kind::function;
 }
@@ -80,7 +76,7 @@ bool HostCode::is_certain(const Program& program) {
   for (const auto& file : program.files()) {
     for (const auto& declaration : file.declarations) {
       if (is_function(declaration) && declaration.body && !declaration.names.empty() &&
-          declaration.is_plain && !is_for_device(declaration) &&
+          declaration.is_plain && !declaration.markers.for_device() &&
           !file.outline.conditional[declaration.first])
         return true;
     }
@@ -96,9 +92,9 @@ void HostCode::judge(Node& node) const {
   const auto& declaration = *node.declaration;
   const bool is_fixed_member =
       node.parent && (!is_function(declaration) || declaration.is_constexpr);
-  node.is_root = keep_unused_ || is_for_device(declaration) || declaration.names.empty() ||
+  node.is_root = keep_unused_ || declaration.markers.for_device() || declaration.names.empty() ||
                  !declaration.is_plain || is_fixed_member;
-  if (is_for_device(declaration) || !is_function(declaration)) return;
+  if (declaration.markers.for_device() || !is_function(declaration)) return;
   if (!node.parent && declaration.names == std::vector<std::string_view>{"main"}) {
     node.reason = "is the host's entry point";
   } else if (declaration.markers.launches && !keep_unused_) {
@@ -270,7 +266,7 @@ bool HostCode::omit_failing(const std::vector<LogMessage>& errors) {
     for (auto [entry, end] = by_name_.equal_range(declaration.names[0]); entry != end; ++entry) {
       auto& other = nodes_[entry->second];
       if (other.verdict == Fate::omitted || !is_function(*other.declaration) ||
-          is_for_device(*other.declaration) || other.declaration->is_constexpr)
+          other.declaration->markers.for_device() || other.declaration->is_constexpr)
         continue;
       other.verdict = Fate::omitted;
       other.error = error;

@@ -65,9 +65,7 @@ class LaunchFinder {
 
   void add(const Function& function) {
     const auto& declaration = *function.declaration;
-    if (declaration.markers.device || declaration.markers.kernel ||
-        declaration.kind == Declaration::Kind::type)
-      return;
+    if (declaration.markers.for_device() || declaration.kind == Declaration::Kind::type) return;
     const bool is_generic =
         function.token(0) == "template" && function.token(1) == "<" && function.token(2) != ">";
     if (!is_generic) plain_.push_back(function);

@@ -22,11 +22,6 @@ bool is_driver_name(std::string_view word) {
          (word.size() > 2 && word.starts_with("CU") && word[2] >= 'a' && word[2] <= 'z');
 }
 
-std::string include_of(std::string_view part) {
-  return fmt::format("#include <{}>\n",
-                     part.ends_with(".h") ? std::string(part) : path_of_part(part));
-}
-
 /// What a program defines itself. A macro under a test for it is meant as a fallback.
 Words own_names(const Program& program) {
   Words names;
@@ -141,15 +136,15 @@ bool StandardLibrary::try_other_int64(const std::vector<LogMessage>& errors) {
            std::any_of(error.notes.begin(), error.notes.end(),
                        [&mentions](const LogNote& note) { return mentions(note.text); });
   };
-  if (int64_changes_ == 2 || errors.empty() || (!long_long_ && !is_about_int64(errors.front())))
+  if (int64_changes_ == 2 || errors.empty() ||
+      (!int64_is_long_long() && !is_about_int64(errors.front())))
     return false;
-  long_long_ = !long_long_;
   ++int64_changes_;
   return true;
 }
 
 std::string StandardLibrary::with_int64(std::string_view text) const {
-  if (!long_long_) return std::string(text);
+  if (!int64_is_long_long()) return std::string(text);
   std::string result;
   while (!text.empty()) {
     std::string line(take_line(text));

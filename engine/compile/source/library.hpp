@@ -23,7 +23,7 @@ class StandardLibrary {
   void read(const std::vector<const Outline*>& outlines);
   /// Returns whether anything changed, so that another compile is worth it.
   bool supply(const std::vector<LogMessage>& errors);
-  /// A last resort, and its undoing if it does not help: see `long_long_`.
+  /// A last resort, and its undoing if it does not help: see `int64_is_long_long`.
   bool try_other_int64(const std::vector<LogMessage>& errors);
 
   /// The first is to be included before the source, unless it is empty.
@@ -35,6 +35,8 @@ class StandardLibrary {
   bool supply_missing(const MissingName& missing, bool in_kernel_name);
   bool supply_std(const std::string& name);
   bool withdraw_clash(const LogMessage& error);
+  /// int64_t is long, as on the host. Sources written for bare NVRTC take it for long long.
+  bool int64_is_long_long() const { return int64_changes_ == 1; }
   std::string prelude() const;
   std::string names_header() const;
   std::string with_int64(std::string_view text) const;
@@ -47,8 +49,6 @@ class StandardLibrary {
   bool names_first_ = false;
   bool driver_api_ = false;
   bool default_arguments_ = false;
-  /// int64_t is long, as on the host. Sources written for bare NVRTC take it for long long.
-  bool long_long_ = false;
   int int64_changes_ = 0;
 };
 

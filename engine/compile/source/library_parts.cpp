@@ -74,4 +74,9 @@ std::string path_of_part(std::string_view part) {
   return std::string(library_prefix).append(part);
 }
 
+std::string include_of(std::string_view part) {
+  return fmt::format("#include <{}>\n",
+                     part.ends_with(".h") ? std::string(part) : path_of_part(part));
+}
+
 }  // namespace cukiln::detail

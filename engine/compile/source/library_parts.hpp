@@ -31,5 +31,7 @@ std::string_view name_defined_by(std::string_view line);
 
 /// "__std/stdint": what NVRTC calls a part.
 std::string path_of_part(std::string_view part);
+/// The line that includes a part, or a header of the toolkit.
+std::string include_of(std::string_view part);
 
 }  // namespace cukiln::detail

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "diagnostics/text.hpp"
-
 namespace cukiln::detail {
 namespace {
 
@@ -109,6 +107,12 @@ std::vector<SourceToken> tokenize(std::string_view text) {
   return Tokenizer(text, true).run();
 }
 
+Words tokens_in(std::string_view text) {
+  Words tokens;
+  for (const auto& token : tokenize(text)) tokens.insert(token.text);
+  return tokens;
+}
+
 std::vector<SourceToken> tokens_of_directive(std::string_view directive) {
   return Tokenizer(directive.substr(1), false).run();
 }
@@ -127,6 +131,11 @@ bool is_foreign_letter(std::string_view character) {
   return point == 0xB5 || (within(0xC0, 0x2AF) && point != 0xD7 && point != 0xF7) ||
          within(0x386, 0x52F) || within(0x1E00, 0x1FBC) || within(0x2080, 0x2089) ||
          within(0x3041, 0x30FA) || within(0x4E00, 0x9FFF) || within(0xAC00, 0xD7A3);
+}
+
+bool is_shouted(std::string_view word) {
+  return !word.empty() &&
+         std::none_of(word.begin(), word.end(), [](char c) { return c >= 'a' && c <= 'z'; });
 }
 
 bool is_keyword(std::string_view word) {

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "diagnostics/text.hpp"
+
 namespace cukiln::detail {
 
 /// A piece of CUDA source that has not been preprocessed. It points into that source.
@@ -27,6 +29,8 @@ struct SourceToken {
 
 /// Everything but comments and space. Any bytes are taken.
 std::vector<SourceToken> tokenize(std::string_view text);
+/// The same, where only their presence matters.
+Words tokens_in(std::string_view text);
 /// The tokens of a directive, from the word after its '#'.
 std::vector<SourceToken> tokens_of_directive(std::string_view directive);
 
@@ -37,6 +41,8 @@ inline std::size_t offset_in(std::string_view text, std::string_view part) {
 
 /// The word that starts at `offset`, or nothing.
 std::string_view word_at(std::string_view text, std::size_t offset);
+/// Whether a word has no small letter, as is the custom for macros.
+bool is_shouted(std::string_view word);
 bool is_keyword(std::string_view word);
 /// nvcc takes letters beyond ASCII in names. NVRTC takes them only as escapes.
 bool is_foreign_letter(std::string_view character);

@@ -98,8 +98,7 @@ std::vector<NamedText> adapted_toolkit_headers(const Program& program, bool driv
     const auto path = includes_header(program, name) ? find_in(directories, name) : std::nullopt;
     if (!path) continue;
     auto& text = texts.emplace_back(NamedText{name, ""}).text;
-    for (const auto part : set_of(parts))
-      text += fmt::format("#include <{}>\n", path_of_part(part));
+    for (const auto part : set_of(parts)) text += include_of(part);
     text += edited_file(*path, std::identity());
   }
   if (includes_header(program, "thrust/swap.h")) texts.push_back({"thrust/swap.h", thrust_swap});
