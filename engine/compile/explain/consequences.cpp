@@ -74,10 +74,11 @@ bool Consequences::admit(const LogMessage& message, const Diagnostic& diagnostic
   const auto missing = missing_name_of(message, sources_);
   const bool breaks_header = sources_.is_toolkit(message.file) && message.instantiations.empty();
   const bool stands_for_type = missing && !contains(message.text, missing->name);
-  is_lost_ = fatal_.contains(&message) || breaks_header || stands_for_type ||
-             message.text == "missing closing quote" ||
-             contains(diagnostic.message, "merge conflict") ||
-             contains(diagnostic.message, "line number");
+  is_lost_ =
+      fatal_.contains(&message) || breaks_header || stands_for_type ||
+      message.text == "missing closing quote" ||
+      (diagnostic.code == code::invalid_text && (contains(diagnostic.message, "merge conflict") ||
+                                                 contains(diagnostic.message, "line number")));
   if (!missing || diagnostic.code != code::compile_error || was_removed(missing->name)) {
     const auto line = sources_.place(message.file, message.line, 0).source_line;
     for (const auto& token : tokenize(line)) settled_names_.emplace(token.text);
