@@ -103,3 +103,35 @@ TEST_CASE("a whole program's kernels run, with its helpers and without its host 
   module.kernel("k<2>")({.grid = {1}, .block = {3}}, out);
   CHECK(out.download() == std::vector<float>{2, 20, 200});
 }
+
+TEST_CASE("a packed struct has the host's layout on the device") {
+  struct Record {
+    char tag;
+    int value;
+  } __attribute__((packed));
+  const auto engine = test::device();
+  const auto kernel = engine.kernel({"k.cu", R"(
+    struct Record { char tag; int value; } __attribute__((packed));
+    __global__ void k(const Record* in, int* o) { o[threadIdx.x] = in[threadIdx.x].value; })"},
+                                    "k");
+  const auto in = engine.upload(std::vector<Record>{{'a', 1000}, {'b', -7}, {'c', 1 << 24}});
+  const auto out = engine.zeros<int>(3);
+  kernel({.grid = {1}, .block = {3}}, in, out);
+  CHECK(out.download() == std::vector<int>{1000, -7, 1 << 24});
+}
+
+// A failed assertion costs a process its GPU, so the command runs it.
+TEST_CASE("the assert of <cassert> stops a kernel, unless the source defines NDEBUG") {
+  test::device();
+  const test::Scratch scratch;
+  const auto run = [&scratch](const std::string& first_line) {
+    const auto file = scratch.write(
+        "k.cu",
+        first_line + "\n#include <cassert>\n__global__ void k(int* o) { assert(*o == 1); }");
+    return test::cukiln_command({"run", file, "k", "--threads", "1", "--", "zeros:1"});
+  };
+  const auto stopped = run("");
+  CHECK(stopped.status == 1);
+  CHECK(test::has(stopped.err, "*o == 1"));
+  CHECK(run("#define NDEBUG").status == 0);
+}

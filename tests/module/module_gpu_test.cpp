@@ -35,6 +35,14 @@ TEST_CASE("a kernel launches a kernel") {
         42);
 }
 
+TEST_CASE("a kernel calls the runtime without naming a stream") {
+  const cukiln::Source source{"k.cu", R"(__device__ int kept = 42;
+    __global__ void answer(int* out, int) {
+      cudaMemcpyAsync(out, &kept, sizeof(int), cudaMemcpyDeviceToDevice);
+    })"};
+  CHECK(test::run_answer(test::gpu(), test::gpu().module(source)) == 42);
+}
+
 TEST_CASE("the parameter sizes read from a cubin are the driver's") {
   const auto engine = test::gpu();
   const auto image = engine.compile({"k.cu",
