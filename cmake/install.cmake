@@ -2,6 +2,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_directory "${CMAKE_INSTALL_LIBDIR}/cmake/cukiln")
 install(TARGETS cukiln EXPORT cukiln)
+install(TARGETS cukiln_worker DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 install(DIRECTORY include/cukiln TYPE INCLUDE)
 install(EXPORT cukiln NAMESPACE cukiln:: FILE cukiln-config.cmake DESTINATION "${package_directory}")
 write_basic_package_version_file(cukiln-config-version.cmake COMPATIBILITY AnyNewerVersion)

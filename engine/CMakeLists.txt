@@ -1,6 +1,6 @@
 # The tests link these objects directly, since the library exports only the public API.
 file(GLOB_RECURSE engine_files CONFIGURE_DEPENDS *.cpp)
-list(FILTER engine_files EXCLUDE REGEX "/engine/cli/[^/]*$")
+list(FILTER engine_files EXCLUDE REGEX "/engine/(cli/[^/]*|compile/workers/main.cpp)$")
 add_library(cukiln_objects OBJECT ${engine_files})
 target_include_directories(cukiln_objects PUBLIC . ../include)
 # spdlog is compiled in and hidden, so it cannot clash with the host's.
@@ -15,7 +15,26 @@ file(GLOB standard_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/kerne
      "${PROJECT_SOURCE_DIR}/kernel_sources/std/*.cuh")
 embed_kernel_sources(cukiln_objects standard_sources ${standard_files})
 
+find_path(CUKILN_XXHASH_INCLUDE xxhash.h HINTS ENV CPATH REQUIRED)
+target_include_directories(cukiln_objects SYSTEM PRIVATE "${CUKILN_XXHASH_INCLUDE}")
+
+file(GLOB_RECURSE identity_files CONFIGURE_DEPENDS cache/*pp compile/*pp core/*pp diagnostics/*pp
+     platform/*pp ptx/*pp toolkit/*pp ../include/*pp ../kernel_sources/*.cuh)
+set(build_id "${CMAKE_CURRENT_BINARY_DIR}/embedded/source_digest.hpp")
+add_custom_command(OUTPUT "${build_id}" DEPENDS ${identity_files} VERBATIM
+                   COMMAND "${CMAKE_COMMAND}" "-DFILES=${identity_files}" "-DOUTPUT=${build_id}"
+                           -P "${PROJECT_SOURCE_DIR}/cmake/build_id.cmake")
+target_sources(cukiln_objects PRIVATE "${build_id}")
+set_source_files_properties(compile/build_id.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# The library looks for it in its own directory, so the two can be moved together.
+add_executable(cukiln_worker compile/workers/main.cpp)
+target_link_libraries(cukiln_worker PRIVATE cukiln_objects)
+set_target_properties(cukiln_worker PROPERTIES OUTPUT_NAME cukiln-worker
+                                    RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+
 add_library(cukiln SHARED)
+add_dependencies(cukiln cukiln_worker)
 add_library(cukiln::cukiln ALIAS cukiln)
 target_link_libraries(cukiln PRIVATE cukiln_objects)
 target_compile_features(cukiln PUBLIC cxx_std_20)

@@ -63,9 +63,14 @@ int main() try {
   if (device.emulated) std::puts("This run emulates: the same PTX executes on the CPU.");
   print_time_since("context", start);
 
+  const auto asked = Clock::now();
   const auto image =
       engine.compile({"monte_carlo_pi.cu", std::string(demo_sources::monte_carlo_pi_cu)});
-  for (const auto& [stage, milliseconds] : image.times()) print_time(stage, milliseconds);
+  if (image.cache() == cukiln::CacheUse::hit) {
+    print_time_since("cache", asked);
+  } else {
+    for (const auto& [stage, milliseconds] : image.times()) print_time(stage, milliseconds);
+  }
   std::printf("  (monte_carlo_pi.cu with cuRAND, for %s)\n", image.target().c_str());
   estimate_pi(engine, image);
 

@@ -26,7 +26,8 @@ target_compile_definitions(test_support
 function(add_test_file program file suffix)
   string(REGEX REPLACE "_test.cpp$" "${suffix}" test "${file}")
   add_test(NAME ${test} COMMAND ${program} "--source-file=*tests/${file}")
-  set(environment CUKILN_DEVICE= CUKILN_CHECKED= ${ARGN})
+  set(environment CUKILN_DEVICE= CUKILN_CHECKED= CUKILN_CACHE= CUKILN_WORKERS= ${ARGN}
+      "CUKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
   # CUDA maps memory where ASan keeps a guard, and leaks on purpose. GCC's ASan takes a thread-local
   # block 16 bytes into a page for one of glibc 2.19, and then crashes in its leak check; NVRTC's
   # block lands there for about one heap layout in 256.
@@ -116,4 +117,6 @@ else()
   add_test(NAME install COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
            "-DBINARY_DIR=${PROJECT_BINARY_DIR}" "-DCXX=${CMAKE_CXX_COMPILER}"
            -P "${CMAKE_CURRENT_SOURCE_DIR}/install_test.cmake")
+  set_tests_properties(install PROPERTIES
+                       ENVIRONMENT "CUKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endif()

@@ -8,6 +8,10 @@ endfunction()
 
 step("${CMAKE_COMMAND}" --install "${BINARY_DIR}" --prefix "${scratch}/first")
 file(RENAME "${scratch}/first" "${scratch}/moved here")
+execute_process(COMMAND "${scratch}/moved here/bin/cukiln" doctor OUTPUT_VARIABLE said ERROR_QUIET)
+if(said MATCHES "compiles +for" AND NOT said MATCHES "up to [^\n]*/moved here/[^\n]*cukiln-worker")
+  message(FATAL_ERROR "the moved library does not use the worker beside it: ${said}")
+endif()
 step("${scratch}/moved here/bin/cukiln" --version)
 step("${CMAKE_COMMAND}" -G Ninja -S "${SOURCE_DIR}/examples/first_program" -B "${scratch}/build"
      "-DCMAKE_PREFIX_PATH=${scratch}/moved here" "-DCMAKE_CXX_COMPILER=${CXX}")

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
@@ -29,10 +30,19 @@ std::string form_to_emit(const Request& request, bool is_run) {
   return !request.emit.empty() ? request.emit : request.output.ends_with(".ptx") ? "ptx" : "cubin";
 }
 
+std::chrono::milliseconds timeout_of(const Request& request) {
+  return std::chrono::ceil<std::chrono::milliseconds>(
+      std::chrono::duration<double>(request.timeout_seconds.value_or(0)));
+}
+
 }  // namespace
 
-LogOptions log_options(const Request& request) {
-  return request.verbose ? LogOptions{.level = LogLevel::debug} : LogOptions{};
+CompilerOptions compiler_options(const Request& request) {
+  CompilerOptions options;
+  if (request.verbose) options.log.level = LogLevel::debug;
+  if (request.no_cache) options.cache.enabled = false;
+  if (request.timeout_seconds) options.workers.timeout = timeout_of(request);
+  return options;
 }
 
 Engine open_engine(const Request& request, Report& report) {
@@ -40,10 +50,12 @@ Engine open_engine(const Request& request, Report& report) {
   auto device = request.device.empty() && setting != nullptr ? setting : request.device;
   // What `compile` writes is for the user's GPU, so it does not guess an architecture.
   if (device.empty() && request.command == Request::Command::run) device = "auto";
-  const std::chrono::duration<double> timeout(request.timeout_seconds);
+  const auto compiler = compiler_options(request);
   Engine engine({.device = device,
-                 .log = log_options(request),
-                 .launch_timeout = std::chrono::ceil<std::chrono::milliseconds>(timeout)});
+                 .log = compiler.log,
+                 .launch_timeout = timeout_of(request),
+                 .cache = compiler.cache,
+                 .workers = compiler.workers});
   report.device = engine.device();
   if (engine.device().emulated) {
     fmt::print(stderr, "cukiln: emulating {}{}\n", engine.device().architecture,
@@ -83,14 +95,28 @@ CompileStep::CompileStep(const Request& request)
 Image CompileStep::run(const Engine* engine, Report& report) const {
   if (!emit_.empty() && request_.output.empty() && report.json)
     fail_usage("--emit and --json cannot share standard output", "add -o OUT");
-  auto image =
-      request_.arch.empty()
-          ? engine->compile(source_, options_)
-          : Compiler({.log = log_options(request_)}).compile(source_, request_.arch, options_);
+  auto image = request_.arch.empty()
+                   ? engine->compile(source_, options_)
+                   : Compiler(compiler_options(request_)).compile(source_, request_.arch, options_);
   report.diagnostics = image.warnings();
-  report.compiled = {image.target(), image.kernels()};
+  report.compiled = {image.target(), image.kernels(), image.cache()};
   if (!emit_.empty()) emit(image, report);
   return image;
+}
+
+void CompileStep::bundle(Report& report) const {
+  const auto images = Compiler(compiler_options(request_))
+                          .write_bundle(request_.output, source_, request_.targets, options_);
+  auto& compiled =
+      report.compiled.emplace(Report::Compiled{"", images[0].kernels(), images[0].cache()});
+  std::set<std::string> said;
+  for (const auto& image : images) {
+    compiled.target += (compiled.target.empty() ? "" : ",") + image.target();
+    if (image.cache() == CacheUse::miss) compiled.cache = CacheUse::miss;
+    for (const auto& warning : image.warnings()) {
+      if (said.insert(to_text(warning)).second) report.diagnostics.push_back(warning);
+    }
+  }
 }
 
 void CompileStep::emit(const Image& image, Report& report) const {
@@ -115,6 +141,10 @@ void CompileStep::emit(const Image& image, Report& report) const {
         std::filesystem::path(request_.output).replace_extension(fmt::format("{}.ptx", i));
     write_output(i == 0 ? request_.output : numbered.string(), units[i]);
   }
+}
+
+void bundle_command(const Request& request, Report& report) {
+  CompileStep(request).bundle(report);
 }
 
 void compile_command(const Request& request, Report& report) {

@@ -23,7 +23,7 @@ ExitStatus status_for(const std::string& code) {
 }
 
 ExitStatus doctor_command(const Request& request, Report& report) {
-  auto machine = doctor({.log = log_options(request)});
+  auto machine = doctor(compiler_options(request));
   report.facts = std::move(machine.facts);
   report.diagnostics = std::move(machine.diagnostics);
   const bool healthy = std::none_of(
@@ -62,6 +62,9 @@ int execute(const std::vector<std::string>& words) {
       case Request::Command::doctor: status = doctor_command(*request, report); break;
       case Request::Command::compile: compile_command(*request, report); break;
       case Request::Command::run: run_command(*request, report); break;
+      case Request::Command::bundle: bundle_command(*request, report); break;
+      case Request::Command::cache_info: report.cache = {cache_info(), false}; break;
+      case Request::Command::cache_clear: report.cache = {clear_cache(), true}; break;
     }
   } catch (const Error& error) {
     if (request && request->verbose) std::fputs(error.log().c_str(), stderr);

@@ -55,7 +55,13 @@ void print_json(const Report& report, std::FILE* out) {
     json["target"] = report.compiled->target;
     json["kernels"] = Json::array();
     for (const auto& kernel : report.compiled->kernels) json["kernels"].push_back(json_of(kernel));
-    json["cache"] = "off";
+    const auto use = report.compiled->cache;
+    json["cache"] = use == CacheUse::hit ? "hit" : use == CacheUse::miss ? "miss" : "off";
+  }
+  if (report.cache) {
+    json["directory"] = report.cache->info.directory;
+    json["entries"] = report.cache->info.entries;
+    json["bytes"] = report.cache->info.bytes;
   }
   if (report.buffers) {
     json["buffers"] = Json::object();
@@ -80,6 +86,12 @@ void print_buffer(std::size_t position, const Array& array, std::FILE* out) {
 void print(const Report& report, std::FILE* out) {
   if (report.json) return print_json(report, out);
   for (const auto& fact : report.facts) fmt::print(out, "{:<11}{}\n", fact.topic, fact.text);
+  if (report.cache) {
+    const auto& [info, removed] = *report.cache;
+    fmt::print(out, "{}{} {} ({:.1f} MiB) {} {}\n", removed ? "removed " : "", info.entries,
+               info.entries == 1 ? "entry" : "entries", static_cast<double>(info.bytes) / (1 << 20),
+               removed ? "from" : "in", info.directory);
+  }
   std::fflush(out);
   bool failed = false;
   for (const auto& diagnostic : report.diagnostics) {
@@ -90,7 +102,7 @@ void print(const Report& report, std::FILE* out) {
   if (report.buffers) {
     for (const auto& [position, array] : *report.buffers) print_buffer(position, array, out);
   } else if (report.compiled && !report.emitted && !failed) {
-    const auto& [target, kernels] = *report.compiled;
+    const auto& [target, kernels, cache] = *report.compiled;
     fmt::print(out, "compiled for {}{}\n", target,
                kernels.empty() ? ": no kernels (--kernel instantiates a template)" : "");
     for (const auto& kernel : kernels) fmt::print(out, "  {}\n", declaration_of(kernel));

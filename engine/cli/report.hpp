@@ -8,9 +8,11 @@
 #include <vector>
 
 #include "cli/npy.hpp"
+#include "cukiln/cache.hpp"
 #include "cukiln/device.hpp"
 #include "cukiln/diagnostic.hpp"
 #include "cukiln/doctor.hpp"
+#include "cukiln/image.hpp"
 #include "cukiln/signature.hpp"
 
 namespace cukiln::cli {
@@ -20,6 +22,11 @@ struct Report {
   struct Compiled {
     std::string target;
     std::vector<Signature> kernels;
+    CacheUse cache;
+  };
+  struct Cache {
+    CacheInfo info;
+    bool removed;
   };
 
   bool json = false;
@@ -28,6 +35,7 @@ struct Report {
   std::vector<MachineReport::Fact> facts;
   std::optional<DeviceInfo> device;
   std::optional<Compiled> compiled;
+  std::optional<Cache> cache;
   std::optional<std::string>
       emitted;  ///< PTX for standard output, in place of the list of kernels.
   /// By argument position. As text, an array may hold only the first elements of its shape.

@@ -29,12 +29,8 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help, Request
 }
 
 void add_compile_options(CLI::App& command, Request& request) {
-  command.add_option("FILE", request.file, "A .cu, .ptx, .cubin or .fatbin file")->required();
-  add_value(command, "--arch", request.arch, "sm_90",
-            "Compile for this target and not for the GPU");
-  add_value(command, "--device", request.device, "D",
-            "A GPU's number, emulator, emulator:sm_80 or auto (default: CUKILN_DEVICE, else "
-            "auto for run and the GPU for compile)");
+  command.add_option("FILE", request.file, "A .cu, .ptx, .cubin, .fatbin or .bundle file")
+      ->required();
   add_list(command, "-D", request.defines, "NAME=VALUE", "Define a macro");
   add_list(command, "-I", request.include_dirs, "DIR", "Look for headers here");
   add_list(command, "--kernel", request.kernels, "NAME",
@@ -44,17 +40,36 @@ void add_compile_options(CLI::App& command, Request& request) {
   command.add_flag("--fast-math", request.fast_math, "Trade accuracy for speed");
   command.add_flag("--checked", request.checked, "Make every check that the device has");
   command
-      .add_option("--timeout", request.timeout_seconds, "Stop an emulated launch after this long")
+      .add_option(
+          "--timeout", request.timeout_seconds,
+          "Stop a compile (default: 300) or an emulated launch after this long; 0 for never")
       ->type_name("SECONDS");
   add_list(command, "--nvrtc-option", request.nvrtc_options, "OPT", "Pass an option to NVRTC");
   add_list(command, "--linker-option", request.linker_options, "OPT",
            "Pass an option to nvJitLink");
   add_value(command, "--dump", request.dump_dir, "DIR",
             "Keep source, PTX and cubin here, with line information");
-  command.add_flag("--no-cache")->description("Use no compile cache");
+  command.add_flag("--no-cache", request.no_cache, "Neither read nor write the compile cache");
+}
+
+void add_target_options(CLI::App& command, Request& request) {
+  add_value(command, "--arch", request.arch, "sm_90",
+            "Compile for this target and not for the GPU");
+  add_value(command, "--device", request.device, "D",
+            "A GPU's number, emulator, emulator:sm_80 or auto (default: CUKILN_DEVICE, else "
+            "auto for run and the GPU for compile)");
   command.add_option("--emit", request.emit, "What to write (default: by OUT's extension)")
       ->check(CLI::IsMember({"cubin", "ptx"}));
   add_value(command, "-o", request.output, "OUT", "Write the cubin or the PTX here");
+}
+
+void add_bundle_options(CLI::App& command, Request& request) {
+  command.add_option("--arch", request.targets, "The targets")
+      ->type_name("sm_80,sm_90,...")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->required();
+  command.add_option("-o", request.output, "Write the bundle here")->type_name("OUT")->required();
 }
 
 void add_run_options(CLI::App& command, Request& request) {
@@ -83,9 +98,17 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
   add_command(app, "doctor", "Check the driver, the GPUs and the toolkit", request);
   auto& compile = add_command(app, "compile", "Compile a file; needs no GPU with --arch", request);
   add_compile_options(compile, request);
+  add_target_options(compile, request);
   auto& run = add_command(app, "run", "Run a kernel and show its buffers", request);
   add_compile_options(run, request);
+  add_target_options(run, request);
   add_run_options(run, request);
+  auto& bundle = add_command(app, "bundle", "Compile for several GPUs into one file", request);
+  add_compile_options(bundle, request);
+  add_bundle_options(bundle, request);
+  auto& cache = add_command(app, "cache", "Show or empty the compile cache", request);
+  std::string action;
+  cache.add_option("ACTION", action)->check(CLI::IsMember({"info", "clear"}))->required();
 
   if (const auto dashes = std::find(words.begin(), words.end(), "--"); dashes != words.end()) {
     request.arguments.assign(dashes + 1, words.end());
@@ -102,14 +125,18 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
                "see 'cukiln --help' and 'cukiln COMMAND --help'; a kernel's arguments follow '--'");
   }
   if (app.get_subcommands().empty())
-    fail_usage("no command was given", "use doctor, compile or run; see 'cukiln --help'");
+    fail_usage("no command was given",
+               "use doctor, compile, run, bundle or cache; see 'cukiln --help'");
   if (!run && !request.arguments.empty())
     fail_usage("only 'run' takes arguments after '--'", "remove them");
-  if (!(request.timeout_seconds >= 0 && request.timeout_seconds <= 1e9))
+  if (const auto seconds = request.timeout_seconds.value_or(0); !(seconds >= 0 && seconds <= 1e9))
     fail_usage("--timeout must be from 0 to 1e9 seconds", "use 0 for no limit");
-  request.command = run       ? Request::Command::run
-                    : compile ? Request::Command::compile
-                              : Request::Command::doctor;
+  request.command = run                 ? Request::Command::run
+                    : compile           ? Request::Command::compile
+                    : bundle            ? Request::Command::bundle
+                    : action == "info"  ? Request::Command::cache_info
+                    : action == "clear" ? Request::Command::cache_clear
+                                        : Request::Command::doctor;
   return request;
 }
 

@@ -8,7 +8,7 @@ namespace cukiln::cli {
 
 /// The command line, split up and not yet interpreted.
 struct Request {
-  enum class Command { doctor, compile, run };
+  enum class Command { doctor, compile, run, bundle, cache_info, cache_clear };
 
   Command command = Command::doctor;
   bool verbose = false;
@@ -16,6 +16,7 @@ struct Request {
 
   std::string file;
   std::string arch;
+  std::vector<std::string> targets;  ///< Of a bundle.
   std::string device;
   std::vector<std::string> defines;
   std::vector<std::string> include_dirs;
@@ -26,7 +27,8 @@ struct Request {
   bool lto = false;
   bool fast_math = false;
   bool checked = false;
-  double timeout_seconds = 0;
+  std::optional<double> timeout_seconds;
+  bool no_cache = false;
   std::string dump_dir;
   std::string emit;
   std::string output;

@@ -1,179 +1,85 @@
 #include "compile/build.hpp"
 
 #include <algorithm>
-#include <chrono>
-#include <utility>
+#include <array>
 
-#include "compile/curand.hpp"
-#include "compile/fatbin.hpp"
 #include "compile/input.hpp"
-#include "compile/link.hpp"
-#include "compile/resolve.hpp"
-#include "platform/files.hpp"
 
 namespace cukiln::detail {
 namespace {
 
-class Build {
- public:
-  Build(Workshop& workshop, const Source& source, const Destination& destination,
-        const Options& options, bool line_info)
-      : workshop_(workshop),
-        destination_(destination),
-        options_(options),
-        line_info_(line_info),
-        dump_(source, options, to_string(destination.architecture)) {
-    image_.name = source.name();
-    image_.checked = options.checked;
-  }
+bool has_cuda_source(const BuildRequest& request) {
+  const auto is_cuda = [](const Source& unit) { return kind_of(unit) == InputKind::cuda; };
+  const auto& others = request.options.link;
+  return is_cuda(request.source) || std::any_of(others.begin(), others.end(), is_cuda);
+}
 
-  ImageData run(const Source& source) && {
-    add_unit(source, options_);
-    auto shared_options = options_;
-    shared_options.kernels.clear();
-    for (const auto& other : options_.link) add_unit(other, shared_options);
-    const auto own_units = units_.size();
+/// Whether the error is in generated PTX, where only line information can tell the user's line.
+bool wants_line_information(const Error& error) {
+  const auto& first = error.diagnostics().front();
+  constexpr std::array codes{code::invalid_ptx,       code::architecture_mismatch,
+                             code::unresolved_symbol, code::duplicate_symbol,
+                             code::symbol_mismatch,   code::resource_limit};
+  const bool has_two_places =
+      first.code == code::duplicate_symbol || first.code == code::symbol_mismatch;
+  return !first.file.empty() && (first.line == 0 || has_two_places) &&
+         std::find(codes.begin(), codes.end(), first.code) != codes.end();
+}
 
-    if (units_.size() == 1 && !units_[0].needs_linking) {
-      image_.architecture = units_[0].architecture;
-      image_.cubin = units_[0].cubin;
-    } else {
-      link();
+/// Line information makes cubins up to five times larger, so it is added only where it is needed.
+ImageData build_explaining_failure(const BuildRequest& request, Tools& tools, Precompiler& nvrtc,
+                                   Dependencies& dependencies) {
+  const bool line_info =
+      !request.options.dump_dir.empty() || request.options.checked || request.destination.emulated;
+  try {
+    return build_image(request, line_info, tools, nvrtc, dependencies);
+  } catch (const Error& error) {
+    if (line_info || !wants_line_information(error) || !has_cuda_source(request)) throw;
+    try {
+      build_image(request, true, tools, nvrtc, dependencies);
+    } catch (const Error& located) {
+      if (located.code() == error.code()) throw;
     }
-    collect_from_units();
-    units_.resize(own_units);  // cuRAND's variables are not the user's.
-    describe_contents(units_, image_);
-    // The cubin was made all the same: only the assembler and the linker find some errors.
-    if (target_ && target_->ptx_only && !image_.ptx.empty()) image_.cubin.clear();
-    if (dump_ && !image_.cubin.empty())
-      dump_.write(file_name_of(image_.name) + ".cubin", image_.cubin);
-    return std::move(image_);
+    throw;
   }
+}
 
- private:
-  using Clock = std::chrono::steady_clock;
-
-  /// Books the time since the last call.
-  void finish_stage(const char* stage) {
-    const auto start = std::exchange(stage_start_, Clock::now());
-    auto& times = image_.times;
-    auto entry = std::find_if(times.begin(), times.end(),
-                              [stage](const StageTime& time) { return time.stage == stage; });
-    if (entry == times.end()) entry = times.insert(entry, {stage});
-    entry->milliseconds += std::chrono::duration<double, std::milli>(stage_start_ - start).count();
+void note_raw_options(const Options& options, Dependencies& dependencies) {
+  if (asks_for_precompiled_headers(options))
+    dependencies.forbid_reuse("NVRTC does not list the headers in a precompiled one");
+  for (const auto& value : values_among_raw_options(options)) {
+    if (dependencies.is_file(value)) dependencies.note_content(value);
   }
-
-  /// Chosen only when needed, as it takes the toolkit.
-  const Target& target() {
-    if (!target_) target_ = workshop_.target_for(destination_);
-    return *target_;
-  }
-
-  CodeSettings settings(bool relocatable) {
-    const bool needs_ptx = target().ptx_only || options_.checked || destination_.emulated;
-    const bool lto = asks_for_lto(options_) && !needs_ptx;
-    return {target().architecture, relocatable || lto, lto, line_info_};
-  }
-
-  void add_unit(Source source, const Options& options) {
-    if (kind_of(source) == InputKind::fatbin) {
-      auto wanted = destination_.architecture;
-      if (!destination_.named && wanted.number >= 90)
-        wanted.variant = Architecture::Variant::specific;
-      source = {source.name(), extract_from_fatbin(source.name(), source.content(), wanted,
-                                                   destination_.emulated)};
-    }
-    const auto kind = kind_of(source);
-    if (kind == InputKind::cuda) {
-      const bool relocatable = !options_.link.empty() || !options_.linker_options.empty() ||
-                               asks_for_relocatable(options_);
-      units_.push_back(
-          compile_cuda(source, options, settings(relocatable), workshop_.toolkit(), dump_));
-    } else if (kind == InputKind::ptx) {
-      units_.push_back(
-          read_ptx_unit(source, target().architecture, workshop_.toolkit().info().version));
-    } else {
-      units_.push_back(read_cubin_unit(source, destination_.architecture));
-    }
-    finish_stage(kind == InputKind::cuda ? "compile" : "validate");
-  }
-
-  void link() {
-    const auto& toolkit = workshop_.toolkit();
-    const auto undefined = find_undefined(units_);
-    if (std::any_of(undefined.begin(), undefined.end(), [](const Undefined& missing) {
-          return is_device_runtime_symbol(missing.declaration->name);
-        })) {
-      image_.device_runtime = read_file(toolkit.device_runtime());
-    }
-    finish_stage("validate");
-    if (auto curand = build_curand_unit(undefined, options_, settings(true), toolkit, dump_)) {
-      units_.push_back(std::move(*curand));
-      finish_stage("compile");
-    }
-    check_symbols(units_);
-    finish_stage("validate");
-
-    auto link_settings = settings(true);
-    link_settings.lto = has_lto_ir();
-    auto linked = link_units(units_, image_.device_runtime, options_, link_settings, toolkit);
-    image_.architecture = link_settings.architecture;
-    image_.cubin = std::move(linked.cubin);
-    image_.log = std::move(linked.log);
-    image_.warnings = std::move(linked.warnings);
-    finish_stage("link");
-  }
-
-  bool has_lto_ir() const {
-    return std::any_of(units_.begin(), units_.end(),
-                       [](const Unit& unit) { return !unit.lto_ir.empty(); });
-  }
-
-  void collect_from_units() {
-    const bool has_ptx =
-        !has_lto_ir() && std::none_of(units_.begin(), units_.end(),
-                                      [](const Unit& unit) { return unit.origin.ptx.empty(); });
-    std::string log;
-    std::vector<Diagnostic> warnings;
-    if (target_) {
-      image_.toolkit = workshop_.toolkit().info().version;
-      if (target_->warning) warnings.push_back(*target_->warning);
-    }
-    for (const auto& unit : units_) {
-      log += unit.log;
-      warnings.insert(warnings.end(), unit.warnings.begin(), unit.warnings.end());
-      const auto ptx_name = unit.origin.sources ? unit.origin.name + ".ptx" : unit.origin.name;
-      if (dump_ && !unit.origin.ptx.empty()) dump_.write(file_name_of(ptx_name), unit.origin.ptx);
-      if (!has_ptx) continue;
-      image_.ptx.push_back(unit.origin.ptx);
-      image_.ptx_names.push_back(ptx_name);
-      image_.ptx_sources.push_back(unit.origin.sources);
-    }
-    image_.log.insert(0, log);
-    image_.warnings.insert(image_.warnings.begin(), warnings.begin(), warnings.end());
-  }
-
-  Workshop& workshop_;
-  const Destination& destination_;
-  const Options& options_;
-  bool line_info_;
-  Dump dump_;
-  std::optional<Target> target_;
-  std::vector<Unit> units_;
-  ImageData image_;
-  Clock::time_point stage_start_ = Clock::now();
-};
+}
 
 }  // namespace
 
-ImageData build_image(Workshop& workshop, const Source& source, const Destination& destination,
-                      const Options& options, bool line_info) {
-  return Build(workshop, source, destination, options, line_info).run(source);
-}
-
-bool has_cuda_source(const Source& source, const Options& options) {
-  const auto is_cuda = [](const Source& unit) { return kind_of(unit) == InputKind::cuda; };
-  return is_cuda(source) || std::any_of(options.link.begin(), options.link.end(), is_cuda);
+BuildResult build(const BuildRequest& request, Tools& tools, Precompiler& nvrtc) {
+  const auto start = std::chrono::system_clock::now();
+  const bool was_loaded = tools.loaded() != nullptr;
+  const int hits = nvrtc.hits();
+  BuildResult result;
+  Dependencies dependencies;
+  try {
+    result.image = std::make_shared<const ImageData>(
+        build_explaining_failure(request, tools, nvrtc, dependencies));
+  } catch (const Error& error) {
+    result = BuildResult::of(error);
+  }
+  note_raw_options(request.options, dependencies);
+  if (const auto* toolkit = tools.loaded()) {
+    for (const auto& [path, stamp] : toolkit->fingerprint()) dependencies.note_stamp(path, stamp);
+    if (!was_loaded) {
+      result.remarks.push_back(fmt::format(
+          "using NVRTC {} from {}", to_string(toolkit->info().version), toolkit->nvrtc_path()));
+    }
+  }
+  if (nvrtc.hits() > hits)
+    result.remarks.push_back(
+        fmt::format("the headers of {} were precompiled", request.source.name()));
+  dependencies.require_unchanged_since(start);
+  result.dependencies = std::move(dependencies);
+  return result;
 }
 
 }  // namespace cukiln::detail

@@ -1,14 +1,10 @@
 #pragma once
 
-#include "compile/image.hpp"
-#include "compile/workshop.hpp"
+#include "compile/stages.hpp"
 
 namespace cukiln::detail {
 
-/// The way from sources to an image: compile, validate, and link if needed.
-ImageData build_image(Workshop& workshop, const Source& source, const Destination& destination,
-                      const Options& options, bool line_info);
-
-bool has_cuda_source(const Source& source, const Options& options);
+/// Answers a request in this process. A fault in the input is a result, and is not thrown.
+BuildResult build(const BuildRequest& request, Tools& tools, Precompiler& nvrtc);
 
 }  // namespace cukiln::detail

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "compile/cubin.hpp"
+#include "compile/curand_headers.hpp"
 #include "compile/explain/front_end.hpp"
 #include "compile/explain/kernel_calls.hpp"
 #include "compile/explain/nvrtc_output.hpp"
@@ -40,11 +41,13 @@ struct Request {
 class CudaCompile {
  public:
   CudaCompile(const Source& source, const Options& options, CodeSettings settings,
-              const Toolkit& toolkit, const Dump& dump)
+              const Workbench& bench)
       : options_(options),
         settings_(settings),
-        toolkit_(toolkit),
-        adapter_(source, options, toolkit.headers().directories, dump) {
+        bench_(bench),
+        adapter_(source, options, bench.toolkit.headers().directories, bench.dump,
+                 bench.dependencies),
+        curand_(adapter_.program()) {
     unit_.origin.name = source.name();
     unit_.architecture = settings.architecture;
     unit_.names.templates = adapter_.program().outline().templates;
@@ -75,6 +78,7 @@ class CudaCompile {
     for (auto& warning : explain_kernel_calls(adapter_.program()))
       unit_.warnings.push_back(std::move(warning));
     unit_.origin.ptx = output.ptx;
+    unit_.ptx_tables = std::move(output.ptx_tables);
     unit_.origin.sources = adapter_.program().sources();
     unit_.needs_linking = settings_.relocatable;
     unit_.cubin = std::move(output.cubin);
@@ -100,24 +104,34 @@ class CudaCompile {
     }
   }
 
-  NvrtcOutput compile_once(const CodeSettings& settings, std::optional<Spot> stray) {
-    auto [texts, arguments] = adapter_.input(stray);
-    for (auto& argument : nvrtc_arguments(options_, settings, toolkit_))
-      arguments.push_back(std::move(argument));
+  NvrtcInput input_for(const CodeSettings& settings, std::optional<Spot> stray) {
+    auto input = adapter_.input(stray);
+    curand_.add_to(input.texts, !settings.lto);
+    for (auto& argument : nvrtc_arguments(options_, settings, bench_.toolkit))
+      input.arguments.push_back(std::move(argument));
     if (!requests_.empty()) {
-      texts.push_back(probe_header());
-      arguments.push_back("--pre-include=" + texts.back().name);
+      input.texts.push_back(probe_header());
+      input.arguments.push_back("--pre-include=" + input.texts.back().name);
     }
-    std::vector<std::string> expressions;
-    expressions.reserve(requests_.size());
-    for (const auto& entry : requests_) expressions.push_back(entry.expression);
-    return run_nvrtc(toolkit_, texts, arguments, expressions);
+    for (const auto& entry : requests_) input.name_expressions.push_back(entry.expression);
+    return input;
+  }
+
+  NvrtcOutput compile_once() {
+    const auto last_line = asks_for_precompiled_headers(options_)
+                               ? std::nullopt
+                               : std::optional(last_library_include(adapter_.program()));
+    auto output =
+        bench_.nvrtc.run(bench_.toolkit, input_for(settings_, {}), last_line, bench_.dependencies);
+    const bool is_whole =
+        output.status != 0 || settings_.lto || curand_.fill_tables(output, settings_.relocatable);
+    return is_whole ? output : compile_once();
   }
 
   /// Runs NVRTC until it succeeds or nothing is left to change. Once is the rule.
   NvrtcOutput compile() {
     for (;;) {
-      auto output = compile_once(settings_, std::nullopt);
+      auto output = compile_once();
       if (output.status == 0 || !prepare_retry(output.log)) return output;
     }
   }
@@ -152,9 +166,10 @@ class CudaCompile {
   /// Throws if the compile failed, and else returns the warnings.
   std::vector<Diagnostic> explain(const NvrtcOutput& output) {
     auto diagnostics =
-        explain_nvrtc(output, adapter_, settings_, toolkit_,
+        explain_nvrtc(output, adapter_, settings_, bench_.toolkit,
                       [this](const CodeSettings& settings, std::optional<Spot> stray) {
-                        return compile_once(settings, stray);
+                        return bench_.nvrtc.run(bench_.toolkit, input_for(settings, stray), {},
+                                                bench_.dependencies);
                       });
     if (output.status != 0) throw Error(std::move(diagnostics), output.log);
     return diagnostics;
@@ -194,8 +209,9 @@ class CudaCompile {
 
   const Options& options_;
   CodeSettings settings_;
-  const Toolkit& toolkit_;
+  const Workbench& bench_;
   Adapter adapter_;
+  CurandHeaders curand_;
   std::vector<Request> requests_;
   std::set<std::string> requested_;
   std::set<std::string> guesses_;  // Instances that go if the compile fails with them.
@@ -204,9 +220,16 @@ class CudaCompile {
 
 }  // namespace
 
-Unit compile_cuda(const Source& source, const Options& options, CodeSettings settings,
-                  const Toolkit& toolkit, const Dump& dump) {
-  return CudaCompile(source, options, settings, toolkit, dump).run();
+Unit compile_cuda(const Source& source, Options options, CodeSettings settings,
+                  const Workbench& bench) {
+  // -I/usr/local/cuda/include is common, and must not make the toolkit's headers the user's.
+  const auto& toolkits = bench.toolkit.headers().directories;
+  for (auto& directory : options.include_dirs) {
+    auto real = bench.dependencies.real_path(directory);
+    if (std::find(toolkits.begin(), toolkits.end(), real) != toolkits.end())
+      directory = std::move(real);
+  }
+  return CudaCompile(source, options, settings, bench).run();
 }
 
 }  // namespace cukiln::detail

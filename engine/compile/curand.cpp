@@ -101,7 +101,7 @@ Diagnostic assumed_generator(const Wrapper& wrapper) {
 
 std::optional<Unit> build_curand_unit(const std::vector<Undefined>& undefined,
                                       const Options& options, const CodeSettings& settings,
-                                      const Toolkit& toolkit, const Dump& dump) {
+                                      const Workbench& bench) {
   std::vector<Wrapper> wrappers;
   std::set<std::string> symbols;
   for (const auto& needed : undefined) {
@@ -116,9 +116,9 @@ std::optional<Unit> build_curand_unit(const std::vector<Undefined>& undefined,
     library_options.nvrtc_options.push_back("--pre-include=" + library_options.headers[0].name());
     try {
       auto unit = compile_cuda({curand_unit_name, wrapper_source(wrappers)}, library_options,
-                               settings, toolkit, dump);
+                               settings, bench);
       unit.warnings.clear();  // About code that the user did not write.
-      if (const auto mismatch = toolkit.header_mismatch()) unit.warnings.push_back(*mismatch);
+      if (const auto mismatch = bench.toolkit.header_mismatch()) unit.warnings.push_back(*mismatch);
       for (const auto& wrapper : wrappers) {
         if (wrapper.needed->declaration->name == wrapper.name)
           unit.warnings.push_back(assumed_generator(wrapper));

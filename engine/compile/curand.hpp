@@ -14,6 +14,6 @@ namespace cukiln::detail {
 /// wrapper around the header's function. All 163 would take 16 s, and a few take one.
 std::optional<Unit> build_curand_unit(const std::vector<Undefined>& undefined,
                                       const Options& options, const CodeSettings& settings,
-                                      const Toolkit& toolkit, const Dump& dump);
+                                      const Workbench& bench);
 
 }  // namespace cukiln::detail

@@ -14,8 +14,8 @@ std::string Image::target() const {
 const std::string& Image::cubin() const noexcept {
   return data_->cubin;
 }
-const std::vector<std::string>& Image::ptx() const noexcept {
-  return data_->ptx;
+const std::vector<std::string>& Image::ptx() const {
+  return data_->ptx.texts();
 }
 const std::vector<Diagnostic>& Image::warnings() const noexcept {
   return data_->warnings;
@@ -35,6 +35,10 @@ std::vector<Signature> Image::kernels() const {
 }
 
 namespace detail {
+
+const ImageData& data_of(const Image& image) {
+  return *image.data_;
+}
 
 void describe_contents(const std::vector<Unit>& units, ImageData& image) {
   const auto spills = parse_spills(image.log);

@@ -31,7 +31,7 @@ struct ImageData {
   Architecture architecture{};
   Version toolkit{};  ///< 0.0 for a cubin that was made elsewhere.
   std::string cubin{};
-  std::vector<std::string> ptx{};
+  ImagePtx ptx{};
   std::vector<std::string> ptx_names{};
   std::vector<std::optional<SourceMap>> ptx_sources{};  ///< For the PTX that was generated.
   bool checked = false;

@@ -28,6 +28,8 @@ InputKind kind_of(const Source& source) {
   const auto& name = source.name();
   if (has_elf_magic(source.content())) return InputKind::cubin;
   if (has_fatbin_magic(source.content())) return InputKind::fatbin;
+  if (source.content().starts_with(bundle_magic) || name.ends_with(".bundle"))
+    return InputKind::bundle;
   if (name.ends_with(".ptx") || begins_like_ptx(source.content())) return InputKind::ptx;
   if (name.ends_with(".cubin")) return InputKind::cubin;
   return name.ends_with(".fatbin") ? InputKind::fatbin : InputKind::cuda;

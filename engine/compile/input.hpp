@@ -7,7 +7,11 @@
 
 namespace cukiln::detail {
 
-enum class InputKind { cuda, ptx, cubin, fatbin };
+enum class InputKind { cuda, ptx, cubin, fatbin, bundle };
+
+inline constexpr std::string_view bundle_magic =
+    "\x89"
+    "cukiln bundle\n";
 
 /// By the first bytes, then the name's extension, then whether the text begins with `.version`.
 InputKind kind_of(const Source& source);

@@ -8,9 +8,8 @@
 
 namespace cukiln::detail {
 
-NvrtcOutput run_nvrtc(const Toolkit& toolkit, const std::vector<NamedText>& texts,
-                      const std::vector<std::string>& arguments,
-                      const std::vector<std::string>& name_expressions) {
+NvrtcOutput run_nvrtc(const Toolkit& toolkit, const NvrtcInput& input) {
+  const auto& [texts, arguments, name_expressions, directories] = input;
   const auto& api = toolkit.nvrtc();
   const SignalGuard guard(reinterpret_cast<void*>(api.nvrtcCompileProgram));
   std::vector<const char*> names;

@@ -4,23 +4,29 @@
 #include <string>
 #include <vector>
 
+#include "compile/image_ptx.hpp"
 #include "compile/source/program.hpp"
 #include "toolkit/toolkit.hpp"
 
 namespace cukiln::detail {
 
+struct NvrtcInput {
+  std::vector<NamedText> texts{};  ///< The source, then its headers.
+  std::vector<std::string> arguments{};
+  std::vector<std::string> name_expressions{};
+  std::vector<std::string> include_directories{};  ///< The user's, among the arguments.
+};
+
 struct NvrtcOutput {
   int status = 0;
   std::string log{};
   std::string ptx{};  ///< Also there when only the assembler failed.
+  PtxTables ptx_tables{};
   std::string cubin{};
   std::string lto_ir{};
   std::map<std::string, std::string> symbols{};  ///< For each name expression.
 };
 
-/// One run of NVRTC. `texts` is the source, then its headers.
-NvrtcOutput run_nvrtc(const Toolkit& toolkit, const std::vector<NamedText>& texts,
-                      const std::vector<std::string>& arguments,
-                      const std::vector<std::string>& name_expressions);
+NvrtcOutput run_nvrtc(const Toolkit& toolkit, const NvrtcInput& input);
 
 }  // namespace cukiln::detail

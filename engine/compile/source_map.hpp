@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "cukiln/source.hpp"
@@ -33,6 +34,8 @@ class SourceMap {
   Place place(const std::string& reported, int line, int column) const;
   /// The innermost frame that is in the user's code and not in the toolkit's.
   std::optional<Place> place(const std::vector<ptx::SourceLocation>& frames) const;
+
+  auto fields() { return std::tie(toolkit_directories_, sources_); }
 
  private:
   std::vector<std::string> toolkit_directories_;

@@ -128,6 +128,23 @@ bool asks_for_default_device(const Options& options) {
   return is_on(options.nvrtc_options, {"default-device", "device-as-default-execution-space"});
 }
 
+bool asks_for_precompiled_headers(const Options& options) {
+  return is_on(options.nvrtc_options, {"pch", "create-pch", "use-pch"});
+}
+
+std::vector<std::string> values_among_raw_options(const Options& options) {
+  std::vector<std::string> values;
+  for (const auto* list : {&options.nvrtc_options, &options.linker_options}) {
+    for (const auto& option : *list) {
+      if (!option.starts_with('-')) values.push_back(option);
+      for (auto at = option.find_first_of("=, "); at != std::string::npos;
+           at = option.find_first_of("=, ", at + 1))
+        values.push_back(option.substr(at + 1));
+    }
+  }
+  return values;
+}
+
 std::vector<std::string> include_directories_of(const Options& options) {
   auto directories = options.include_dirs;
   for (auto& directory : values_of(options.nvrtc_options, {"--include-path", "-I"}))

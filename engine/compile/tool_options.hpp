@@ -25,6 +25,9 @@ void validate_options(const Options& options);
 bool asks_for_relocatable(const Options& options);
 bool asks_for_lto(const Options& options);
 bool asks_for_default_device(const Options& options);
+bool asks_for_precompiled_headers(const Options& options);
+/// The words among the raw options that could be the names of files.
+std::vector<std::string> values_among_raw_options(const Options& options);
 
 /// `include_dirs`, then those among the raw options.
 std::vector<std::string> include_directories_of(const Options& options);

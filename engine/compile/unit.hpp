@@ -7,6 +7,7 @@
 
 #include "compile/dump.hpp"
 #include "compile/origin.hpp"
+#include "compile/precompiler.hpp"
 #include "compile/tool_options.hpp"
 #include "cukiln/options.hpp"
 #include "ptx/symbols.hpp"
@@ -24,6 +25,7 @@ struct KernelNames {
 /// One input, ready for linking.
 struct Unit {
   Origin origin{};
+  PtxTables ptx_tables{};
   std::string cubin{};  ///< Empty for PTX input, which the linker assembles.
   std::string lto_ir{};
   Architecture architecture{};
@@ -36,9 +38,17 @@ struct Unit {
   std::string log{};
 };
 
+/// What the compiles of one build share.
+struct Workbench {
+  const Toolkit& toolkit;
+  const Dump& dump;
+  Precompiler& nvrtc;
+  Dependencies& dependencies;
+};
+
 /// Compiles CUDA source to PTX and a cubin. It is made relocatable if it calls what it lacks.
-Unit compile_cuda(const Source& source, const Options& options, CodeSettings settings,
-                  const Toolkit& toolkit, const Dump& dump);
+Unit compile_cuda(const Source& source, Options options, CodeSettings settings,
+                  const Workbench& bench);
 
 /// Both check their input for `target`.
 Unit read_ptx_unit(const Source& source, Architecture target, Version toolkit);

@@ -1,6 +1,10 @@
 #include "cukiln/doctor.hpp"
 
-#include "compile/workshop.hpp"
+#include "cache/disk_cache.hpp"
+#include "compile/tools.hpp"
+#include "compile/workers/seats.hpp"
+#include "compile/workers/worker.hpp"
+#include "core/workshop.hpp"
 #include "cukiln/device.hpp"
 #include "device/cuda/driver.hpp"
 #include "diagnostics/report.hpp"
@@ -30,12 +34,16 @@ class Examination {
                        gpu.multiprocessors, gpu.memory_bytes >> 20)});
     }
 
-    detail::Workshop workshop(options.toolkit_dir, options.log, driver);
+    detail::Tools tools(detail::ToolSettings{detail::search_places(options.toolkit_dir), driver});
     const bool has_nvrtc = attempt("NVRTC", [&] {
-      return fmt::format("{}, {}", to_string(workshop.toolkit().info().version),
-                         workshop.toolkit().nvrtc_path());
+      return fmt::format("{}, {}", to_string(tools.toolkit().info().version),
+                         tools.toolkit().nvrtc_path());
     });
-    if (has_nvrtc) examine_toolkit(workshop, gpus);
+    if (has_nvrtc) {
+      examine_toolkit(tools, gpus);
+      try_compile(tools.toolkit().info(), options, driver);
+    }
+    examine_cache(options.cache);
     return std::move(report_);
   }
 
@@ -55,9 +63,8 @@ class Examination {
     }
   }
 
-  void examine_toolkit(detail::Workshop& workshop, const std::vector<DeviceInfo>& gpus) {
-    const auto& toolkit = workshop.toolkit();
-    const auto& known = toolkit.info().architectures;
+  void examine_toolkit(detail::Tools& tools, const std::vector<DeviceInfo>& gpus) {
+    const auto& toolkit = tools.toolkit();
     attempt("nvJitLink", [&] {
       return fmt::format("{}, {}", to_string(toolkit.linker().version), toolkit.linker().path);
     });
@@ -71,21 +78,46 @@ class Examination {
                          detail::join(directories));
     });
     if (const auto mismatch = toolkit.header_mismatch()) report_.diagnostics.push_back(*mismatch);
-    attempt("compiles", [&] {
-      const auto oldest =
-          detail::parse_target(fmt::format("sm_{}", known.empty() ? 0 : known.front()));
-      workshop.compile({"doctor.cu", "__global__ void k(int* x) { *x = 1; }"},
-                       {oldest.architecture, oldest}, {});
-      return fmt::format("for sm_{} to sm_{}", known.front(), known.back());
-    });
     for (const auto& gpu : gpus) {
       attempt(fmt::format("target {}", gpu.index), [&] {
-        const auto target =
-            workshop.target_for({detail::parse_target(gpu.architecture).architecture});
+        const auto target = tools.target_for({detail::parse_target(gpu.architecture).architecture});
         if (target.warning) report_.diagnostics.push_back(*target.warning);
         return to_string(target);
       });
     }
+  }
+
+  void try_compile(const detail::ToolkitInfo& toolkit, CompilerOptions options,
+                   detail::Version driver) {
+    const auto& known = toolkit.architectures;
+    options.cache.enabled = false;
+    std::string workers;
+    attempt("compiles", [&] {
+      detail::Workshop workshop(options, driver);
+      const detail::Target oldest{{known.empty() ? 0 : known.front()}};
+      const auto warnings = workshop
+                                .compile({{"doctor.cu", "__global__ void k(int* x) { *x = 1; }"},
+                                          {},
+                                          {oldest.architecture, oldest}})
+                                .warnings();
+      report_.diagnostics.insert(report_.diagnostics.end(), warnings.begin(), warnings.end());
+      const auto& chosen = workshop.options().workers;
+      const auto count = chosen.count.value_or(detail::Seats().count());
+      workers = count == 0 || !warnings.empty()
+                    ? "none: the host compiles"
+                    : fmt::format("up to {}, {}", count, detail::worker_program(chosen));
+      return fmt::format("for sm_{} to sm_{}", known.front(), known.back());
+    });
+    if (!workers.empty()) report_.facts.push_back({"workers", workers});
+  }
+
+  void examine_cache(const CacheOptions& options) {
+    const auto usable = attempt("cache", [&] {
+      const auto info = detail::DiskCache(options).survey(detail::DiskCache::Purpose::write);
+      return fmt::format("{} {}, {} MiB, {}", info.entries, info.entries == 1 ? "entry" : "entries",
+                         info.bytes >> 20, info.directory);
+    });
+    if (!usable) report_.diagnostics.back().severity = Severity::warning;  // It only costs time.
   }
 
   MachineReport report_;

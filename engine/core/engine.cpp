@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "compile/workshop.hpp"
+#include "core/workshop.hpp"
 #include "device/stream.hpp"
 #include "device/texture.hpp"
 #include "module/state.hpp"
@@ -18,6 +18,10 @@ std::size_t bytes_for(std::size_t count, std::size_t element_size) {
       "check the count: a negative one turns into a huge size_t");
 }
 
+detail::Destination destination_of(const detail::Device& device) {
+  return {.architecture = device.architecture(), .emulated = device.info().emulated};
+}
+
 }  // namespace
 
 Engine::Engine(const EngineOptions& options) : launch_timeout_(options.launch_timeout) {
@@ -25,8 +29,9 @@ Engine::Engine(const EngineOptions& options) : launch_timeout_(options.launch_ti
     detail::fail(detail::code::invalid_option, "launch_timeout is negative", "use 0 for no limit");
   }
   device_ = detail::open_device(options.device, detail::Log(options.log));
-  workshop_ = std::make_shared<detail::Workshop>(options.toolkit_dir, options.log,
-                                                 device_->driver_version());
+  workshop_ = std::make_shared<detail::Workshop>(
+      CompilerOptions{options.toolkit_dir, options.log, options.cache, options.workers},
+      device_->driver_version());
   workshop_->log().write(LogLevel::info, fmt::format("using device {}: {} ({})", device().index,
                                                      device().name, device().architecture));
 }
@@ -40,8 +45,19 @@ CUctx_st* Engine::context() const noexcept {
 }
 
 Image Engine::compile(const Source& source, const Options& options) const {
-  return workshop_->compile(
-      source, {.architecture = device_->architecture(), .emulated = device().emulated}, options);
+  return workshop_->compile({source, options, destination_of(*device_)});
+}
+
+std::future<Image> Engine::compile_async(const Source& source, const Options& options) const {
+  return workshop_->compile_async({source, options, destination_of(*device_)});
+}
+
+std::vector<Image> Engine::compile_all(const std::vector<Job>& jobs) const {
+  return workshop_->compile_all(jobs, destination_of(*device_));
+}
+
+CacheCounts Engine::cache_counts() const {
+  return workshop_->counts();
 }
 
 Module Engine::load(const Image& image) const {

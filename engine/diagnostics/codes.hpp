@@ -9,6 +9,7 @@ inline constexpr auto no_device = "no-device";
 inline constexpr auto driver_too_old = "driver-too-old";
 inline constexpr auto missing_toolkit = "missing-toolkit";
 inline constexpr auto toolkit_mismatch = "toolkit-mismatch";
+inline constexpr auto missing_worker = "missing-worker";
 inline constexpr auto out_of_memory = "out-of-memory";
 inline constexpr auto driver_error = "driver-error";
 
@@ -28,6 +29,7 @@ inline constexpr auto duplicate_symbol = "duplicate-symbol";
 inline constexpr auto symbol_mismatch = "symbol-mismatch";
 inline constexpr auto link_error = "link-error";
 inline constexpr auto resource_limit = "resource-limit";
+inline constexpr auto compiler_crash = "compiler-crash";
 
 // Running.
 inline constexpr auto unknown_kernel = "unknown-kernel";

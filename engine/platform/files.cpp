@@ -1,6 +1,8 @@
 #include "platform/files.hpp"
 
+#include <fcntl.h>
 #include <glob.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +14,7 @@
 #include <memory>
 
 #include "diagnostics/report.hpp"
+#include "platform/descriptor.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -52,18 +55,49 @@ std::string read_file(const std::string& path) {
   return content;
 }
 
+std::string read_head(const std::string& path, std::size_t count) {
+  return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)).read(0, count);
+}
+
 void write_file(const std::string& path, std::string_view content) {
   std::error_code error;
   fs::create_directories(fs::path(absolute_path(path)).parent_path(), error);
   if (error) fail_on_file("write", path, error.value());
-  const auto partial = fmt::format("{}.{}.partial", path, gettid());
-  const OpenFile file(std::fopen(partial.c_str(), "wbe"));
-  if (!file || std::fwrite(content.data(), 1, content.size(), file.get()) != content.size() ||
-      std::fflush(file.get()) != 0 || std::rename(partial.c_str(), path.c_str()) != 0) {
-    const int cause = errno;
-    std::remove(partial.c_str());
-    fail_on_file("write", path, cause);
-  }
+  // A rename would replace a link, a device or a pipe, and not write to it.
+  const auto target = real_path(path);
+  const bool in_place = status_of(target) && !is_file(target);
+  const auto partial = in_place ? target : partial_name_of(target);
+  const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  if (file && file.write(content) &&
+      (in_place || std::rename(partial.c_str(), target.c_str()) == 0))
+    return;
+  const int cause = errno;
+  if (!in_place) unlink(partial.c_str());
+  fail_on_file("write", path, cause);
+}
+
+std::string partial_name_of(const std::string& path) {
+  // Processes on different machines may have the same number.
+  return fmt::format("{}.{}-{:x}{}", path, gettid(),
+                     std::chrono::steady_clock::now().time_since_epoch().count(), partial_ending);
+}
+
+std::chrono::system_clock::time_point time_of(const std::timespec& time) {
+  return std::chrono::system_clock::from_time_t(time.tv_sec) +
+         std::chrono::nanoseconds(time.tv_nsec);
+}
+
+std::optional<FileStatus> status_of(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return FileStatus{S_ISREG(status.st_mode), static_cast<std::size_t>(status.st_size),
+                    time_of(status.st_mtim), time_of(status.st_ctim)};
+}
+
+std::string stamp_of(const std::string& path) {
+  const auto status = status_of(path);
+  return status ? fmt::format("{} {}", status->size, status->modified.time_since_epoch().count())
+                : "";
 }
 
 bool is_file(const std::string& path) {
@@ -108,6 +142,17 @@ std::string directory_of(const std::string& path) {
 }
 std::string file_name_of(const std::string& path) {
   return fs::path(path).filename();
+}
+
+std::string current_directory() {
+  std::error_code ignored;
+  return fs::current_path(ignored);
+}
+
+void change_directory(const std::string& path) {
+  std::error_code error;
+  fs::current_path(path, error);
+  if (error) fs::current_path("/", error);
 }
 
 }  // namespace cukiln::detail

@@ -33,5 +33,9 @@ class Library {
 
 /// The library or program that `address` lies in; empty if none.
 std::string file_holding(const void* address);
+/// The directory of the library or program that cukiln is part of.
+const std::string& own_directory();
+/// The path of a library that is loaded and whose file's name begins so; empty if none.
+std::string loaded_library(const std::string& beginning);
 
 }  // namespace cukiln::detail

@@ -1,10 +1,13 @@
 #include "platform/process.hpp"
 
 #include <pthread.h>
-#include <sched.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <sstream>
+
+#include "diagnostics/report.hpp"
 
 namespace cukiln::detail {
 
@@ -22,9 +25,33 @@ std::vector<std::string> environment_list(const char* name) {
   return entries;
 }
 
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+std::optional<bool> environment_flag(const char* name) {
+  const auto setting = environment(name);
+  if (setting.empty()) return std::nullopt;
+  if (setting == "0" || setting == "1") return setting == "1";
+  fail(code::invalid_option, fmt::format("{} is '{}'", name, setting), "set it to 1 or 0");
+}
+
+int process_id() {
+  return getpid();
+}
+
+unsigned user_id() {
+  return geteuid();
+}
+
+std::thread background_thread(std::function<void()> body) {
+  struct Blocked {
+    sigset_t before{};
+    Blocked() {
+      sigset_t all;
+      sigfillset(&all);
+      for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
+      pthread_sigmask(SIG_BLOCK, &all, &before);
+    }
+    ~Blocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+  } const blocked;
+  return std::thread(std::move(body));
 }
 
 std::atomic<bool> ForkWatch::in_child_{false};

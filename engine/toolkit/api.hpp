@@ -27,6 +27,7 @@ struct NvrtcApi {
   int (*nvrtcGetLoweredName)(Program, const char*, const char**);
   GetSize *nvrtcGetProgramLogSize, *nvrtcGetPTXSize, *nvrtcGetCUBINSize, *nvrtcGetLTOIRSize;
   GetData *nvrtcGetProgramLog, *nvrtcGetPTX, *nvrtcGetCUBIN, *nvrtcGetLTOIR;
+  int (*nvrtcSetPCHHeapSize)(std::size_t);  ///< Null before CUDA 12.8.
 };
 
 struct NvJitLinkApi {

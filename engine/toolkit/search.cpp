@@ -21,6 +21,8 @@ constexpr std::array prefix_patterns{
     "lib{,64}/python3*/{site,dist}-packages/nvidia/*",
 };
 
+constexpr auto library_folders = "{lib64,lib,lib/{x86_64,aarch64}-linux-gnu,.}";
+
 void append_new(std::vector<std::string>& list, const std::vector<std::string>& more) {
   for (const auto& path : more) {
     auto real = real_path(path);
@@ -36,10 +38,6 @@ std::vector<std::string> find_in_places(const SearchPlaces& places, std::string_
     }
   }
   return found;
-}
-
-std::string in_library_directories(std::string_view file) {
-  return fmt::format("{{lib64,lib,lib/*-linux-gnu,.}}/{}", file);
 }
 
 bool is_component_wheel(const std::string& prefix) {
@@ -59,11 +57,9 @@ HeaderSet header_set(const std::string& include) {
   if (const auto prefix = directory_of(include); is_component_wheel(prefix)) {
     append_new(set.directories, find_paths(prefix, "../{cuda_cccl,cuda_nvcc,curand}/include"));
   }
-  if (is_file(include + "/cuda.h")) {
-    const auto text = read_file(include + "/cuda.h");
-    const int number = parse_count(trim(between(text, "#define CUDA_VERSION ", "\n")));
-    if (number > 0) set.version = Version::from_number(number);
-  }
+  const auto text = read_head(include + "/cuda.h", 64 << 10);  // The whole is over a megabyte.
+  const int number = parse_count(trim(between(text, "#define CUDA_VERSION ", "\n")));
+  if (number > 0) set.version = Version::from_number(number);
   return set;
 }
 
@@ -79,8 +75,7 @@ SearchPlaces search_places(const std::string& toolkit_dir) {
     append_new(roots, environment_list(variable));
   }
   // A program can ship a toolkit, such as the wheels, beside the directory that holds cukiln.
-  const auto self = real_path(file_holding(reinterpret_cast<void*>(&search_places)));
-  append_new(roots, find_paths(directory_of(self), "../toolkit"));
+  append_new(roots, find_paths(own_directory(), "../toolkit"));
   const auto prefixes_of = [&roots](const char* program) {
     for (const auto& directory : environment_list("PATH")) {
       if (is_file(joined_path(directory, program))) append_new(roots, {directory + "/.."});
@@ -93,6 +88,10 @@ SearchPlaces search_places(const std::string& toolkit_dir) {
   prefixes_of("python3");
   if (const auto home = environment("HOME"); !home.empty()) append_new(roots, {home + "/.local"});
   append_new(roots, {"/usr/local", "/usr"});
+  // The loader may find it by the host's own run path, which a worker does not have.
+  const auto loaded = loaded_library("libnvrtc.so");
+  if (!loaded.empty() && find_nvrtc({roots}, 0, true).empty())
+    roots.push_back(directory_of(loaded));
   return {roots, true};
 }
 
@@ -101,13 +100,26 @@ std::string searched_note(const SearchPlaces& places) {
                      places.use_loader ? ", and the dynamic loader's paths" : "");
 }
 
-std::vector<std::string> find_nvrtc(const SearchPlaces& places, int driver_major) {
-  auto found = find_in_places(places, in_library_directories("libnvrtc.so.{1[2-9],[2-9][0-9]}"));
-  if (driver_major == 0) return found;
-  std::stable_partition(found.begin(), found.end(), [driver_major](const std::string& path) {
-    return parse_count(between(file_name_of(path) + ".", ".so.", ".")) <= driver_major;
-  });
-  return found;
+std::vector<std::string> find_nvrtc(const SearchPlaces& places, int driver_major, bool first_only) {
+  std::vector<std::string> suitable;
+  std::vector<std::string> too_new;
+  for (const auto& root : places.roots) {
+    for (const auto* prefix : prefix_patterns) {
+      for (const auto& directory :
+           find_paths(root, fmt::format("{}/{}", prefix, library_folders))) {
+        // A cache hit takes this search, and to list a directory of libraries is slow.
+        for (int major = 19; major >= 12; --major) {
+          const auto path = fmt::format("{}/libnvrtc.so.{}", directory, major);
+          if (is_file(path))
+            append_new(driver_major == 0 || major <= driver_major ? suitable : too_new, {path});
+          if (first_only && !suitable.empty()) return suitable;
+        }
+      }
+    }
+  }
+  append_new(suitable, too_new);
+  if (first_only && !suitable.empty()) suitable.resize(1);
+  return suitable;
 }
 
 std::vector<std::string> find_companion(const std::string& nvrtc, const std::string& file,
@@ -117,7 +129,7 @@ std::vector<std::string> find_companion(const std::string& nvrtc, const std::str
   if (const auto prefix = prefix_of_library(nvrtc); is_component_wheel(prefix)) {
     append_new(found, find_paths(prefix, "../{nvjitlink,cuda_runtime}/lib/" + file));
   }
-  if (found.empty()) found = find_in_places(places, in_library_directories(file));
+  if (found.empty()) found = find_in_places(places, fmt::format("{}/{}", library_folders, file));
   return found;
 }
 

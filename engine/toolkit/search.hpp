@@ -24,7 +24,8 @@ std::string searched_note(const SearchPlaces& places);
 
 /// Every copy of NVRTC 12 or later, in the order of the places. Those whose major version is above
 /// `driver_major`, unless that is 0, come last.
-std::vector<std::string> find_nvrtc(const SearchPlaces& places, int driver_major);
+std::vector<std::string> find_nvrtc(const SearchPlaces& places, int driver_major,
+                                    bool first_only = false);
 
 /// Copies of a library such as "libnvJitLink.so.13": beside NVRTC first, then elsewhere.
 std::vector<std::string> find_companion(const std::string& nvrtc, const std::string& file,

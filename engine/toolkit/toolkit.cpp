@@ -4,6 +4,7 @@
 
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
+#include "platform/files.hpp"
 #include "platform/library.hpp"
 #include "toolkit/packages.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 #define CUKILN_BIND(name) library.find(#name, api.name)
 
 bool bind(const Library& library, NvrtcApi& api) {
+  CUKILN_BIND(nvrtcSetPCHHeapSize);
   return CUKILN_BIND(nvrtcVersion) && CUKILN_BIND(nvrtcGetErrorString) &&
          CUKILN_BIND(nvrtcGetNumSupportedArchs) && CUKILN_BIND(nvrtcGetSupportedArchs) &&
          CUKILN_BIND(nvrtcCreateProgram) && CUKILN_BIND(nvrtcDestroyProgram) &&
@@ -54,34 +56,62 @@ std::string open_first(const std::vector<std::string>& candidates, Diagnostic mi
 }  // namespace
 
 Toolkit::Toolkit(SearchPlaces places, int driver_major) : places_(std::move(places)) {
-  auto candidates = find_nvrtc(places_, driver_major);
   info_.version = {driver_major == 12 ? 12 : 13, 0};  // What to recommend if none is found.
   const auto soname = fmt::format("libnvrtc.so.{}", info_.version.major);
-  if (places_.use_loader) candidates.insert(candidates.end(), {soname, "libnvrtc.so.12"});
-  nvrtc_path_ = open_first(candidates, missing(soname),
-                           [this](const Library& library) { return bind(library, nvrtc_); });
+  const auto accept = [this](const Library& library) { return bind(library, nvrtc_); };
+  const auto first = find_nvrtc(places_, driver_major, true);  // The whole search is slow.
+  if (!first.empty() && accept(Library(first[0]))) {
+    nvrtc_path_ = first[0];
+  } else {
+    auto candidates = find_nvrtc(places_, driver_major);
+    if (places_.use_loader) candidates.insert(candidates.end(), {soname, "libnvrtc.so.12"});
+    nvrtc_path_ = open_first(candidates, missing(soname), accept);
+  }
   nvrtc_.nvrtcVersion(&info_.version.major, &info_.version.minor);
   int count = 0;
   nvrtc_.nvrtcGetNumSupportedArchs(&count);
   info_.architectures.resize(count);
   nvrtc_.nvrtcGetSupportedArchs(info_.architectures.data());
   std::sort(info_.architectures.begin(), info_.architectures.end());
-  load_builtins();
+  const auto builtins = load_builtins();
   headers_ = find_headers(nvrtc_path_, info_.version, places_);
+  take_fingerprint(builtins);
+}
+
+void Toolkit::take_fingerprint(const std::string& builtins) {
+  auto files = find_companion(nvrtc_path_, linker_file(), {});
+  files.insert(files.end(), {nvrtc_path_, builtins});
+  // One header of each package, as they are installed and updated apart.
+  for (const char* header :
+       {"cuda.h", "crt/host_defines.h", "cuda/std/__cccl/version.h", "curand_kernel.h"}) {
+    for (const auto& directory : headers_.directories) {
+      if (is_file(files.emplace_back(directory + "/" + header))) break;
+    }
+  }
+  for (const auto& file : files) fingerprint_[file] = stamp_of(file);
+}
+
+std::string Toolkit::linker_file() const {
+  return fmt::format("libnvJitLink.so.{}", info_.version.major);
+}
+
+std::map<std::string, std::string> Toolkit::fingerprint() const {
+  const std::lock_guard lock(linker_mutex_);
+  return fingerprint_;
 }
 
 // NVRTC opens this library by name, which fails in a wheel unless it is loaded already.
-void Toolkit::load_builtins() const {
+std::string Toolkit::load_builtins() const {
   const auto file = "libnvrtc-builtins.so." + to_string(info_.version);
   auto candidates = find_companion(nvrtc_path_, file, places_);
   if (places_.use_loader) candidates.push_back(file);
-  open_first(candidates, missing(file), [](const Library&) { return true; });
+  return open_first(candidates, missing(file), [](const Library&) { return true; });
 }
 
 const Linker& Toolkit::linker() const {
   const std::lock_guard lock(linker_mutex_);
   if (linker_) return *linker_;
-  const auto file = fmt::format("libnvJitLink.so.{}", info_.version.major);
+  const auto file = linker_file();
   auto candidates = find_companion(nvrtc_path_, file, places_);
   if (places_.use_loader) candidates.push_back(file);
   Linker linker;
@@ -98,6 +128,7 @@ const Linker& Toolkit::linker() const {
           .notes = {linker.path, nvrtc_path_},
           .fix = "install both from the same release of CUDA"});
   }
+  fingerprint_.emplace(linker.path, stamp_of(linker.path));
   return linker_.emplace(std::move(linker));
 }
 

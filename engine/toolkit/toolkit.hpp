@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -33,13 +34,19 @@ class Toolkit {
   /// The path of libcudadevrt.a.
   std::string device_runtime() const;
 
+  /// The stamps, by path, of the few files that stand for the installation, as they were when it
+  /// was loaded.
+  std::map<std::string, std::string> fingerprint() const;
+
   /// A warning if the headers are of another release than NVRTC.
   std::optional<Diagnostic> header_mismatch() const;
   /// The error for a library or header of CUDA that is not installed.
   Diagnostic missing(const std::string& file) const;
 
  private:
-  void load_builtins() const;
+  std::string load_builtins() const;
+  void take_fingerprint(const std::string& builtins);
+  std::string linker_file() const;
 
   SearchPlaces places_;
   NvrtcApi nvrtc_{};
@@ -48,6 +55,7 @@ class Toolkit {
   HeaderSet headers_;
   mutable std::mutex linker_mutex_;
   mutable std::optional<Linker> linker_;
+  mutable std::map<std::string, std::string> fingerprint_;
 };
 
 }  // namespace cukiln::detail

@@ -2,18 +2,22 @@
 
 #include <chrono>
 #include <cstddef>
+#include <future>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "cukiln/buffer.hpp"
+#include "cukiln/cache.hpp"
 #include "cukiln/device.hpp"
 #include "cukiln/image.hpp"
 #include "cukiln/log.hpp"
 #include "cukiln/module.hpp"
 #include "cukiln/options.hpp"
 #include "cukiln/texture.hpp"
+#include "cukiln/workers.hpp"
 
 struct CUctx_st;
 
@@ -33,6 +37,8 @@ struct EngineOptions {
   LogOptions log{};
   /// Stops an emulated launch that runs for longer. 0 for no limit.
   std::chrono::milliseconds launch_timeout{};
+  CacheOptions cache{};
+  WorkerOptions workers{};
 };
 
 /// A device and a compiler for it. Copies are the same engine. Safe to use from many threads, and
@@ -48,8 +54,12 @@ class CUKILN_API Engine {
   const DeviceInfo& device() const noexcept;
   CUctx_st* context() const noexcept;
 
-  /// Compiles for this device.
+  /// These compile for this device, and are otherwise like those of a Compiler.
   Image compile(const Source& source, const Options& options = {}) const;
+  std::future<Image> compile_async(const Source& source, const Options& options = {}) const;
+  std::vector<Image> compile_all(const std::vector<Job>& jobs) const;
+  CacheCounts cache_counts() const;
+
   Module load(const Image& image) const;
   /// `compile`, then `load`.
   Module module(const Source& source, const Options& options = {}) const;

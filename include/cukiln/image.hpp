@@ -9,9 +9,15 @@
 
 namespace cukiln {
 
+class Image;
+
 namespace detail {
 struct ImageData;
-}
+const ImageData& data_of(const Image& image);
+}  // namespace detail
+
+/// `off` also for what is never cached: cubins, bundles, and compiles with a `dump_dir`.
+enum class CacheUse { off, miss, hit };
 
 /// How long one stage of a compile took: "compile", "validate" or "link".
 struct StageTime {
@@ -22,7 +28,8 @@ struct StageTime {
 /// Compiled, validated and linked code. Immutable, cheap to copy and tied to no device.
 class CUKILN_API Image {
  public:
-  explicit Image(std::shared_ptr<const detail::ImageData> data) : data_(std::move(data)) {}
+  explicit Image(std::shared_ptr<const detail::ImageData> data, CacheUse cache = CacheUse::off)
+      : data_(std::move(data)), cache_(cache) {}
   Image(const Image&) = default;
   Image& operator=(const Image&) = default;
   ~Image() = default;
@@ -32,16 +39,20 @@ class CUKILN_API Image {
   /// The bytes of the cubin; empty for a "compute_" target.
   const std::string& cubin() const noexcept;
   /// The PTX of each unit; empty after LTO, or if a unit was a cubin.
-  const std::vector<std::string>& ptx() const noexcept;
+  const std::vector<std::string>& ptx() const;
   std::vector<Signature> kernels() const;
   const std::vector<Diagnostic>& warnings() const noexcept;
   /// The unedited output of the compiler and the linker.
   const std::string& log() const noexcept;
+  /// Of the compile that made it, also after a cache hit.
   const std::vector<StageTime>& times() const noexcept;
+  CacheUse cache() const noexcept { return cache_; }
 
  private:
   friend class Engine;
+  friend const detail::ImageData& detail::data_of(const Image& image);
   std::shared_ptr<const detail::ImageData> data_;
+  CacheUse cache_;
 };
 
 }  // namespace cukiln

@@ -25,7 +25,8 @@ struct Options {
   /// Headers in memory, found by their names before any on disk.
   std::vector<Source> headers{};
   std::vector<std::string> include_dirs{};
-  /// Asked, on the compiling thread, for each header that is neither in memory nor on disk.
+  /// Asked for each header that is neither in memory nor on disk, also to check a cached image. It
+  /// runs on the calling thread, or on one of cukiln's for `compile_async` and `compile_all`.
   std::function<std::optional<std::string>(std::string_view name)> find_header{};
 
   /// More units: CUDA source, PTX, or cubins and fatbins built with -rdc=true.
@@ -44,6 +45,12 @@ struct Options {
   /// Given to NVRTC and nvJitLink as they are, one option an element.
   std::vector<std::string> nvrtc_options{};
   std::vector<std::string> linker_options{};
+};
+
+/// One compile of a batch.
+struct Job {
+  Source source;
+  Options options{};
 };
 
 }  // namespace cukiln

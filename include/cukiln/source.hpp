@@ -7,8 +7,13 @@
 
 namespace cukiln {
 
-/// CUDA source, a header, PTX, a cubin or a fatbin, under the name that diagnostics give it.
-/// The kind is told from the content and the name's extension. Copies share the content.
+namespace detail {
+template <class T>
+struct StandIn;
+}
+
+/// CUDA source, a header, PTX, a cubin, a fatbin or a bundle, under the name that diagnostics give
+/// it. The kind is told from the content and the name's extension. Copies share the content.
 class CUKILN_API Source {
  public:
   Source(std::string name, std::string content);
@@ -27,6 +32,7 @@ class CUKILN_API Source {
   ~Source() = default;
 
  private:
+  friend struct detail::StandIn<Source>;
   std::string name_;
   std::string path_;
   std::shared_ptr<const std::string> content_;

@@ -39,6 +39,9 @@ TEST_CASE("our declarations of the entry points match NVIDIA's headers") {
   SAME_CALL(NvrtcApi, nvrtcCreateProgram);
   SAME_CALL(NvrtcApi, nvrtcCompileProgram);
   SAME_CALL(NvrtcApi, nvrtcGetLoweredName);
+#if CUDA_VERSION >= 12080
+  SAME_CALL(NvrtcApi, nvrtcSetPCHHeapSize);
+#endif
   SAME_CALL(NvJitLinkApi, nvJitLinkCreate);
   SAME_CALL(NvJitLinkApi, nvJitLinkAddData);
   SAME_VALUE(NvrtcApi::invalid_option, NVRTC_ERROR_INVALID_OPTION);

@@ -25,7 +25,7 @@ void replay(void (*target)(std::string_view), const std::vector<std::string>& di
 
 TEST_CASE("property: the readers keep their promises on the fuzzer's seeds and findings") {
   replay(fuzz::ptx, {"tests/cases/reject"});
-  replay(fuzz::binary, {"tests/cases/reject"});
+  replay(fuzz::binary, {"tests/cases/reject", "tests/cases/bundles"});
   replay(fuzz::log, {"tests/fuzz/seeds/log"});
   replay(fuzz::source, {"tests/cases/accept", "tests/cases/reject"});
 }

@@ -4,13 +4,18 @@
 #include <stdexcept>
 #include <string>
 
+#include "cache/bundle.hpp"
+#include "cache/seal.hpp"
 #include "compile/cubin.hpp"
 #include "compile/explain/back_end.hpp"
 #include "compile/explain/front_end.hpp"
 #include "compile/explain/kernel_calls.hpp"
 #include "compile/fatbin.hpp"
+#include "compile/input.hpp"
 #include "compile/resolve.hpp"
+#include "compile/source/expansion.hpp"
 #include "compile/source/launches.hpp"
+#include "compile/source/volatility.hpp"
 #include "compile/unit.hpp"
 #include "ptx/line_table.hpp"
 
@@ -67,7 +72,8 @@ void adapt_and_explain(std::string_view text, std::vector<LogMessage> messages) 
   const cukiln::Source source{"k.cu", std::string(text)};
   const cukiln::Options options;
   const Dump dump(source, options, "");
-  Adapter adapter(source, options, {}, dump);
+  Dependencies dependencies;
+  Adapter adapter(source, options, {}, dump, dependencies);
   // The search for a missing header lists directories, and other files would be read from disk.
   std::erase_if(messages,
                 [](const LogMessage& message) { return !missing_header_of(message).empty(); });
@@ -107,6 +113,12 @@ void binary(std::string_view bytes) {
     inspect_cubin("fuzz", cubin);
     kernel_usage("fuzz", cubin);
   });
+  // Sealed anew, as the checksum would stop nearly every input.
+  allow_refusal(bytes, [bytes] {
+    const auto head = std::min(bundle_magic.size() + 4, bytes.size());
+    const auto content = bytes.substr(head, bytes.size() - head - 32);
+    choose_image({"fuzz", sealed(bundle_magic, 1, content)}, {{90}}, {13, 0});
+  });
 }
 
 void log(std::string_view bytes) {
@@ -127,7 +139,12 @@ void source(std::string_view bytes) {
     end = offset_in(bytes, token.text) + token.text.size();
   }
   require(end <= bytes.size(), "tokens are in the source");
-  outline_of(bytes);
+  require(largest_expansion(bytes).tokens >= 0, "an expansion has a size");
+  require(contains(bytes, branching_template(bytes)), "a template's name is in the source");
+  for (const auto& name : volatility_of(bytes).tested_headers)
+    require(contains(bytes, name), "a tested header's name is in the source");
+  for (const auto& token : tokenize(leading_directives(bytes, 9).value_or("")))
+    require(token.kind == SourceToken::Kind::directive, "no code is precompiled");
 
   std::string text(bytes);
   for (auto i = text.find("include"); i != std::string::npos; i = text.find("include", i))

@@ -31,7 +31,9 @@ TEST_CASE("alone: first compiles on several threads" * doctest::skip()) {
   std::vector<std::thread> threads;
   threads.reserve(kernels.size());
   for (auto& count : kernels)
-    threads.emplace_back([&count] { count = test::compile(trivial_source).kernels().size(); });
+    threads.emplace_back([&count, name = std::to_string(threads.size())] {
+      count = test::compile({name, trivial_source.content()}).kernels().size();
+    });
   for (auto& thread : threads) thread.join();
   test::compile(test::ptx(".visible .entry k() { ret; }"));
 
@@ -45,7 +47,10 @@ TEST_CASE("alone: first compiles on several threads" * doctest::skip()) {
 }
 
 TEST_CASE("compiling leaves the host's signal handlers as they were, and prints nothing") {
-  CHECK(test::run_alone("alone: first compiles on several threads").err.empty());
+  for (const char* workers : {"CUKILN_WORKERS=0", "CUKILN_WORKERS=2"}) {
+    CHECK(test::run_alone("alone: first compiles on several threads", {workers, "CUKILN_CACHE=0"})
+              .err.empty());
+  }
 }
 
 TEST_CASE("the log goes to the host's sink, from the level that it chose") {
@@ -60,7 +65,8 @@ TEST_CASE("the log goes to the host's sink, from the level that it chose") {
   CHECK(test::has(heard[0].second, "\"unused\" was declared but never referenced"));
 
   heard.clear();
-  cukiln::Compiler({.log = {.sink = sink}}).compile(trivial_source, "sm_90");
+  cukiln::Compiler({.log = {.sink = sink}, .cache = {.enabled = false}})
+      .compile(trivial_source, "sm_90");
   REQUIRE(heard.size() == 3);
   CHECK(test::has(heard[1].second, "compiled k.cu for sm_90"));
 }

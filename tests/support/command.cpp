@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -29,9 +31,10 @@ void collect_values(const nlohmann::json& json, const std::string& pointer,
     collect_values(item.value(), pointer + "/" + item.key(), values);
 }
 
-/// Returns the exit status.
-int run_into(const Words& command, const Words& environment, const std::string& out,
-             const std::string& err) {
+}  // namespace
+
+int start(const Words& command, const Words& environment, const std::string& out,
+          const std::string& err) {
   auto words = command;
   auto variables = environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -50,17 +53,40 @@ int run_into(const Words& command, const Words& environment, const std::string& 
   REQUIRE(posix_spawn(&child, words[0].c_str(), &actions, nullptr, pointers_to(words).data(),
                       pointers_to(variables).data()) == 0);
   posix_spawn_file_actions_destroy(&actions);
+  return child;
+}
+
+int finish(int process) {
   int status = 0;
-  REQUIRE(waitpid(child, &status, 0) == child);
+  REQUIRE(waitpid(process, &status, 0) == process);
   return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
 }
 
-}  // namespace
+std::vector<int> workers_of(int parent) {
+  std::vector<int> workers;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    int process = 0;
+    int its_parent = 0;
+    std::string name;
+    std::string state;
+    std::ifstream(entry.path() / "stat") >> process >> name >> state >> its_parent;
+    if (name == "(cukiln-worker)" && its_parent == parent) workers.push_back(process);
+  }
+  return workers;
+}
+
+bool eventually(const std::function<bool()>& condition) {
+  for (int tries = 0; tries < 3000; ++tries) {
+    if (condition()) return true;
+    usleep(10'000);
+  }
+  return false;
+}
 
 Outcome run(const Words& command, const Words& environment) {
   const Scratch scratch;
   const int status =
-      run_into(command, environment, scratch.write("out", ""), scratch.write("err", ""));
+      finish(start(command, environment, scratch.write("out", ""), scratch.write("err", "")));
   return {status, read(scratch.path("out")), read(scratch.path("err"))};
 }
 
@@ -70,7 +96,7 @@ std::string cukiln_on_terminal(Words arguments, const Words& environment) {
   if (terminal < 0 || unlockpt(terminal) != 0 || ptsname_r(terminal, text.data(), text.size()) != 0)
     skip("this machine has no pseudo-terminals");
   arguments.insert(arguments.begin(), build_path("bin/cukiln"));
-  run_into(arguments, environment, "/dev/null", text.data());
+  finish(start(arguments, environment, "/dev/null", text.data()));
   const auto size = ::read(terminal, text.data(), text.size());
   close(terminal);
   return {text.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
@@ -135,8 +161,8 @@ Words command_of_case(const std::string& path) {
   return words;
 }
 
-Outcome run_alone(const std::string& test_case) {
-  auto outcome = run({"/proc/self/exe", "--no-skip", "--test-case=" + test_case});
+Outcome run_alone(const std::string& test_case, const Words& environment) {
+  auto outcome = run({"/proc/self/exe", "--no-skip", "--test-case=" + test_case}, environment);
   INFO(outcome.out, outcome.err);
   CHECK(outcome.status == 0);
   CHECK(has(outcome.out, " 1 passed | 0 failed"));

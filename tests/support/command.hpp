@@ -18,6 +18,16 @@ struct Outcome {
 
 /// `environment` is NAME=VALUE pairs that are set on top of ours.
 Outcome run(const Words& command, const Words& environment = {});
+/// Returns at once, with the process's number. Its output goes to these files, which must exist.
+int start(const Words& command, const Words& environment, const std::string& out = "/dev/null",
+          const std::string& err = "/dev/null");
+/// The exit status; negative for a signal.
+int finish(int process);
+/// The workers that `parent` has, dead ones too.
+std::vector<int> workers_of(int parent);
+/// Whether `condition` comes to hold within half a minute.
+bool eventually(const std::function<bool()>& condition);
+
 Outcome cukiln_command(Words arguments, const Words& environment = {});
 /// The first 4 KiB of what the command writes to standard error if that is a terminal.
 std::string cukiln_on_terminal(Words arguments, const Words& environment);
@@ -45,6 +55,6 @@ std::string nvcc_path();
 std::string nvcc(std::string_view source, const Words& options);
 
 /// Runs a test case that is marked doctest::skip() in a process of its own, and expects it to pass.
-Outcome run_alone(const std::string& test_case);
+Outcome run_alone(const std::string& test_case, const Words& environment = {});
 
 }  // namespace test

@@ -15,9 +15,10 @@ constexpr int most_rounds = 32;
 }  // namespace
 
 Adapter::Adapter(const Source& source, const Options& options,
-                 std::vector<std::string> toolkit_directories, const Dump& dump)
+                 std::vector<std::string> toolkit_directories, const Dump& dump,
+                 Dependencies& dependencies)
     : options_(options),
-      program_(source, options, std::move(toolkit_directories), dump),
+      program_(source, options, std::move(toolkit_directories), dump, dependencies),
       library_(program_) {
   if (HostCode::is_certain(program_)) find_host_code();
   read_words();
@@ -36,7 +37,7 @@ void Adapter::read_words() {
   library_.read(outlines);
 }
 
-Adapter::Input Adapter::input(std::optional<Spot> stray) {
+NvrtcInput Adapter::input(std::optional<Spot> stray) {
   if (stray) {
     const auto& file = program_.files()[stray->file];
     auto thinned = file.thinned;
@@ -46,7 +47,8 @@ Adapter::Input Adapter::input(std::optional<Spot> stray) {
     program_.thin(stray->file, std::move(thinned));
     return marked;
   }
-  Input input{program_.texts(), {switches_.begin(), switches_.end()}};
+  NvrtcInput input{
+      program_.texts(), {switches_.begin(), switches_.end()}, {}, program_.include_directories()};
   auto library = library_.texts();
   auto& prelude = library.front();
   if (host_code_) {

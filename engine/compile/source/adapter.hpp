@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compile/nvrtc.hpp"
 #include "compile/source/host_code.hpp"
 #include "compile/source/library.hpp"
 #include "compile/source/program.hpp"
@@ -15,7 +16,8 @@ namespace cukiln::detail {
 class Adapter {
  public:
   Adapter(const Source& source, const Options& options,
-          std::vector<std::string> toolkit_directories, const Dump& dump);
+          std::vector<std::string> toolkit_directories, const Dump& dump,
+          Dependencies& dependencies);
   Adapter(const Adapter&) = delete;
   Adapter& operator=(const Adapter&) = delete;
   ~Adapter() = default;
@@ -24,12 +26,9 @@ class Adapter {
   /// Absent until the program is known to have some.
   const std::optional<HostCode>& host_code() const { return host_code_; }
 
-  struct Input {
-    std::vector<NamedText> texts;        ///< The source, then its headers.
-    std::vector<std::string> arguments;  ///< They go before all others.
-  };
+  /// Its arguments go before all others.
   /// With `stray`, the character there is one that fails the compile if the preprocessor keeps it.
-  Input input(std::optional<Spot> stray = {});
+  NvrtcInput input(std::optional<Spot> stray = {});
 
   /// Learns from a compile that failed. Returns whether the next input differs.
   bool adapt(const std::vector<LogMessage>& errors);

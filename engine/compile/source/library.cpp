@@ -91,11 +91,8 @@ bool StandardLibrary::supply_missing(const MissingName& missing, bool in_kernel_
     return (definition->second.unasked || has_include_ || in_kernel_name) &&
            std::exchange(globals_[name], Need::missed) != Need::missed;
   }
-  const auto& files = program_.files();
-  const bool may_use_std = std::any_of(files.begin(), files.end(), [](const Program::File& file) {
-    return file.outline.words.contains("std");
-  });
-  return (may_use_std || library_parts().part_of_std(name) == "cmath") && supply_std(name);
+  return (mentions(program_, "std") || library_parts().part_of_std(name) == "cmath") &&
+         supply_std(name);
 }
 
 bool StandardLibrary::supply_std(const std::string& name) {
@@ -129,12 +126,12 @@ bool StandardLibrary::withdraw_clash(const LogMessage& error) {
 
 bool StandardLibrary::try_other_int64(const std::vector<LogMessage>& errors) {
   const auto is_about_int64 = [](const LogMessage& error) {
-    const auto mentions = [](std::string_view text) {
+    const auto names_it = [](std::string_view text) {
       return contains(text, "int64_t") || contains(text, "intptr_t") || contains(text, "intmax_t");
     };
-    return (mentions(error.text) && !contains(error.text, "is undefined")) ||
+    return (names_it(error.text) && !contains(error.text, "is undefined")) ||
            std::any_of(error.notes.begin(), error.notes.end(),
-                       [&mentions](const LogNote& note) { return mentions(note.text); });
+                       [&names_it](const LogNote& note) { return names_it(note.text); });
   };
   if (int64_changes_ == 2 || errors.empty() ||
       (!int64_is_long_long() && !is_about_int64(errors.front())))

@@ -28,9 +28,11 @@ Source cleaned(const Source& source) {
 }  // namespace
 
 Program::Program(const Source& source, const Options& options,
-                 std::vector<std::string> toolkit_directories, const Dump& dump)
+                 std::vector<std::string> toolkit_directories, const Dump& dump,
+                 Dependencies& dependencies)
     : options_(options),
       dump_(dump),
+      dependencies_(dependencies),
       include_directories_(include_directories_of(options)),
       toolkit_directories_(std::move(toolkit_directories)),
       sources_(toolkit_directories_) {
@@ -107,8 +109,10 @@ std::optional<std::size_t> Program::resolve(const File& from, const Outline::Inc
   if (find_standard_header(include.name) != nullptr) std::erase_if(directories, holds_host_library);
   if (include.quoted) directories.insert(directories.begin(), directory.empty() ? "." : directory);
   for (const auto& candidate : directories) {
-    const auto path = include.name.starts_with('/') ? include.name : candidate + "/" + include.name;
-    if (is_file(path)) return from_disk(real_path(directory_of(path)) + "/" + file_name_of(path));
+    if (!dependencies_.has_header(candidate, include.name)) continue;
+    if (is_toolkit_directory(candidate) && !include.name.starts_with('/')) return std::nullopt;
+    return from_disk(dependencies_.locate(
+        include.name.starts_with('/') ? include.name : candidate + "/" + include.name));
   }
   for (const auto& candidate : toolkit_directories_) {
     if (is_file(joined_path(candidate, include.name))) return std::nullopt;
@@ -119,13 +123,19 @@ std::optional<std::size_t> Program::resolve(const File& from, const Outline::Inc
   return std::nullopt;
 }
 
+bool Program::is_toolkit_directory(const std::string& directory) const {
+  return std::find(toolkit_directories_.begin(), toolkit_directories_.end(), directory) !=
+             toolkit_directories_.end() &&
+         !holds_host_library(directory);
+}
+
 std::optional<std::size_t> Program::from_disk(const std::string& path) {
-  const auto identity = real_path(path);
+  const auto identity = dependencies_.real_path(path);
   if (const auto known = on_disk_by_path_.find(identity); known != on_disk_by_path_.end())
     return known->second;
   std::string text;
   try {
-    text = read_file(path);
+    text = dependencies_.read_file(path);
   } catch (const Error&) {
     return std::nullopt;  // The include may be dead; if not, NVRTC reports it at its line.
   }
@@ -151,8 +161,9 @@ std::optional<std::size_t> Program::from_callback(const std::string& name) {
          fmt::format("the source asks find_header for more than {} headers", max_callback_headers),
          "check for headers that include ever new names");
   }
-  if (auto text = options_.find_header(name))
-    entry->second = add(cleaned({name, std::move(*text)}), name, false);
+  auto text = options_.find_header(name);
+  dependencies_.note_callback(name, text);
+  if (text) entry->second = add(cleaned({name, std::move(*text)}), name, false);
   return entry->second;
 }
 
@@ -247,6 +258,35 @@ bool includes_header(const Program& program, std::string_view name) {
     return std::any_of(file.outline.includes.begin(), file.outline.includes.end(),
                        [name](const Outline::Include& include) { return include.name == name; });
   });
+}
+
+bool mentions(const Program& program, std::string_view word) {
+  return std::any_of(program.files().begin(), program.files().end(),
+                     [word](const auto& file) { return file.outline.words.contains(word); });
+}
+
+int last_library_include(const Program& program) {
+  const auto& files = program.files();
+  const auto& source = files.front();
+  std::set<std::size_t> seen;
+  for (auto i = source.included.size(); i-- > 0;) {
+    bool leads_there = !source.included[i];
+    for (std::vector pending{source.included[i]}; !leads_there && !pending.empty();) {
+      const auto index = pending.back();
+      pending.pop_back();
+      if (!index || !seen.insert(*index).second) continue;
+      const auto& file = files[*index];
+      for (std::size_t k = 0; k < file.included.size(); ++k) {
+        const auto& include = file.outline.includes[k];
+        leads_there |=
+            (!include.quoted || !file.included[k]) && find_standard_header(include.name) == nullptr;
+        pending.push_back(file.included[k]);
+      }
+    }
+    if (leads_there || !source.outline.includes[i].quoted)
+      return program.place({0, source.outline.includes[i].offset}).line;
+  }
+  return 0;
 }
 
 bool tests_architecture(const Program& program) {

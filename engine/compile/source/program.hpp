@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "compile/dependencies.hpp"
 #include "compile/dump.hpp"
 #include "compile/source/declarations.hpp"
 #include "compile/source/dialect.hpp"
@@ -53,7 +54,8 @@ class Program {
   };
 
   Program(const Source& source, const Options& options,
-          std::vector<std::string> toolkit_directories, const Dump& dump);
+          std::vector<std::string> toolkit_directories, const Dump& dump,
+          Dependencies& dependencies);
 
   /// The source comes first.
   const std::deque<File>& files() const { return files_; }
@@ -62,6 +64,8 @@ class Program {
   /// Those of the options, raw ones too.
   const std::vector<std::string>& include_directories() const { return include_directories_; }
   const std::vector<std::string>& toolkit_directories() const { return toolkit_directories_; }
+  /// Whether a directory is the toolkit's alone, unlike /usr/include.
+  bool is_toolkit_directory(const std::string& directory) const;
 
   /// The source, then the headers to pass in memory.
   std::vector<NamedText> texts();
@@ -88,6 +92,7 @@ class Program {
 
   const Options& options_;
   const Dump& dump_;
+  Dependencies& dependencies_;
   std::vector<std::string> include_directories_;
   std::vector<std::string> toolkit_directories_;
   SourceMap sources_;
@@ -99,6 +104,9 @@ class Program {
 };
 
 bool includes_header(const Program& program, std::string_view name);
+bool mentions(const Program& program, std::string_view word);
 bool tests_architecture(const Program& program);
+/// The line of the source's last #include that is, or leads to, a library's header; 0 if none.
+int last_library_include(const Program& program);
 
 }  // namespace cukiln::detail

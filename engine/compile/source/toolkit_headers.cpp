@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 #include <utility>
 
 #include "compile/source/library_parts.hpp"
@@ -32,16 +31,6 @@ constexpr auto cufft_types = R"(#pragma once
 typedef float cufftReal; typedef cuComplex cufftComplex;
 typedef double cufftDoubleReal; typedef cuDoubleComplex cufftDoubleComplex;
 )";
-
-template <class Edit>
-std::string edited_file(const std::string& path, const Edit& edit) {
-  const auto text = read_file(path);
-  auto result = path.find_first_of("\"\\\n") == std::string::npos
-                    ? fmt::format("#line 1 \"{}\"\n", path)
-                    : "";
-  for (std::string_view rest = text; !rest.empty();) result.append(edit(take_line(rest))) += '\n';
-  return result;
-}
 
 std::string with_our_integers(std::string_view line) {
   const auto& definitions = library_parts().definitions;
@@ -78,6 +67,16 @@ std::optional<std::string> find_in(const std::vector<std::string>& directories,
   return std::nullopt;
 }
 
+std::string edited_file(const std::string& path,
+                        const std::function<std::string(std::string_view)>& edit) {
+  const auto text = read_file(path);
+  auto result = path.find_first_of("\"\\\n") == std::string::npos
+                    ? fmt::format("#line 1 \"{}\"\n", path)
+                    : "";
+  for (std::string_view rest = text; !rest.empty();) result.append(edit(take_line(rest))) += '\n';
+  return result;
+}
+
 std::vector<NamedText> adapted_toolkit_headers(const Program& program, bool driver_api) {
   auto directories = program.include_directories();  // Users may bring their own CCCL.
   directories.insert(directories.end(), program.toolkit_directories().begin(),
@@ -92,14 +91,15 @@ std::vector<NamedText> adapted_toolkit_headers(const Program& program, bool driv
     texts.push_back(
         {"cub/cub.cuh",
          edited_file(*path, [iterators = mentions_iterator(program)](std::string_view line) {
-           return iterators || !contains(line, "<cub/iterator/") ? without_host_side(line) : "";
+           return std::string(
+               iterators || !contains(line, "<cub/iterator/") ? without_host_side(line) : "");
          })});
   for (const auto& [name, parts] : with_stream_operators) {
     const auto path = includes_header(program, name) ? find_in(directories, name) : std::nullopt;
     if (!path) continue;
     auto& text = texts.emplace_back(NamedText{name, ""}).text;
     for (const auto part : set_of(parts)) text += include_of(part);
-    text += edited_file(*path, std::identity());
+    text += edited_file(*path, [](std::string_view line) { return std::string(line); });
   }
   if (includes_header(program, "thrust/swap.h")) texts.push_back({"thrust/swap.h", thrust_swap});
   if (!find_in(directories, "cufft.h")) texts.push_back({"cufft.h", cufft_types});

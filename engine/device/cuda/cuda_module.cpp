@@ -1,8 +1,8 @@
 #include <map>
 
 #include "compile/explain/back_end.hpp"
+#include "compile/loadable.hpp"
 #include "device/cuda/cuda_function.hpp"
-#include "device/loadable.hpp"
 
 namespace cukiln::detail::cuda {
 namespace {

@@ -1,9 +1,9 @@
 #include <cstring>
 
+#include "compile/loadable.hpp"
 #include "device/emulator/emulated_device.hpp"
 #include "device/emulator/schedule/grid.hpp"
 #include "device/launch_plan.hpp"
-#include "device/loadable.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {

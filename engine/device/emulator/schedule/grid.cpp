@@ -7,7 +7,7 @@
 
 #include "device/emulator/schedule/block.hpp"
 #include "device/emulator/schedule/report.hpp"
-#include "platform/process.hpp"
+#include "platform/resources.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {

@@ -1,4 +1,4 @@
-#include "device/loadable.hpp"
+#include "compile/loadable.hpp"
 
 #include "compile/cubin.hpp"
 #include "ptx/module.hpp"

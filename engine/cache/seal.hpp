@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+/// The frame of a stored file: a line of text that names its kind, a version of 4 bytes, the
+/// content, and a digest of all that.
+namespace cukiln::detail {
+
+std::string sealed(std::string_view kind, std::uint32_t version, std::string_view content);
+
+struct Unsealed {
+  std::uint32_t version = 0;
+  std::string_view content{};
+};
+
+/// Nothing if the file is of another kind, cut short or changed.
+std::optional<Unsealed> unsealed(std::string_view kind, std::string_view file);
+
+}  // namespace cukiln::detail

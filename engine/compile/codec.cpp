@@ -1,0 +1,100 @@
+#include "compile/codec.hpp"
+
+#include "compile/archive.hpp"
+#include "compile/workers/protocol.hpp"
+
+// Naming every field in a binding fails the build when a struct gains one that is not stored.
+#define CUKILN_FIELDS(Type, ...)       \
+  static auto fields_of(Type& value) { \
+    auto& [__VA_ARGS__] = value;       \
+    return std::tie(__VA_ARGS__);      \
+  }
+
+// Bundles hold an ImageData. A change to what it stores needs a new version in cache/bundle.cpp,
+// and a reader for the old one.
+namespace cukiln {
+
+CUKILN_FIELDS(Diagnostic, severity, code, message, file, line, column, notes, fix, source_line)
+CUKILN_FIELDS(Type, kind, size)
+CUKILN_FIELDS(Parameter, name_of_type, type, pointee, read_only, texture)
+CUKILN_FIELDS(Signature, name, symbol, parameters)
+CUKILN_FIELDS(StageTime, stage, milliseconds)
+CUKILN_FIELDS(Define, name, replacement)
+CUKILN_FIELDS(Options, kernels, defines, headers, include_dirs, find_header, link, lto, fast_math,
+              checked, dump_dir, nvrtc_options, linker_options)
+
+namespace detail {
+
+CUKILN_FIELDS(Version, major, minor)
+CUKILN_FIELDS(Architecture, number, variant)
+CUKILN_FIELDS(KernelUsage, registers, shared_bytes, local_bytes, max_threads)
+CUKILN_FIELDS(ImageKernel, signature, spill_bytes, required_block, usage)
+CUKILN_FIELDS(ImageVariable, name, symbol, size, scalar)
+CUKILN_FIELDS(KernelNames, symbols, refusals, templates)
+CUKILN_FIELDS(ImageData, name, architecture, toolkit, cubin, ptx, ptx_names, ptx_sources, checked,
+              device_runtime, kernels, variables, names, warnings, log, times)
+CUKILN_FIELDS(Target, architecture, ptx_only, warning)
+CUKILN_FIELDS(Destination, architecture, named, emulated)
+CUKILN_FIELDS(SearchPlaces, roots, use_loader)
+CUKILN_FIELDS(ToolSettings, places, driver)
+CUKILN_FIELDS(BuildRequest, source, options, destination)
+CUKILN_FIELDS(BuildResult, image, diagnostics, log, dependencies, remarks)
+CUKILN_FIELDS(WorkOrder, tools, directory)
+CUKILN_FIELDS(WorkReport, result, had_heavy_headers, precompiled)
+
+#undef CUKILN_FIELDS
+
+template <>
+struct StandIn<Source> {
+  static std::array<std::string, 3> take(const Source& source) {
+    return {source.name(), source.path(), source.content()};
+  }
+  static Source make(std::array<std::string, 3> parts) {
+    Source source(std::move(parts[0]), std::move(parts[2]));
+    source.path_ = std::move(parts[1]);
+    return source;
+  }
+};
+
+template <>
+struct StandIn<FindHeader> {
+  static bool take(const FindHeader& callback) { return static_cast<bool>(callback); }
+  static FindHeader make(bool is_there) {
+    return is_there ? FindHeader([](std::string_view) { return std::nullopt; }) : nullptr;
+  }
+};
+
+template <class T>
+std::string encode(const T& value) {
+  ArchiveWriter writer;
+  writer.put(value);
+  return std::move(writer.bytes);
+}
+
+template <class T>
+std::optional<T> decode(std::string_view bytes) {
+  try {
+    ArchiveReader reader(bytes);
+    auto value = reader.get<T>();
+    if (reader.is_done()) return value;
+    return std::nullopt;
+  } catch (const MalformedArchive&) {
+    return std::nullopt;
+  }
+}
+
+#define CUKILN_CODEC(...)                          \
+  template std::string encode(const __VA_ARGS__&); \
+  template std::optional<__VA_ARGS__> decode(std::string_view);
+
+CUKILN_CODEC(BuildRequest)
+CUKILN_CODEC(BuildResult)
+CUKILN_CODEC(ToolSettings)
+CUKILN_CODEC(WorkOrder)
+CUKILN_CODEC(WorkReport)
+CUKILN_CODEC(std::vector<ImageData>)
+
+#undef CUKILN_CODEC
+
+}  // namespace detail
+}  // namespace cukiln

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+
+#include "platform/resources.hpp"
+
+namespace cukiln::detail {
+
+/// A worker for each core, if the memory is there too.
+unsigned workers_for(const Resources& resources);
+
+/// Limits how many compiles run at once.
+class Seats {
+ public:
+  /// Without a count, the process's resources decide. They are looked up only when it matters.
+  explicit Seats(std::optional<unsigned> count = {}) : count_(count) {}
+  /// Shared by all that have no count of their own.
+  static Seats& of_process();
+
+  unsigned count();
+  /// A thread that has a seat gets more at once, as its find_header may compile.
+  void lock();
+  void unlock();
+
+ private:
+  unsigned count_while_locked();
+
+  std::mutex mutex_;
+  std::condition_variable vacated_;
+  std::optional<unsigned> count_;
+  unsigned taken_ = 0;
+};
+
+}  // namespace cukiln::detail

@@ -1,0 +1,91 @@
+#include "compile/workers/worker.hpp"
+
+#include <system_error>
+
+#include "compile/build_id.hpp"
+#include "compile/codec.hpp"
+#include "diagnostics/text.hpp"
+#include "platform/files.hpp"
+#include "platform/library.hpp"
+#include "platform/process.hpp"
+
+namespace cukiln::detail {
+
+std::string worker_program(const WorkerOptions& options) {
+  if (!options.program.empty()) return options.program;
+  if (auto named = environment("CUKILN_WORKER_PROGRAM"); !named.empty()) return named;
+  const auto beside = own_directory() + "/cukiln-worker";
+  const auto in_lib =
+      directory_of(own_directory()) + "/lib/cukiln-worker";  // If linked statically.
+  return !is_file(beside) && is_file(in_lib) ? in_lib : beside;
+}
+
+Worker::Worker(const WorkerOptions& options) : options_(options) {
+  const auto program = worker_program(options);
+  try {
+    child_.emplace(std::vector{program, std::string(build_id())});
+  } catch (const std::system_error& error) {
+    throw NoWorker{fmt::format("cannot start {}: {}", program, error.code().message())};
+  }
+  const auto& channel = child_->channel();
+  const auto start = Clock::now();
+  while (!channel.wait(std::chrono::seconds(1))) {
+    if (Clock::now() - start > std::chrono::seconds(30))
+      throw NoWorker{program + " does not answer"};
+  }
+  if (channel.receive()) return;
+  const auto output = child_->take_output();
+  std::string_view said = output;
+  throw NoWorker{
+      fmt::format("{} ends at once{}{}", program, said.empty() ? "" : ": ", take_line(said))};
+}
+
+Channel::Message Worker::receive(Clock::time_point start) {
+  const auto& channel = child_->channel();
+  while (!channel.wait(std::chrono::milliseconds(20))) {
+    const auto spent = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
+    if (options_.timeout.count() > 0 && spent > options_.timeout)
+      throw Breakdown{Breakdown::Kind::time};
+    if (options_.memory_bytes > 0 && child_->resident_bytes() > options_.memory_bytes)
+      throw Breakdown{Breakdown::Kind::memory};
+  }
+  if (auto next = channel.receive()) return std::move(*next);
+  throw Breakdown{Breakdown::Kind::death, child_->ending_signal(), child_->take_output()};
+}
+
+WorkReport Worker::compile(const WorkOrder& order, std::string_view request,
+                           const FindHeader& find_header) {
+  if (std::exchange(precompiling_, false)) receive(Clock::now());
+  const auto& channel = child_->channel();
+  child_->take_output();
+  auto start = Clock::now();
+  channel.send(message::order, encode(order));
+  channel.send(message::request, request);
+  for (;;) {
+    const auto next = receive(start);
+    if (next.kind == message::report) return decode<WorkReport>(next.body).value();
+    const auto asked = Clock::now();
+    const auto text = find_header(next.body);
+    channel.send(text ? message::header : message::no_header, text.value_or(""));
+    start += Clock::now() - asked;  // The host's own time does not count.
+  }
+}
+
+void Worker::precompile() {
+  precompiling_ = child_->channel().send(message::precompile);
+}
+
+bool Worker::is_precompiling() {
+  const auto& channel = child_->channel();
+  if (precompiling_ && channel.wait({})) {
+    channel.receive();
+    precompiling_ = false;
+  }
+  return precompiling_;
+}
+
+bool Worker::is_bloated() const {
+  return options_.memory_bytes > 0 && child_->resident_bytes() > options_.memory_bytes / 2;
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,113 @@
+#include "platform/child.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+#include "platform/resources.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+/// A host may have closed its standard streams, whose numbers the child needs for others.
+Descriptor above_standard_streams(const Descriptor& descriptor) {
+  Descriptor moved(fcntl(descriptor.number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  if (!moved) throw std::system_error(descriptor ? errno : EMFILE, std::generic_category());
+  return moved;
+}
+
+/// Returns 0, or the error.
+int spawn(std::vector<std::string>& command, int input, int output, pid_t& pid) {
+  std::vector<char*> words(command.size() + 1);
+  std::transform(command.begin(), command.end(), words.begin(),
+                 [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+  const int error = posix_spawn(&pid, words[0], &actions, &attributes, words.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+}  // namespace
+
+Child::Child(std::vector<std::string> command)
+    : output_(above_standard_streams(Descriptor::memory_file())) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw std::system_error(errno, std::generic_category());
+  const Descriptor ours(ends[0]);
+  const auto theirs = above_standard_streams(Descriptor(ends[1]));
+  channel_ = Channel(above_standard_streams(ours));
+  if (const int error = spawn(command, theirs.number(), output_.number(), pid_); error != 0)
+    throw std::system_error(error, std::generic_category());
+}
+
+std::size_t Child::resident_bytes() const {
+  return resident_bytes_of(pid_);
+}
+
+std::string Child::take_output() {
+  constexpr std::size_t most = 65536;
+  const auto start = std::exchange(output_taken_, output_.size());
+  return output_.read(start, std::min(output_taken_ - start, most));
+}
+
+int Child::ending_signal() {
+  // Its files close a moment before it can be waited for.
+  for (int tries = 0; pid_ != 0 && tries < 1000; ++tries) {
+    int status = 0;
+    if (waitpid(pid_, &status, WNOHANG) != 0) {
+      pid_ = 0;
+      return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return 0;
+}
+
+void Child::stop() {
+  // If the host has reaped it, its number may be another process's by now.
+  if (pid_ == 0 || waitpid(pid_, nullptr, WNOHANG) != 0) return;
+  kill(pid_, SIGKILL);
+  while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+const Channel& attach_to_host() {
+  closefrom(STDERR_FILENO + 1);
+  const rlimit none{};
+  setrlimit(RLIMIT_CORE, &none);
+  std::signal(SIGXFSZ, SIG_IGN);
+  Descriptor(open("/proc/self/oom_score_adj", O_WRONLY)).write("1000");
+
+  static const Channel channel{Descriptor(STDIN_FILENO)};
+  // PR_SET_PDEATHSIG would fire when the thread that spawned us ends. The socket alone is not
+  // enough either, as a fork of the host keeps it open.
+  std::thread([host = getppid()] {
+    while (getppid() == host && !channel.closes(std::chrono::milliseconds(250))) {
+    }
+    _exit(0);
+  }).detach();
+  return channel;
+}
+
+}  // namespace cukiln::detail

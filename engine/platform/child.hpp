@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "platform/channel.hpp"
+
+namespace cukiln::detail {
+
+/// A spawned program, whose standard input is the other end of `channel`. It has a process group of
+/// its own, so the terminal's Ctrl-C is the host's alone. It is killed when this goes.
+class Child {
+ public:
+  /// Throws std::system_error.
+  explicit Child(std::vector<std::string> command);
+  ~Child() { stop(); }
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+
+  const Channel& channel() const { return channel_; }
+  std::size_t resident_bytes() const;
+  /// What it has printed since the last call.
+  std::string take_output();
+  /// Waits for a child that is ending, and returns the signal that ended it, or 0.
+  int ending_signal();
+
+ private:
+  void stop();
+
+  int pid_ = 0;
+  Channel channel_;
+  Descriptor output_;
+  std::size_t output_taken_ = 0;
+};
+
+/// For the child's side. It leaves no core file, holds none of the host's files open, is the first
+/// to go when memory runs out, and ends as soon as the host does.
+const Channel& attach_to_host();
+
+}  // namespace cukiln::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "cukiln/export.hpp"
+
+namespace cukiln {
+
+struct CacheOptions {
+  /// Default: CUKILN_CACHE (1 or 0), else on.
+  std::optional<bool> enabled{};
+  /// Default: CUKILN_CACHE_DIR, else $XDG_CACHE_HOME/cukiln, else ~/.cache/cukiln.
+  std::string directory{};
+  /// Beyond these, what was used longest ago goes. 0 turns that half of the cache off.
+  std::size_t memory_bytes = std::size_t{128} << 20;
+  std::size_t disk_bytes = std::size_t{2} << 30;
+};
+
+/// What became of the compiles of one Engine or Compiler.
+struct CacheCounts {
+  std::size_t memory_hits = 0;  ///< With those that shared a compile in flight.
+  std::size_t disk_hits = 0;
+  std::size_t misses = 0;  ///< The compiler ran, with success or not.
+};
+
+struct CacheInfo {
+  std::string directory{};  ///< The user's own folder within CacheOptions::directory.
+  std::size_t entries = 0;
+  std::size_t bytes = 0;
+};
+
+/// What the cache holds on disk. Throws if its directory is there and cannot be used.
+CUKILN_API CacheInfo cache_info(const CacheOptions& options = {});
+/// Removes the entries on disk and no other file, and tells what it removed.
+CUKILN_API CacheInfo clear_cache(const CacheOptions& options = {});
+
+}  // namespace cukiln

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <string>
+
+namespace cukiln {
+
+/// The processes that run the compiler.
+struct WorkerOptions {
+  /// The most that compile at once. With 0 the host compiles, and the limits below do not hold.
+  /// Default: CUKILN_WORKERS, else what the process's cores and memory allow.
+  std::optional<unsigned> count{};
+  /// For one compile. 0 for no limit.
+  std::chrono::milliseconds timeout = std::chrono::minutes(5);
+  std::size_t memory_bytes = std::size_t{4} << 30;
+  /// How long an idle worker with precompiled headers stays. Others stay for at most 5 seconds.
+  std::chrono::milliseconds idle_timeout = std::chrono::minutes(2);
+  /// Default: CUKILN_WORKER_PROGRAM, else the cukiln-worker beside the library.
+  std::string program{};
+};
+
+}  // namespace cukiln
