@@ -1,13 +1,15 @@
 // What a header adds to the compile of a trivial kernel, as a ratio to the same compile without it.
-#include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdio>
 #include <cukiln/cukiln.hpp>
 #include <string>
 #include <vector>
 
+#include "measure.hpp"
+
 namespace {
+
+using bench::median;
 
 constexpr int rounds = 41;
 
@@ -38,26 +40,18 @@ constexpr auto cases = std::to_array<Case>({
     {"libcu++'s <cuda/std/cmath>", "#include <cuda/std/cmath>", "cuda::std::fabs(1.f)"},
 });
 
-/// Each source is new, so that no cache of NVRTC's or the driver's can answer.
+/// Each source is new from its first line on, so that no cache or precompiled header can answer.
 double compile_time(const cukiln::Compiler& compiler, const Case& entry) {
   static int serial = 0;
-  const auto text = std::string(entry.includes) + "\n__global__ void k" + std::to_string(++serial) +
-                    "(float* o) { o[threadIdx.x] = " + entry.value + "; }";
-  const auto start = std::chrono::steady_clock::now();
-  compiler.compile({"k.cu", text}, "sm_90");
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
+  const auto text = "// " + std::to_string(++serial) + "\n" + entry.includes +
+                    "\n__global__ void k(float* o) { o[threadIdx.x] = " + entry.value + "; }";
+  return bench::milliseconds([&] { compiler.compile({"k.cu", text}, "sm_90"); });
 }
 
 }  // namespace
 
 int main() try {
-  const cukiln::Compiler compiler;
+  const cukiln::Compiler compiler({.cache = {.enabled = false}});
   std::printf("%-32s %10s %8s %7s\n", "", "without ms", "with ms", "ratio");
   for (const auto& entry : cases) {
     std::vector<double> without;

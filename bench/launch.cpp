@@ -9,7 +9,11 @@
 #include <random>
 #include <vector>
 
+#include "measure.hpp"
+
 namespace {
+
+using bench::median;
 
 constexpr auto source = R"(
 __global__ void saxpy(float a, const float* x, float* y, int n) {
@@ -25,11 +29,6 @@ constexpr int elements = 128;
 template <class Function>
 Function* driver_function(const char* name) {
   return reinterpret_cast<Function*>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), name));
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
 }
 
 class Comparison {

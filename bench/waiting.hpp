@@ -1,0 +1,64 @@
+#pragma once
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+/// What the benchmarks of compiling and of the cache share.
+namespace bench {
+
+/// A kernel `k(float* data, int n)` for blocks of 256 threads. No two serial numbers give the same.
+inline std::string kernel_source(const std::string& kind, int serial) {
+  const auto head = "extern \"C\" __global__ void k(float* data, int n) {\n  const float scale = " +
+                    std::to_string(serial) +
+                    " * 1e-6f;\n  const int i = blockIdx.x * blockDim.x + threadIdx.x;\n";
+  if (kind == "saxpy") return head + "  if (i < n) data[i] += scale * data[n + i];\n}\n";
+  if (kind == "CUB") {
+    return "#include <cub/block/block_reduce.cuh>\n" + head + R"(
+  using Reduce = cub::BlockReduce<float, 256>;
+  __shared__ Reduce::TempStorage storage;
+  const float sum = Reduce(storage).Sum(scale * data[n + i]);
+  if (threadIdx.x == 0) data[blockIdx.x] = sum;
+})";
+  }
+  return "#include <curand_kernel.h>\n" + head +
+         (kind == "Philox" ? "  curandStatePhilox4_32_10_t" : "  curandState") + R"( state;
+  curand_init(1234, i, 0, &state);
+  float sum = 0;
+  for (int draw = 0; draw < 100; ++draw) sum += scale * curand_uniform(&state);
+  if (i < n) data[i] = sum;
+})";
+}
+
+/// The numbers that a new process prints.
+inline std::vector<double> numbers_from(std::vector<std::string> command) {
+  std::vector<char*> words(command.size() + 1);
+  for (std::size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0) throw std::runtime_error("cannot make a pipe");
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  pid_t child = 0;
+  int status = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  if (status == 0) waitpid(child, &status, 0);
+  std::array<char, 4096> text{};
+  const bool printed = read(ends[0], text.data(), text.size() - 1) > 0;
+  close(ends[0]);
+  if (status != 0 || !printed) throw std::runtime_error(command[0] + " " + command[1] + " failed");
+  std::vector<double> numbers;
+  std::istringstream stream(text.data());
+  for (double number = 0; stream >> number;) numbers.push_back(number);
+  return numbers;
+}
+
+}  // namespace bench
