@@ -1,11 +1,10 @@
 // The wait for a compile, and the speed of its code, against NVRTC alone. Every cache is off.
-#include <dlfcn.h>
-
 #include <cstdlib>
 #include <cukiln/cukiln.hpp>
 #include <thread>
 
 #include "measure.hpp"
+#include "raw_nvrtc.hpp"
 #include "waiting.hpp"
 
 namespace {
@@ -13,39 +12,9 @@ namespace {
 using bench::kernel_source;
 using bench::median;
 using bench::milliseconds;
+using bench::RawNvrtc;
 
 constexpr auto target = "sm_90a";
-
-/// The toolkit that cukiln uses, with nothing in between. `main` names it in the environment.
-class RawNvrtc {
- public:
-  std::string compile(const std::string& text, const std::string& architecture = target) const {
-    std::vector<std::string> words{"-arch=" + architecture, "--no-cache"};
-    std::istringstream directories(std::getenv("BENCH_HEADERS"));
-    for (std::string directory; std::getline(directories >> std::ws, directory, ',');)
-      words.push_back("-I" + directory);
-    std::vector<const char*> options(words.size());
-    for (std::size_t i = 0; i < words.size(); ++i) options[i] = words[i].c_str();
-    void* program = nullptr;
-    call("nvrtcCreateProgram", &program, text.c_str(), "k.cu", 0, nullptr, nullptr);
-    call("nvrtcCompileProgram", program, static_cast<int>(options.size()), options.data());
-    std::size_t size = 0;
-    call("nvrtcGetCUBINSize", program, &size);
-    std::string cubin(size, '\0');
-    call("nvrtcGetCUBIN", program, cubin.data());
-    call("nvrtcDestroyProgram", &program);
-    return cubin;
-  }
-
- private:
-  template <class... Arguments>
-  void call(const char* name, Arguments... arguments) const {
-    if (reinterpret_cast<int (*)(Arguments...)>(dlsym(library_, name))(arguments...) != 0)
-      throw std::runtime_error(std::string(name) + " failed");
-  }
-
-  void* library_ = dlopen(std::getenv("BENCH_NVRTC"), RTLD_LAZY);
-};
 
 /// In a new process. Both sides pay for loading NVRTC; the second number is without that.
 void time_cold(const std::string& side, const std::string& kind, int count) {
@@ -53,10 +22,10 @@ void time_cold(const std::string& side, const std::string& kind, int count) {
     std::optional<RawNvrtc> nvrtc;
     const double loading = milliseconds([&] { nvrtc.emplace(); });
     const double compiling = milliseconds([&] {
-      if (count == 1) return static_cast<void>(nvrtc->compile(kernel_source(kind, 1)));
+      if (count == 1) return static_cast<void>(nvrtc->compile(kernel_source(kind, 1), target));
       std::vector<std::jthread> threads(count);
       for (int i = 0; i < count; ++i)
-        threads[i] = std::jthread([&, i] { nvrtc->compile(kernel_source(kind, i + 1)); });
+        threads[i] = std::jthread([&, i] { nvrtc->compile(kernel_source(kind, i + 1), target); });
     });
     std::printf("%f %f\n", loading + compiling, compiling);
     return;
@@ -101,7 +70,7 @@ void compare_edits(const RawNvrtc& nvrtc, const std::string& kind) {
   std::vector<double> ours;
   for (int round = 0; round < 5; ++round) {
     ours.push_back(edit(compiler));
-    raw.push_back(milliseconds([&] { nvrtc.compile(kernel_source(kind, serial)); }));
+    raw.push_back(milliseconds([&] { nvrtc.compile(kernel_source(kind, serial), target); }));
   }
   show(kind + ", after an edit", median(raw), median(ours));
   show("  the first of those", median(raw), ours[0]);
@@ -143,11 +112,7 @@ int main(int count, char** words) try {
   }
   setenv("CUKILN_CACHE", "0", 1);
   setenv("CUDA_CACHE_DISABLE", "1", 1);
-  for (const auto& [topic, text] : cukiln::doctor().facts) {
-    const auto paths = text.substr(text.find(' ') + 1);
-    if (topic == "NVRTC") setenv("BENCH_NVRTC", paths.c_str(), 1);
-    if (topic == "headers") setenv("BENCH_HEADERS", paths.c_str(), 1);
-  }
+  RawNvrtc::find();
   std::printf("%-52s %10s %10s %8s %8s\n", "", "NVRTC ms", "cukiln ms", "faster", "time");
   compare_cold("saxpy", 1, 31);
   compare_cold("XORWOW", 1, 5);

@@ -88,15 +88,16 @@ int main() try {
   int n = elements;
   std::array<void*, 4> pointers{&a, &x_address, &y_address, &n};
   int failures = 0;
-  const auto raw_in = [&, function = saxpy.handle()](CUstream_st* queue) {
-    return [&, function, queue] {
+  const auto raw_of = [&](const cukiln::Kernel& kernel, CUstream_st* queue) {
+    return [&, function = kernel.handle(), queue] {
       failures +=
           launch_kernel(function, 1, 1, 1, elements, 1, 1, 0, queue, pointers.data(), nullptr) != 0
               ? 1
               : 0;
     };
   };
-  const auto raw = raw_in(nullptr);
+  const auto raw = raw_of(saxpy, nullptr);
+  const auto raw_in_stream = raw_of(saxpy, stream.handle());
   const auto by_shape = [&] { saxpy({.grid = 1, .block = elements}, a, x, y, n); };
   const auto by_count = [&] { saxpy(cukiln::threads(n), a, x, y, n); };
   const auto in_stream = [&] { saxpy({.threads = n, .stream = stream}, a, x, y, n); };
@@ -108,12 +109,18 @@ int main() try {
   comparison.run("raw against itself", true, raw, raw);
   comparison.run("grid and block", true, raw, by_shape);
   comparison.run("element count", true, raw, by_count);
-  comparison.run("element count, in a stream", true, raw_in(stream.handle()), in_stream);
+  comparison.run("element count, in a stream", true, raw_in_stream, in_stream);
   comparison.run("run-time list, with conversions", true, raw,
                  [&] { saxpy.launch(cukiln::threads(n), list); });
   comparison.run("element count, no context current", false, raw, by_count);
-  comparison.run("element count, in a stream, no context", false, raw_in(stream.handle()),
-                 in_stream);
+  comparison.run("element count, in a stream, no context", false, raw_in_stream, in_stream);
+  const cukiln::Engine reloading({.reload = {.enabled = true}});
+  const auto live = reloading.kernel({"saxpy.cu", source}, "saxpy");
+  live.module().reload(std::string(source) + "\n").wait();  // Now its watcher runs too.
+  comparison.run("live, element count", true, raw_of(live, nullptr),
+                 [&] { live(cukiln::threads(n), a, x, y, n); });
+  comparison.run("live, element count, in a stream", true, raw_of(live, stream.handle()),
+                 [&] { live({.threads = n, .stream = stream}, a, x, y, n); });
   // What a raw launch costs on such a thread: it too has to enter the context and leave it.
   auto* push = driver_function<int(CUctx_st*)>("cuCtxPushCurrent_v2");
   auto* pop = driver_function<int(CUctx_st**)>("cuCtxPopCurrent_v2");

@@ -10,17 +10,16 @@ target_link_libraries(cukiln_objects PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL
 target_compile_options(cukiln_objects PRIVATE -fno-semantic-interposition)
 # The emulator rounds where PTX says, so the compiler must not fuse its operations.
 target_compile_options(cukiln_objects PRIVATE -ffp-contract=off -fno-math-errno)
-embed_kernel_sources(cukiln_objects engine_sources signature_probe.cuh)
-file(GLOB standard_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/kernel_sources"
-     "${PROJECT_SOURCE_DIR}/kernel_sources/std/*.cuh")
-embed_kernel_sources(cukiln_objects standard_sources ${standard_files})
+_cukiln_embed(views cukiln_objects engine_sources ../kernel_sources/signature_probe.cuh)
+file(GLOB standard_files CONFIGURE_DEPENDS ../kernel_sources/std/*.cuh)
+_cukiln_embed(views cukiln_objects standard_sources ${standard_files})
 
 find_path(CUKILN_XXHASH_INCLUDE xxhash.h HINTS ENV CPATH REQUIRED)
 target_include_directories(cukiln_objects SYSTEM PRIVATE "${CUKILN_XXHASH_INCLUDE}")
 
 file(GLOB_RECURSE identity_files CONFIGURE_DEPENDS cache/*pp compile/*pp core/*pp diagnostics/*pp
      platform/*pp ptx/*pp toolkit/*pp ../include/*pp ../kernel_sources/*.cuh)
-set(build_id "${CMAKE_CURRENT_BINARY_DIR}/embedded/source_digest.hpp")
+set(build_id "${CMAKE_CURRENT_BINARY_DIR}/embedded/cukiln_objects/source_digest.hpp")
 add_custom_command(OUTPUT "${build_id}" DEPENDS ${identity_files} VERBATIM
                    COMMAND "${CMAKE_COMMAND}" "-DFILES=${identity_files}" "-DOUTPUT=${build_id}"
                            -P "${PROJECT_SOURCE_DIR}/cmake/build_id.cmake")
@@ -54,9 +53,9 @@ if(CUKILN_BUILD_COMMAND OR CUKILN_BUILD_TESTS)
   target_link_libraries(cukiln_command_values PUBLIC fmt::fmt)
 
   add_executable(cukiln_command cli/compile_command.cpp cli/main.cpp cli/report.cpp cli/request.cpp
-                                cli/run_command.cpp)
+                                cli/run_command.cpp cli/status.cpp cli/watch_command.cpp)
   set_target_properties(cukiln_command PROPERTIES OUTPUT_NAME cukiln)
   target_compile_definitions(cukiln_command PRIVATE CUKILN_VERSION="${PROJECT_VERSION}")
   target_link_libraries(cukiln_command PRIVATE cukiln cukiln_command_values CLI11::CLI11
-                                               nlohmann_json::nlohmann_json)
+                                               nlohmann_json::nlohmann_json Threads::Threads)
 endif()

@@ -3,4 +3,8 @@ target_link_libraries(first_program PRIVATE cukiln::cukiln)
 
 add_executable(demo demo.cpp)
 target_link_libraries(demo PRIVATE cukiln::cukiln)
-embed_kernel_sources(demo demo_sources monte_carlo_pi.cu)
+cukiln_embed(demo kernels ../kernel_sources/monte_carlo_pi.cu)
+
+add_executable(reaction_diffusion reaction_diffusion.cpp)
+target_link_libraries(reaction_diffusion PRIVATE cukiln::cukiln)
+cukiln_embed(reaction_diffusion kernels ../kernel_sources/reaction_diffusion.cu)

@@ -8,7 +8,7 @@
 #include <numbers>
 #include <string>
 
-#include "demo_sources.hpp"
+#include "kernels.hpp"
 
 namespace {
 
@@ -64,8 +64,7 @@ int main() try {
   print_time_since("context", start);
 
   const auto asked = Clock::now();
-  const auto image =
-      engine.compile({"monte_carlo_pi.cu", std::string(demo_sources::monte_carlo_pi_cu)});
+  const auto image = engine.compile(kernels::monte_carlo_pi_cu());
   if (image.cache() == cukiln::CacheUse::hit) {
     print_time_since("cache", asked);
   } else {

@@ -26,8 +26,8 @@ target_compile_definitions(test_support
 function(add_test_file program file suffix)
   string(REGEX REPLACE "_test.cpp$" "${suffix}" test "${file}")
   add_test(NAME ${test} COMMAND ${program} "--source-file=*tests/${file}")
-  set(environment CUKILN_DEVICE= CUKILN_CHECKED= CUKILN_CACHE= CUKILN_WORKERS= ${ARGN}
-      "CUKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+  set(environment CUKILN_DEVICE= CUKILN_CHECKED= CUKILN_CACHE= CUKILN_WORKERS= CUKILN_RELOAD=
+      ${ARGN} "CUKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
   # CUDA maps memory where ASan keeps a guard, and leaks on purpose. GCC's ASan takes a thread-local
   # block 16 bytes into a page for one of glibc 2.19, and then crashes in its leak check; NVRTC's
   # block lands there for about one heap layout in 256.
@@ -43,7 +43,7 @@ endfunction()
 function(add_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support)
-  add_dependencies(${name} cukiln_command fake_driver first_program demo)
+  add_dependencies(${name} cukiln_command fake_driver first_program demo reaction_diffusion)
   foreach(file IN LISTS ARGN)
     if(file MATCHES "_device_test.cpp$")
       add_test_file(${name} ${file} /emulator CUKILN_DEVICE=emulator)
@@ -84,6 +84,8 @@ endif()
 
 add_test_program(device_tests ${device_files})
 target_link_libraries(device_tests PRIVATE cukiln::cukiln)
+# They measure the GPU's free memory.
+set_tests_properties(reload/stress_device/gpu reload/graph_gpu PROPERTIES RUN_SERIAL ON)
 
 add_library(differential OBJECT differential/answers.cpp differential/cases.cpp
             differential/instructions.cpp differential/operands.cpp differential/textures.cpp

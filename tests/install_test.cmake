@@ -23,3 +23,26 @@ execute_process(COMMAND "${CMAKE_COMMAND}" -E env CUKILN_DEVICE=999 "${scratch}/
 if(NOT status EQUAL 1 OR NOT said MATCHES "error\\[no-(driver|device)\\]")
   message(FATAL_ERROR "the first program ended with '${status}' and said: ${said}")
 endif()
+
+# A user's own kernel is embedded with its bytes and its name as they are.
+set(embedding "${scratch}/embeds é")
+file(WRITE "${embedding}/my kernel é.cu" "// \"\\ )\" é\r\n")
+file(WRITE "${embedding}/CMakeLists.txt" [[
+cmake_minimum_required(VERSION 3.22)
+project(embeds CXX)
+find_package(cukiln REQUIRED)
+add_executable(embeds main.cpp)
+target_link_libraries(embeds PRIVATE cukiln::cukiln)
+cukiln_embed(embeds kernels "my kernel é.cu")
+]])
+file(WRITE "${embedding}/main.cpp" [[
+#include "kernels.hpp"
+int main() {
+  const auto source = kernels::my_kernel____cu();
+  return source.name() != "my kernel é.cu" || source.content() != "// \"\\ )\" é\r\n";
+}
+]])
+step("${CMAKE_COMMAND}" -G Ninja -S "${embedding}" -B "${embedding}/build"
+     "-DCMAKE_PREFIX_PATH=${scratch}/moved here" "-DCMAKE_CXX_COMPILER=${CXX}")
+step("${CMAKE_COMMAND}" --build "${embedding}/build")
+step("${embedding}/build/embeds")

@@ -55,7 +55,8 @@ Engine open_engine(const Request& request, Report& report) {
                  .log = compiler.log,
                  .launch_timeout = timeout_of(request),
                  .cache = compiler.cache,
-                 .workers = compiler.workers});
+                 .workers = compiler.workers,
+                 .reload = {.enabled = false}});
   report.device = engine.device();
   if (engine.device().emulated) {
     fmt::print(stderr, "cukiln: emulating {}{}\n", engine.device().architecture,
@@ -95,9 +96,12 @@ CompileStep::CompileStep(const Request& request)
 Image CompileStep::run(const Engine* engine, Report& report) const {
   if (!emit_.empty() && request_.output.empty() && report.json)
     fail_usage("--emit and --json cannot share standard output", "add -o OUT");
-  auto image = request_.arch.empty()
-                   ? engine->compile(source_, options_)
-                   : Compiler(compiler_options(request_)).compile(source_, request_.arch, options_);
+  if (request_.arch.empty()) return deliver(engine->compile(source_, options_), report);
+  const Compiler compiler(compiler_options(request_));
+  return deliver(compiler.compile(source_, request_.arch, options_), report);
+}
+
+Image CompileStep::deliver(const Image& image, Report& report) const {
   report.diagnostics = image.warnings();
   report.compiled = {image.target(), image.kernels(), image.cache()};
   if (!emit_.empty()) emit(image, report);

@@ -1,26 +1,17 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <new>
+#include <stdexcept>
 #include <string_view>
 
 #include "cli/commands.hpp"
+#include "cli/status.hpp"
 
 namespace cukiln::cli {
 namespace {
-
-enum ExitStatus { done = 0, wrong_input = 1, wrong_command_line = 2, machine_lacks = 3 };
-
-ExitStatus status_for(const std::string& code) {
-  constexpr std::array machine{"no-driver",       "no-device",     "driver-too-old",
-                               "missing-toolkit", "out-of-memory", "driver-error"};
-  if (code == "invalid-option") return wrong_command_line;
-  return std::find(machine.begin(), machine.end(), code) != machine.end() ? machine_lacks
-                                                                          : wrong_input;
-}
 
 ExitStatus doctor_command(const Request& request, Report& report) {
   auto machine = doctor(compiler_options(request));
@@ -40,6 +31,14 @@ bool terminal_takes_color() {
   return isatty(STDERR_FILENO) == 1 && setting("NO_COLOR").empty() && setting("TERM") != "dumb";
 }
 
+/// The driver writes a kernel's printf to standard output, so that now leads to standard error.
+std::FILE* take_standard_output() {
+  std::FILE* out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
+  if (out == nullptr) throw std::runtime_error("standard output is not open for writing");
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  return out;
+}
+
 int execute(const std::vector<std::string>& words) {
   Report report;
   // Looked for here, so that a command line that does not parse is reported as JSON too.
@@ -47,38 +46,28 @@ int execute(const std::vector<std::string>& words) {
       std::find(words.begin(), words.end(), "--json") < std::find(words.begin(), words.end(), "--");
   report.text.color = terminal_takes_color();
   std::FILE* out = stdout;
-  std::optional<Request> request;
-  auto status = done;
-  try {
-    request = parse_command_line(words);
-    if (!request) return done;
+  bool has_report = true;
+  auto verdict = done;
+  const auto status = attempt(report, [&] {
+    const auto request = parse_command_line(words);
+    has_report = request.has_value();
+    if (!request) return;
+    report.verbose = request->verbose;
     if (request->color != "auto") report.text.color = request->color == "always";
-    if (report.json) {  // The driver writes a kernel's printf to standard output.
-      out = fdopen(dup(STDOUT_FILENO), "w");
-      if (out == nullptr) return wrong_input;
-      dup2(STDERR_FILENO, STDOUT_FILENO);
-    }
+    if (report.json) out = take_standard_output();
     switch (request->command) {
-      case Request::Command::doctor: status = doctor_command(*request, report); break;
+      case Request::Command::doctor: verdict = doctor_command(*request, report); break;
       case Request::Command::compile: compile_command(*request, report); break;
-      case Request::Command::run: run_command(*request, report); break;
+      case Request::Command::run:
+        request->watch ? watch_command(*request, report, out) : run_command(*request, report);
+        break;
       case Request::Command::bundle: bundle_command(*request, report); break;
       case Request::Command::cache_info: report.cache = {cache_info(), false}; break;
       case Request::Command::cache_clear: report.cache = {clear_cache(), true}; break;
     }
-  } catch (const Error& error) {
-    if (request && request->verbose) std::fputs(error.log().c_str(), stderr);
-    report.diagnostics.insert(report.diagnostics.begin(), error.diagnostics().begin(),
-                              error.diagnostics().end());
-    status = status_for(error.code());
-  } catch (const std::bad_alloc&) {
-    report.diagnostics = {{.code = "out-of-memory",
-                           .message = "the host is out of memory",
-                           .fix = "use smaller buffers"}};
-    status = machine_lacks;
-  }
-  print(report, out);
-  if (std::fflush(out) == 0) return status;
+  });
+  if (has_report) print(report, out);
+  if (std::fflush(out) == 0) return std::max(status, verdict);
   std::perror("cukiln: cannot write the output");
   return wrong_input;
 }

@@ -30,6 +30,7 @@ struct Report {
   };
 
   bool json = false;
+  bool verbose = false;
   TextOptions text;
   std::vector<Diagnostic> diagnostics;
   std::vector<MachineReport::Fact> facts;

@@ -83,6 +83,7 @@ void add_run_options(CLI::App& command, Request& request) {
   add_value(command, "--shared", request.shared_bytes, "BYTES", "Dynamic shared memory");
   command.add_flag("--cooperative", request.cooperative, "Let the whole grid synchronize");
   add_list(command, "--save", request.saves, "POSITION=FILE.npy", "Save a buffer afterwards");
+  command.add_flag("--watch", request.watch, "Run again after each save, until interrupted");
   command.footer(
       "The kernel's arguments follow '--'. Each is a number or a buffer: zeros:N, iota:N,\n"
       "values:1,2,3 or FILE.npy. Where the code has no types, add one: f32:iota:N, i64:7.");
@@ -92,6 +93,7 @@ void add_run_options(CLI::App& command, Request& request) {
 
 std::optional<Request> parse_command_line(std::vector<std::string> words) {
   Request request;
+  request.words = words;
   CLI::App app("Compiles and runs CUDA kernels, and explains what goes wrong.", "cukiln");
   app.set_version_flag("--version", "cukiln " CUKILN_VERSION);
   app.require_subcommand(0, 1);

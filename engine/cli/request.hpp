@@ -10,6 +10,7 @@ namespace cukiln::cli {
 struct Request {
   enum class Command { doctor, compile, run, bundle, cache_info, cache_clear };
 
+  std::vector<std::string> words;  ///< All of it, less the program's name.
   Command command = Command::doctor;
   bool verbose = false;
   std::string color = "auto";
@@ -40,6 +41,7 @@ struct Request {
   std::string cluster;
   std::string shared_bytes = "0";
   bool cooperative = false;
+  bool watch = false;
   std::vector<std::string> saves;
   std::vector<std::string> arguments;
 };

@@ -139,23 +139,20 @@ class Arguments {
 
 }  // namespace
 
-void run_command(const Request& request, Report& report) {
-  const auto launch = parse_launch(request);
-  std::vector<ArgumentSpec> specs;
-  specs.reserve(request.arguments.size());
-  for (const auto& text : request.arguments) specs.push_back(parse_argument(text));
-  const auto saves = parse_saves(request, specs);
-  const CompileStep step(request);
+RunStep::RunStep(const Request& request) : request_(request), launch_(parse_launch(request)) {
+  for (const auto& text : request.arguments) specs_.push_back(parse_argument(text));
+  saves_ = parse_saves(request, specs_);
+}
 
-  const auto engine = open_engine(request, report);
-  const auto kernel = choose_kernel(engine.load(step.run(&engine, report)), request.kernel, specs);
-  const Arguments arguments(engine, specs, kernel.signature());
-  kernel.launch(launch, arguments.list);
+void RunStep::run(const Engine& engine, const Image& image, Report& report) const {
+  const auto kernel = choose_kernel(engine.load(image), request_.kernel, specs_);
+  const Arguments arguments(engine, specs_, kernel.signature());
+  kernel.launch(launch_, arguments.list);
   engine.synchronize();
 
   report.buffers = arguments.download(
-      [&](std::size_t position) { return report.json || saves.contains(position); });
-  for (const auto& [position, path] : saves) {
+      [&](std::size_t position) { return report.json || saves_.contains(position); });
+  for (const auto& [position, path] : saves_) {
     const auto array = report.buffers->find(position);
     if (array == report.buffers->end() || array->second.scalar->dtype.empty()) {
       fail_file(path,
@@ -164,6 +161,13 @@ void run_command(const Request& request, Report& report) {
     }
     write_output(path, to_npy(array->second));
   }
+}
+
+void run_command(const Request& request, Report& report) {
+  const RunStep launch(request);
+  const CompileStep step(request);
+  const auto engine = open_engine(request, report);
+  launch.run(engine, step.run(&engine, report), report);
 }
 
 }  // namespace cukiln::cli

@@ -79,7 +79,7 @@ class ArchiveWriter {
       put(std::size_t{value ? 1U : 0U});
       if (value) put(*value);
     } else {
-      std::apply([this](const auto&... field) { (put(field), ...); },
+      std::apply([this](const auto&... field) { (this->put(field), ...); },
                  fields_of(const_cast<T&>(value)));
     }
   }
@@ -134,7 +134,7 @@ class ArchiveReader {
     } else if constexpr (HasStandIn<T>) {
       value = get<T>();
     } else {
-      std::apply([this](auto&... field) { (fill(field), ...); }, fields_of(value));
+      std::apply([this](auto&... field) { (this->fill(field), ...); }, fields_of(value));
     }
   }
 

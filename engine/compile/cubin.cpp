@@ -3,8 +3,10 @@
 #include <elf.h>
 
 #include <map>
+#include <set>
 
 #include "compile/byte_reader.hpp"
+#include "platform/digest.hpp"
 
 // NVIDIA does not document its ELF extensions. The values here are those that CUDA 12 and 13 write;
 // tests compare what is read with nvcc's input and with the driver's answers.
@@ -116,7 +118,10 @@ class ElfFile {
       const auto data = content(entry);
       section(entry.sh_link);
       if (name.starts_with(".nv.info")) for_each_attribute(data, [](const auto&, const auto&) {});
-      if (entry.sh_type == SHT_REL || entry.sh_type == SHT_RELA) check_relocations(entry);
+      if (entry.sh_type == SHT_REL || entry.sh_type == SHT_RELA) {
+        check_relocations(entry);
+        relocated_.insert(entry.sh_info);
+      }
       by_name_.emplace(name, data);
       sizes_.emplace(name, entry.sh_size);
     }
@@ -193,6 +198,14 @@ class ElfFile {
     return static_cast<int>(threads);
   }
 
+  Initializer initializer(const Elf64_Sym& entry) const {
+    if (entry.st_shndx >= SHN_LORESERVE) return {};
+    const auto all = content(section(entry.st_shndx)).bytes();
+    const auto bytes = all.substr(std::min<std::size_t>(entry.st_value, all.size()), entry.st_size);
+    const bool is_zero = bytes.find_first_not_of('\0') == std::string_view::npos;
+    return {is_zero ? "" : digest_of(bytes), relocated_.contains(entry.st_shndx)};
+  }
+
   std::optional<Symbol> describe(const Elf64_Sym& entry, std::string_view name) const {
     const auto type = ELF64_ST_TYPE(entry.st_info);
     const auto binding = ELF64_ST_BIND(entry.st_info);
@@ -207,6 +220,7 @@ class ElfFile {
       const auto space = entry.st_other & sto_space_mask;
       symbol.kind = Symbol::Kind::variable;
       symbol.size = entry.st_size;
+      symbol.initializer = initializer(entry);
       symbol.space = space == sto_shared ? ".shared" : space == sto_constant ? ".const" : ".global";
     } else if ((entry.st_other & sto_entry) != 0) {
       symbol.kind = Symbol::Kind::kernel;
@@ -234,6 +248,7 @@ class ElfFile {
   std::vector<Elf64_Shdr> sections_;
   std::map<std::string_view, ByteReader> by_name_;
   std::map<std::string_view, std::size_t> sizes_;
+  std::set<std::uint64_t> relocated_;  // The sections that hold addresses.
 };
 
 }  // namespace

@@ -18,6 +18,14 @@ using FindHeader = decltype(Options::find_header);
 /// as long as each look would see the same.
 class Dependencies {
  public:
+  /// The cheapest first.
+  enum class Look : std::uint8_t { stamp, presence, location, content, callback };
+  using Answers = std::map<std::pair<Look, std::string>, std::string>;
+
+  /// For any look but a callback.
+  static std::string answer_to(Look look, const std::string& subject);
+  const Answers& answers() const { return answers_; }
+
   /// These act like the functions in platform/files.hpp, and take note.
   bool is_file(const std::string& path);
   std::string real_path(const std::string& path);
@@ -47,14 +55,10 @@ class Dependencies {
   auto fields() { return std::tie(answers_, obstacle_); }
 
  private:
-  /// The cheapest first.
-  enum class Look : std::uint8_t { stamp, presence, location, content, callback };
-
-  static std::string answer_to(Look look, const std::string& subject);
   const std::string& ask(Look look, const std::string& subject);
   void note(Look look, const std::string& subject, const std::string& answer);
 
-  std::map<std::pair<Look, std::string>, std::string> answers_;
+  Answers answers_;
   std::string obstacle_;
 };
 

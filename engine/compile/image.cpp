@@ -36,8 +36,8 @@ std::vector<Signature> Image::kernels() const {
 
 namespace detail {
 
-const ImageData& data_of(const Image& image) {
-  return *image.data_;
+const std::shared_ptr<const ImageData>& shared_data_of(const Image& image) {
+  return image.data_;
 }
 
 void describe_contents(const std::vector<Unit>& units, ImageData& image) {
@@ -58,7 +58,8 @@ void describe_contents(const std::vector<Unit>& units, ImageData& image) {
              symbol.required_block, usage[symbol.name]});
       } else if (symbol.space != ".shared" && !symbol.name.starts_with('$') &&
                  !is_probe(symbol.name)) {
-        image.variables.push_back({demangle(symbol.name), symbol.name, symbol.size, symbol.scalar});
+        image.variables.push_back(
+            {demangle(symbol.name), symbol.name, symbol.size, symbol.scalar, symbol.initializer});
       }
     }
   }

@@ -24,6 +24,7 @@ struct ImageVariable {
   std::string symbol;
   std::size_t size = 0;
   Type scalar{};  ///< Unknown unless the variable is one number.
+  Initializer initializer{};
 };
 
 struct ImageData {
@@ -43,6 +44,10 @@ struct ImageData {
   std::string log{};
   std::vector<StageTime> times{};
 };
+
+inline const ImageData& data_of(const Image& image) {
+  return *shared_data_of(image);
+}
 
 /// Lists the kernels and variables of `units` in `image`, which has its cubin.
 void describe_contents(const std::vector<Unit>& units, ImageData& image);

@@ -9,7 +9,13 @@ Source::Source(std::string name, std::string content)
 
 Source Source::file(const std::string& path) {
   Source source(path, detail::read_file(path));
-  source.path_ = detail::absolute_path(path);
+  source.origin_ = source.path_ = detail::absolute_path(path);
+  return source;
+}
+
+Source Source::embedded(std::string name, std::string content, const std::string& path) {
+  Source source(std::move(name), std::move(content));
+  source.origin_ = detail::absolute_path(path);
   return source;
 }
 

@@ -3,9 +3,11 @@
 #include <cstdint>
 
 #include "core/workshop.hpp"
+#include "device/moving_memory.hpp"
 #include "device/stream.hpp"
 #include "device/texture.hpp"
-#include "module/state.hpp"
+#include "platform/files.hpp"
+#include "reload/reloader.hpp"
 
 namespace cukiln {
 namespace {
@@ -32,6 +34,7 @@ Engine::Engine(const EngineOptions& options) : launch_timeout_(options.launch_ti
   workshop_ = std::make_shared<detail::Workshop>(
       CompilerOptions{options.toolkit_dir, options.log, options.cache, options.workers},
       device_->driver_version());
+  reloader_ = std::make_shared<detail::Reloader>(options.reload, workshop_);
   workshop_->log().write(LogLevel::info, fmt::format("using device {}: {} ({})", device().index,
                                                      device().name, device().architecture));
 }
@@ -62,8 +65,7 @@ CacheCounts Engine::cache_counts() const {
 
 Module Engine::load(const Image& image) const {
   Module module;
-  module.state_ = std::make_shared<detail::ModuleState>(
-      detail::ModuleState{device_, image.data_, device_->load(*image.data_, {launch_timeout_})});
+  module.state_ = reloader_->load(device_, image.data_, image.recipe_.get(), {launch_timeout_});
   workshop_->log().write(LogLevel::debug, "loaded " + image.data_->name);
   return module;
 }
@@ -76,6 +78,19 @@ Kernel Engine::kernel(const Source& source, std::string_view name, const Options
   auto with_name = options;
   with_name.kernels.emplace_back(name);
   return module(source, with_name).kernel(name);
+}
+
+std::size_t Engine::apply_reloads() const {
+  return reloader_->apply();
+}
+
+Watch Engine::watch(const Source& source, const Options& options,
+                    std::function<void(const Reload&)> callback) const {
+  Watch watch;
+  watch.state_ = reloader_->watch(
+      {{source, options, destination_of(*device_)}, nullptr, detail::current_directory()},
+      std::move(callback));
+  return watch;
 }
 
 std::shared_ptr<void> Engine::allocate(std::size_t count, std::size_t element_size,
@@ -96,8 +111,9 @@ detail::Memory Engine::memory(const void* address, std::size_t count,
 Texture Engine::make_texture(const detail::Texels& texels, const TextureOptions& options,
                              bool in_place) const {
   if (texels.device != nullptr)
-    device_->require_own(texels.device->owner, "the source of the texels");
-  const auto layout = plan_texture(texels, options, in_place);
+    device_->require_own(device_of(texels.device->owner), "the source of the texels");
+  auto layout = plan_texture(texels, options, in_place);
+  if (in_place && texels.device->owner.moves) layout.in_place = texels.device->exposed_address();
   Texture texture;
   texture.state_ = std::make_shared<detail::TextureState>(
       detail::TextureState{device_, layout, device_->create_texture(layout)});

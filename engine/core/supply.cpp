@@ -40,10 +40,10 @@ Supply::Supply(const CompilerOptions& options, Version driver)
       pool_(options.workers),
       own_tools_(settings_) {}
 
-Supply::Delivery Supply::get(const BuildRequest& request) {
+Supply::Delivery Supply::get(const BuildRequest& request, const std::atomic<bool>* stop) {
   // The files of a dump are written by the compile.
   const bool uses_cache = *options_.cache.enabled && request.options.dump_dir.empty();
-  Ticket ticket{request, encode(request), {}, uses_cache};
+  Ticket ticket{request, encode(request), {}, uses_cache, stop};
   ticket.key = digest_of(identity_ + digest_of(ticket.encoded));
   if (auto result = find_in_memory(ticket)) return {std::move(result), CacheUse::hit};
   return share_or_fetch(ticket);
@@ -114,7 +114,7 @@ SharedResult Supply::find_on_disk(const Ticket& ticket) {
   auto [result, bytes] = disk_.find(ticket.key, ticket.request.options.find_header);
   if (!result) return nullptr;
   ++disk_hits_;
-  memory_.store(ticket.key, result, bytes);
+  if (ticket.stop == nullptr) memory_.store(ticket.key, result, bytes);
   return result;
 }
 
@@ -124,7 +124,7 @@ Supply::Delivery Supply::compile(const Ticket& ticket) {
   std::optional<Diagnostic> warning;
   try {
     if (options_.workers.count != 0U)
-      result = pool_.compile(settings_, ticket.request, ticket.encoded);
+      result = pool_.compile(settings_, ticket.request, ticket.encoded, ticket.stop);
   } catch (const NoWorker& failure) {
     if (!warned_of_worker_.exchange(true)) warning = missing_worker(failure);
   }
@@ -142,7 +142,7 @@ void Supply::store(const Ticket& ticket, const SharedResult& result) {
                       fmt::format("{} is not cached: {}", ticket.request.source.name(), obstacle));
   }
   const auto encoded = encode(*result);
-  memory_.store(ticket.key, result, encoded.size());
+  if (ticket.stop == nullptr) memory_.store(ticket.key, result, encoded.size());
   if (options_.cache.disk_bytes == 0 || disk_.path().empty()) return;
   const auto problem = disk_.store(ticket.key, encoded);
   if (!problem.empty() && !warned_of_disk_.exchange(true))

@@ -29,7 +29,9 @@ class Supply {
   /// `options` has its defaults filled in.
   Supply(const CompilerOptions& options, Version driver);
 
-  Delivery get(const BuildRequest& request);
+  /// `stop` is for the compile of an edit. Setting it may make this throw Stopped. The result is
+  /// not kept in memory, which a day of edits would fill.
+  Delivery get(const BuildRequest& request, const std::atomic<bool>* stop);
   CacheCounts counts() const { return {memory_hits_, disk_hits_, misses_}; }
   unsigned parallelism() { return pool_.size(); }
 
@@ -39,6 +41,7 @@ class Supply {
     std::string encoded;
     std::string key;
     bool uses_cache;
+    const std::atomic<bool>* stop;
   };
 
   Delivery share_or_fetch(const Ticket& ticket);

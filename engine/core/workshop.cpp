@@ -5,8 +5,10 @@
 #include "cache/bundle.hpp"
 #include "compile/build.hpp"
 #include "compile/input.hpp"
+#include "compile/recipe.hpp"
 #include "core/supply.hpp"
 #include "core/tasks.hpp"
+#include "platform/files.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -28,15 +30,19 @@ CompilerOptions with_defaults(CompilerOptions options) {
   return options;
 }
 
-/// So that the host is asked for each header once, though both the cache and the compiler want it.
-FindHeader remembering(FindHeader callback) {
+/// Asks the host for each header once, though both the cache and the compiler want it. Without a
+/// callback, it only repeats.
+struct RememberedHeaders {
   using Answers = std::map<std::string, std::optional<std::string>, std::less<>>;
-  return [callback = std::move(callback),
-          answers = std::make_shared<Answers>()](std::string_view name) {
-    const auto known = answers->find(name);
-    return (known != answers->end() ? known : answers->emplace(name, callback(name)).first)->second;
-  };
-}
+
+  FindHeader callback;
+  std::shared_ptr<Answers> answers = std::make_shared<Answers>();
+
+  std::optional<std::string> operator()(std::string_view name) const {
+    if (const auto known = answers->find(name); known != answers->end()) return known->second;
+    return callback ? answers->emplace(name, callback(name)).first->second : std::nullopt;
+  }
+};
 
 /// Machine code that needs no linking is loaded on a machine with no toolkit, and is not cached.
 std::optional<BuildResult> build_without_tools(const BuildRequest& request) {
@@ -73,16 +79,18 @@ CacheCounts Workshop::counts() {
   return machinery().supply.counts();
 }
 
-Image Workshop::obtain(const BuildRequest& request) {
+Image Workshop::obtain(const BuildRequest& request, const std::atomic<bool>* stop,
+                       SharedResult& result) {
   if (kind_of(request.source) == InputKind::bundle && request.options.link.empty()) {
     auto data = choose_image(request.source, request.destination, driver_);
     data.checked = data.checked || request.options.checked;
     return Image(std::make_shared<const ImageData>(std::move(data)));
   }
   auto direct = build_without_tools(request);
-  const auto [result, cache, warning] =
+  const auto [delivered, cache, warning] =
       direct ? Supply::Delivery{std::make_shared<const BuildResult>(std::move(*direct))}
-             : machinery().supply.get(request);
+             : machinery().supply.get(request, stop);
+  result = delivered;
   if (!result->image) {
     auto diagnostics = result->diagnostics;
     if (warning) diagnostics.push_back(*warning);
@@ -95,12 +103,37 @@ Image Workshop::obtain(const BuildRequest& request) {
 }
 
 Image Workshop::compile(BuildRequest request) {
+  SharedResult result;
+  return compile(std::move(request), nullptr, result);
+}
+
+Attempt Workshop::attempt(BuildRequest request, const std::atomic<bool>& stop) {
+  Attempt attempt;
+  SharedResult result;
+  const auto name = request.source.name();
+  try {
+    attempt.image = compile(std::move(request), &stop, result);
+  } catch (const Stopped&) {
+  } catch (const Error& error) {
+    attempt.diagnostics = error.diagnostics();
+  } catch (const std::exception& error) {  // From find_header, or for want of memory.
+    attempt.diagnostics = {
+        {.code = code::compile_error,
+         .message = fmt::format("an exception ended the compile: {}", error.what()),
+         .file = name,
+         .fix = "remove its cause, and save again"}};
+  }
+  if (result) attempt.dependencies = result->dependencies;
+  return attempt;
+}
+
+Image Workshop::compile(BuildRequest request, const std::atomic<bool>* stop, SharedResult& result) {
   auto& options = request.options;
   validate_options(options);
   options.checked = options.checked || environment_flag("CUKILN_CHECKED").value_or(false);
-  if (options.find_header) options.find_header = remembering(std::move(options.find_header));
+  if (options.find_header) options.find_header = RememberedHeaders{std::move(options.find_header)};
   const auto start = std::chrono::steady_clock::now();
-  auto image = obtain(request);
+  const auto image = obtain(request, stop, result);
   for (const auto& name : options.kernels) find_kernels(data_of(image), name);
 
   const std::chrono::duration<double, std::milli> spent = std::chrono::steady_clock::now() - start;
@@ -110,23 +143,28 @@ Image Workshop::compile(BuildRequest request) {
                          request.source.name(), image.target(), spent.count()));
   for (const auto& warning : image.warnings()) log_.write(LogLevel::warning, to_text(warning));
   if (!image.log().empty()) log_.write(LogLevel::debug, image.log());
-  return image;
+  if (options.find_header) options.find_header.target<RememberedHeaders>()->callback = nullptr;
+  return Image(
+      shared_data_of(image), image.cache(),
+      std::make_shared<const Recipe>(Recipe{std::move(request), result, current_directory()}));
+}
+
+void Workshop::run_later(std::function<void()> task) {
+  auto& [supply, tasks] = machinery();
+  // More threads than workers, as some wait for another's compile.
+  tasks.add(std::move(task), 2 * supply.parallelism() + 2);
 }
 
 std::future<Image> Workshop::compile_async(BuildRequest request) {
   auto promise = std::make_shared<std::promise<Image>>();
   auto future = promise->get_future();
-  auto& [supply, tasks] = machinery();
-  // More threads than workers, as some wait for another's compile.
-  tasks.add(
-      [this, promise, request = std::move(request)]() mutable {
-        try {
-          promise->set_value(compile(std::move(request)));
-        } catch (...) {
-          promise->set_exception(std::current_exception());
-        }
-      },
-      2 * supply.parallelism() + 2);
+  run_later([this, promise, request = std::move(request)]() mutable {
+    try {
+      promise->set_value(compile(std::move(request)));
+    } catch (...) {
+      promise->set_exception(std::current_exception());
+    }
+  });
   return future;
 }
 

@@ -14,6 +14,7 @@
 #include "cukiln/device.hpp"
 #include "cukiln/stream.hpp"
 #include "cukiln/texture.hpp"
+#include "platform/fair_mutex.hpp"
 #include "platform/log.hpp"
 #include "toolkit/architecture.hpp"
 
@@ -49,9 +50,9 @@ struct Shape {
 
 struct FunctionLimits {
   int registers = 0;
+  int max_threads = 0;
   std::size_t shared_bytes = 0;  ///< Static.
   std::size_t local_bytes = 0;
-  int max_threads = 0;
   Extent required_block{};  ///< Zeros for none.
   Extent required_cluster{};
 };
@@ -62,11 +63,13 @@ struct BlockAdvice {
   std::uint16_t blocks;
 };
 
-class DeviceFunction {
+/// The driver evicts it from the cache in each launch, so what a launch reads fits in two lines.
+class alignas(64) DeviceFunction {
  public:
+  explicit DeviceFunction(const std::string& name) : name_(std::make_unique<std::string>(name)) {}
   virtual ~DeviceFunction() = default;
 
-  const std::string& name() const { return name_; }
+  const std::string& name() const { return *name_; }
   const FunctionLimits& limits() const { return limits_; }
   BlockAdvice advise(std::uint32_t shared_bytes) {
     auto last = last_advice_.load(std::memory_order_relaxed);
@@ -82,7 +85,6 @@ class DeviceFunction {
  protected:
   virtual BlockAdvice compute_advice(std::uint32_t shared_bytes) = 0;
 
-  std::string name_;
   FunctionLimits limits_;
 
  private:
@@ -92,6 +94,7 @@ class DeviceFunction {
     BlockAdvice advice;
   };
   std::atomic<RememberedAdvice> last_advice_{RememberedAdvice{}};
+  std::unique_ptr<std::string> name_;
 };
 
 /// Destroying a module waits for the work that may use it.
@@ -103,10 +106,13 @@ class DeviceModule {
   virtual DeviceFunction& function(const ImageKernel& kernel) = 0;
   virtual void* variable(const ImageVariable& variable) = 0;
   virtual CUmod_st* handle() const = 0;
+  /// Whether a graph that captured one of its launches is alive. Known only if it is replaceable.
+  virtual bool is_in_a_graph() const = 0;
 };
 
 struct LoadSettings {
   std::chrono::milliseconds time_limit{};  ///< Of a launch, where one can be stopped. 0 for none.
+  bool replaceable = false;                ///< A reload may replace it.
 };
 
 struct TextureLayout {
@@ -161,6 +167,9 @@ class Device {
   virtual std::unique_ptr<DeviceModule> load(const ImageData& image,
                                              const LoadSettings& settings) = 0;
 
+  /// A swap of a module's code holds this alone. What must not meet one shares it.
+  FairMutex& swap_lock() { return swap_lock_; }
+
   virtual std::shared_ptr<void> allocate(std::size_t bytes, bool on_host) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes, CopyDirection direction,
                     CUstream_st* stream) = 0;
@@ -172,6 +181,8 @@ class Device {
   virtual std::shared_ptr<CUstream_st> create_stream() = 0;
   /// Throws unless a stream that the host made belongs to this device.
   virtual void require_own(CUstream_st* stream) = 0;
+  /// For the default stream: whether a stream that it waits for is.
+  virtual bool is_capturing(CUstream_st* stream) = 0;
   virtual std::shared_ptr<CUevent_st> record(CUstream_st* stream) = 0;
   virtual void wait(CUstream_st* stream, CUevent_st* event) = 0;
   virtual double milliseconds_between(CUevent_st* start, CUevent_st* end) = 0;
@@ -190,6 +201,7 @@ class Device {
  private:
   DeviceInfo info_;
   Architecture architecture_;
+  FairMutex swap_lock_;
 };
 
 /// `choice` is EngineOptions::device.

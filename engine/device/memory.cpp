@@ -1,5 +1,7 @@
+#include <algorithm>
+
 #include "cukiln/buffer.hpp"
-#include "device/device.hpp"
+#include "device/moving_memory.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 
@@ -16,22 +18,27 @@ void require_length(const Memory& memory, std::size_t count, std::size_t element
        "give both sides the same length; subview(first, count) takes a part");
 }
 
+/// `queue` gets the address of `memory`, and that of `other` or null.
 template <class Queue>
-void run_in(const Memory& memory, const StreamRef* stream, const Queue& queue) {
+void run_in(const Memory& memory, const Memory& other, const StreamRef* stream,
+            const Queue& queue) {
   if (memory.bytes == 0) return;
   auto* handle = stream != nullptr ? memory.device->handle_of(*stream) : nullptr;
-  queue(*memory.device, handle);
+  {
+    const Anchor anchor(std::array{memory.owner, other.owner}, handle);
+    queue(anchor.resolve(memory.owner, memory.address), anchor.resolve(other.owner, other.address),
+          handle);
+  }
   if (stream == nullptr) memory.device->synchronize(handle);
 }
 
-void copy_in(const Memory& memory, const StreamRef* stream, void* to, const void* from,
-             CopyDirection direction) {
-  run_in(memory, stream, [&](Device& device, CUstream_st* handle) {
-    device.copy(to, from, memory.bytes, direction, handle);
-  });
-}
-
 }  // namespace
+
+void* Memory::exposed_address() const {
+  const Anchor anchor({&owner, 1}, nullptr);
+  MovingMemory::of(owner)->expose();
+  return anchor.resolve(owner, address);
+}
 
 Memory Memory::slice(std::size_t first, std::size_t count, std::size_t element_size) const {
   const auto size = bytes / element_size;
@@ -55,32 +62,39 @@ void Memory::require_elements(std::size_t size, std::size_t alignment) const {
 void Memory::read(void* host, std::size_t count, std::size_t element_size,
                   const StreamRef* stream) const {
   require_length(*this, count, element_size, "on the host");
-  copy_in(*this, stream, host, address, CopyDirection::to_host);
+  run_in(*this, {}, stream, [&](void* from, void*, CUstream_st* handle) {
+    device->copy(host, from, bytes, CopyDirection::to_host, handle);
+  });
 }
 
 void Memory::write(const void* host, std::size_t count, std::size_t element_size,
                    const StreamRef* stream) const {
   require_length(*this, count, element_size, "on the host");
-  copy_in(*this, stream, address, host, CopyDirection::to_device);
+  run_in(*this, {}, stream, [&](void* to, void*, CUstream_st* handle) {
+    device->copy(to, host, bytes, CopyDirection::to_device, handle);
+  });
 }
 
 void Memory::copy_from(const Memory& source, std::size_t element_size,
                        const StreamRef* stream) const {
   require_length(*this, source.bytes / element_size, element_size, "in the source");
-  if (bytes == 0 || source.address == address) return;
-  device->require_own(source.owner, "the source of the copy");
-  const auto from = reinterpret_cast<std::uintptr_t>(source.address);
-  const auto to = reinterpret_cast<std::uintptr_t>(address);
-  if (from < to + bytes && to < from + bytes) {
-    fail(code::invalid_argument, "the two sides of the copy overlap",
-         "copy through another buffer");
-  }
-  copy_in(*this, stream, address, source.address, CopyDirection::on_device);
+  if (bytes == 0) return;
+  device->require_own(device_of(source.owner), "the source of the copy");
+  run_in(*this, source, stream, [&](void* to, void* from, CUstream_st* handle) {
+    if (to == from) return;
+    const auto [low, high] =
+        std::minmax({reinterpret_cast<std::uintptr_t>(to), reinterpret_cast<std::uintptr_t>(from)});
+    if (high - low < bytes) {
+      fail(code::invalid_argument, "the two sides of the copy overlap",
+           "copy through another buffer");
+    }
+    device->copy(to, from, bytes, CopyDirection::on_device, handle);
+  });
 }
 
 void Memory::zero(const StreamRef* stream) const {
-  run_in(*this, stream,
-         [this](Device& target, CUstream_st* handle) { target.zero(address, bytes, handle); });
+  run_in(*this, {}, stream,
+         [this](void* start, void*, CUstream_st* handle) { device->zero(start, bytes, handle); });
 }
 
 }  // namespace cukiln::detail

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "device/arguments.hpp"
+#include "device/moving_memory.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 
@@ -114,10 +115,11 @@ void Texture::write(const detail::Texels& texels, const StreamRef* stream) const
                     texels.count, name_of(*texels.element)),
         "pass the same type and number of elements that it was made from");
   }
-  if (texels.device != nullptr)
-    device->require_own(texels.device->owner, "the source of the texels");
+  const auto owner = texels.device != nullptr ? texels.device->owner : detail::DeviceTag{};
+  device->require_own(device_of(owner), "the source of the texels");
   auto* handle = stream != nullptr ? device->handle_of(*stream) : nullptr;
-  texture->write(texels.address, texels.device != nullptr, handle);
+  texture->write(detail::Anchor({&owner, 1}, handle).resolve(owner, texels.address),
+                 texels.device != nullptr, handle);
   if (stream == nullptr) device->synchronize(handle);
 }
 

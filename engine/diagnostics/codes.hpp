@@ -41,6 +41,7 @@ inline constexpr auto invalid_handle = "invalid-handle";
 inline constexpr auto wrong_device = "wrong-device";
 inline constexpr auto forked_process = "forked-process";
 inline constexpr auto not_emulated = "not-emulated";
+inline constexpr auto incompatible_edit = "incompatible-edit";
 
 // Faults in a kernel.
 inline constexpr auto kernel_fault = "kernel-fault";

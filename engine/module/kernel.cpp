@@ -33,8 +33,7 @@ constexpr std::size_t max_arguments = 32'764;
   detail::fail(std::move(result));
 }
 
-const KernelState::Overload& only_overload(const std::shared_ptr<const KernelState>& handle) {
-  const auto& state = detail::require(handle, "the kernel");
+const KernelState::Overload& only_overload(const KernelState& state) {
   if (state.overloads.size() > 1)
     fail_overloaded(state, detail::code::ambiguous_kernel, "so it is not one kernel");
   return state.overloads[0];
@@ -119,18 +118,55 @@ int conversions(const Signature& signature, Arguments arguments) {
   return overload.function;
 }
 
-}  // namespace
-
-detail::KernelState::KernelState(std::shared_ptr<ModuleState> owner, std::string_view name)
-    : device(owner->device.get()), module(std::move(owner)) {
-  for (const auto* found : find_kernels(*module->image, name))
-    overloads.push_back({found, &module->code->function(*found)});
-  first_function = overloads[0].function;
-  const auto& parameters = overloads[0].kernel->signature.parameters;
-  if (overloads.size() > 1 || parameters.size() > keys.size()) return;
-  key_count = parameters.size();
-  for (std::size_t i = 0; i < key_count; ++i) keys[i] = key_of(parameters[i]);
+bool has_moving_memory(Arguments arguments) {
+  return std::any_of(arguments.begin(), arguments.end(),
+                     [](const ArgumentData& argument) { return argument.owner.moves; });
 }
+
+/// Does nothing, and returns false, if an argument has to be anchored first.
+[[gnu::always_inline]] inline bool try_launch(const KernelState& state, const Launch& launch,
+                                              Arguments arguments, void** values) {
+  auto* function = state.first_function;
+  if (arguments.size() == state.key_count) [[likely]] {
+    bool is_untouched = true;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (passes_as_it_is(state.keys[i], arguments[i], state.device)) [[likely]]
+        continue;
+      if (std::exchange(is_untouched, false) && has_moving_memory(arguments)) return false;
+      convert(*state.device, state.overloads[0].kernel->signature, i, arguments[i]);
+    }
+  } else {
+    if (has_moving_memory(arguments)) return false;
+    function = resolve_and_convert(state, arguments);
+  }
+  detail::Shape shape{.stream = state.device->handle_of(launch.stream)};
+  if (plan_launch(launch, *function, state.device->info(), shape)) function->launch(shape, values);
+  return true;
+}
+
+/// For a kernel whose code is about to be swapped, and for arguments that a swap would move.
+[[gnu::noinline]] void launch_between_swaps(const KernelState& state, const Launch& launch,
+                                            Arguments arguments, void** values) {
+  auto& device = *state.device;
+  auto* stream = device.handle_of(launch.stream);
+  state.module.catch_up(stream);
+  for (auto& argument : arguments) {
+    const auto* memory = detail::MovingMemory::of(argument.owner);
+    if (memory != nullptr && &memory->device() == &device) memory->catch_up(stream);
+  }
+  const std::shared_lock no_swap(device.swap_lock());
+  for (auto& argument : arguments) {
+    const auto* memory = detail::MovingMemory::of(argument.owner);
+    if (memory != nullptr && &memory->device() == &device) {
+      argument.bits =
+          reinterpret_cast<std::uintptr_t>(memory->resolve(std::bit_cast<void*>(argument.bits)));
+    }
+    argument.owner = device_of(argument.owner);
+  }
+  try_launch(state, launch, arguments, values);
+}
+
+}  // namespace
 
 void Argument::own_data() {
   auto copy = std::make_shared<std::string>(static_cast<const char*>(data_.data), data_.bits);
@@ -146,19 +182,11 @@ Argument Argument::from_bytes(std::span<const std::byte> bytes) {
 }
 
 [[gnu::hot]] void Kernel::queue(const Launch& launch, Arguments arguments, void** values) const {
-  const auto& state = detail::require(state_, "the kernel");
-  auto* function = state.first_function;
-  if (arguments.size() == state.key_count) [[likely]] {
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      if (passes_as_it_is(state.keys[i], arguments[i], state.device)) [[likely]]
-        continue;
-      convert(*state.device, state.overloads[0].kernel->signature, i, arguments[i]);
-    }
-  } else {
-    function = resolve_and_convert(state, arguments);
-  }
-  detail::Shape shape{.stream = state.device->handle_of(launch.stream)};
-  if (plan_launch(launch, *function, state.device->info(), shape)) function->launch(shape, values);
+  auto& state = detail::require(state_, "the kernel");
+  if (const detail::Gate::Pass pass(state.gate);
+      pass && try_launch(state, launch, arguments, values))
+    return;
+  launch_between_swaps(state, launch, arguments, values);
 }
 
 [[gnu::hot]] void Kernel::launch(const Launch& launch, std::span<const Argument> arguments) const {
@@ -173,18 +201,23 @@ Argument Argument::from_bytes(std::span<const std::byte> bytes) {
 }
 
 Signature Kernel::signature() const {
-  return only_overload(state_).kernel->signature;
+  // No edit changes it, so there is no need to catch up.
+  const std::shared_lock no_swap(detail::require(state_, "the kernel").device->swap_lock());
+  return only_overload(*state_).kernel->signature;
 }
 
 KernelResources Kernel::resources() const {
-  const auto& overload = only_overload(state_);
+  const auto no_swap = detail::require(state_, "the kernel").module.steady();
+  const auto& overload = only_overload(*state_);
   const auto& limits = overload.function->limits();
   return {limits.registers, limits.shared_bytes, limits.local_bytes, overload.kernel->spill_bytes,
           limits.max_threads};
 }
 
 CUfunc_st* Kernel::handle() const {
-  return only_overload(state_).function->handle();
+  const auto no_swap = detail::require(state_, "the kernel").module.steady();
+  state_->module.code().exposed = true;
+  return only_overload(*state_).function->handle();
 }
 
 }  // namespace cukiln

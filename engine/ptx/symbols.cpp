@@ -3,7 +3,9 @@
 #include <map>
 #include <set>
 
+#include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
+#include "platform/digest.hpp"
 
 namespace cukiln::detail::ptx {
 namespace {
@@ -17,6 +19,21 @@ Type type_of_variable(const Variable& variable) {
   if (variable.type == ".f32" || variable.type == ".f64") return {TypeKind::floating, size};
   const bool integer = size > 0 && (variable.type[1] == 'u' || variable.type[1] == 's');
   return {integer ? TypeKind::integer : TypeKind::unknown, size};
+}
+
+Initializer initializer_of(const Variable& variable) {
+  std::string values;
+  bool has_addresses = false;
+  for (const auto& value : variable.initializer) {
+    const auto symbol = value.symbol;
+    if (value.bits == 0 && symbol.empty()) continue;
+    const std::array numbers{value.index * size_of_type(variable.type), value.bits, value.mask};
+    values.append(reinterpret_cast<const char*>(numbers.data()), sizeof(numbers));
+    has_addresses = has_addresses || !symbol.empty();
+    // Other edits renumber the strings, and change the mangling of what is static.
+    if (!symbol.starts_with('$') && !symbol.starts_with("__unnamed")) values += demangle(symbol);
+  }
+  return {values.empty() ? "" : digest_of(values), has_addresses};
 }
 
 std::string prototype_of(const Function& function) {
@@ -155,6 +172,7 @@ std::vector<Symbol> symbols_of(const Module& module) {
                        .space = std::string(variable.space),
                        .size = type.size,
                        .scalar = type.kind == TypeKind::structure ? Type{} : type,
+                       .initializer = initializer_of(variable),
                        .uses = std::move(collector.uses)});
   }
   return symbols;

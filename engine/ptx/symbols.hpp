@@ -11,6 +11,12 @@
 
 namespace cukiln::detail {
 
+/// As much of a variable's first value as tells whether an edit has changed it.
+struct Initializer {
+  std::string digest{};  ///< Empty if it is all zeros.
+  bool has_addresses = false;
+};
+
 /// What a unit of PTX or machine code declares or defines, as far as linking and lookup care.
 struct Symbol {
   enum class Kind { kernel, function, variable };
@@ -34,6 +40,7 @@ struct Symbol {
   std::string space{};     ///< Of a variable: ".global", ".const" or ".shared".
   std::uint64_t size = 0;  ///< Of a variable; 0 if unknown.
   Type scalar{};           ///< Of a variable that is known to be one number.
+  Initializer initializer{};
 
   /// The other symbols that it mentions, each once. Absent for machine code.
   std::optional<std::vector<Use>> uses{};

@@ -56,6 +56,8 @@ class CUKILN_API Argument {
   }
   template <class T>
   Argument(const Buffer<T>& buffer) : data_(describe(buffer)), kept_(buffer.allocation_) {}
+  template <class T>
+  Argument(const View<T>& view) : data_(describe(view)), kept_(view.memory_.device) {}
   Argument(const Texture& texture) : data_(describe(texture)), kept_(texture.state_) {}
 
   /// Passes for any parameter of the same size.
@@ -73,7 +75,7 @@ class CUKILN_API Argument {
     return {.role = Data::Role::buffer,
             .key = view.memory_.owner.identity != nullptr ? detail::address_key<T>() : 0,
             .type = &detail::host_type<T>,
-            .bits = reinterpret_cast<std::uintptr_t>(view.data()),
+            .bits = reinterpret_cast<std::uintptr_t>(view.memory_.address),
             .owner = view.memory_.owner};
   }
   template <class T>

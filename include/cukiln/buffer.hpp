@@ -21,6 +21,8 @@ struct CUKILN_API Memory {
   void* address = nullptr;
   std::size_t bytes = 0;
 
+  /// The address for the host to keep.
+  void* exposed_address() const;
   Memory slice(std::size_t first, std::size_t count, std::size_t element_size) const;
   void require_elements(std::size_t size, std::size_t alignment) const;
   void read(void* host, std::size_t count, std::size_t element_size, const StreamRef* stream) const;
@@ -50,8 +52,10 @@ class View {
   requires(!writable && std::is_same_v<U, Value>) View(const View<U>& other)
       : memory_(other.memory_) {}
 
-  /// The device pointer.
-  T* data() const noexcept { return static_cast<T*>(memory_.address); }
+  /// The device pointer. That of a live module's variable leads to an old copy after a reload.
+  T* data() const {
+    return static_cast<T*>(memory_.owner.moves ? memory_.exposed_address() : memory_.address);
+  }
   std::size_t size() const noexcept { return memory_.bytes / sizeof(T); }
   bool empty() const noexcept { return memory_.bytes == 0; }
 

@@ -39,6 +39,7 @@ class Device;
 struct DeviceTag {
   const void* identity = nullptr;  ///< Null for a raw handle, whose owner is unknown.
   int index = 0;                   ///< For an emulator, its architecture negated.
+  bool moves = false;  ///< Then `identity` is that of a variable which reloads move, and is alive.
 };
 
 }  // namespace detail

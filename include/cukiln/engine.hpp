@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <future>
 #include <memory>
 #include <string>
@@ -16,6 +17,7 @@
 #include "cukiln/log.hpp"
 #include "cukiln/module.hpp"
 #include "cukiln/options.hpp"
+#include "cukiln/reload.hpp"
 #include "cukiln/texture.hpp"
 #include "cukiln/workers.hpp"
 
@@ -24,8 +26,9 @@ struct CUctx_st;
 namespace cukiln {
 
 namespace detail {
+class Reloader;
 class Workshop;
-}
+}  // namespace detail
 
 struct EngineOptions {
   /// A GPU's number; "emulator" (sm_90) or "emulator:sm_80"; or "auto", for a GPU if there is one
@@ -39,6 +42,7 @@ struct EngineOptions {
   std::chrono::milliseconds launch_timeout{};
   CacheOptions cache{};
   WorkerOptions workers{};
+  ReloadOptions reload{};
 };
 
 /// A device and a compiler for it. Copies are the same engine. Safe to use from many threads, and
@@ -65,6 +69,14 @@ class CUKILN_API Engine {
   Module module(const Source& source, const Options& options = {}) const;
   /// One kernel, in a module of its own: it shares variables with no other.
   Kernel kernel(const Source& source, std::string_view name, const Options& options = {}) const;
+
+  /// Swaps in the edits that are ready, and returns how many modules have new code. It waits for
+  /// the device only if there are any.
+  std::size_t apply_reloads() const;
+  /// Compiles now and after each save, whether reloading is on or not, and loads nothing. The
+  /// callback runs as that of ReloadOptions does.
+  [[nodiscard]] Watch watch(const Source& source, const Options& options,
+                            std::function<void(const Reload&)> callback) const;
 
   /// Uninitialized device memory.
   template <class T>
@@ -129,6 +141,7 @@ class CUKILN_API Engine {
                        bool in_place) const;
 
   std::shared_ptr<detail::Workshop> workshop_;
+  std::shared_ptr<detail::Reloader> reloader_;
   std::shared_ptr<detail::Device> device_;
   std::chrono::milliseconds launch_timeout_;
 };

@@ -13,7 +13,8 @@ class Image;
 
 namespace detail {
 struct ImageData;
-const ImageData& data_of(const Image& image);
+struct Recipe;
+const std::shared_ptr<const ImageData>& shared_data_of(const Image& image);
 }  // namespace detail
 
 /// `off` also for what is never cached: cubins, bundles, and compiles with a `dump_dir`.
@@ -28,8 +29,9 @@ struct StageTime {
 /// Compiled, validated and linked code. Immutable, cheap to copy and tied to no device.
 class CUKILN_API Image {
  public:
-  explicit Image(std::shared_ptr<const detail::ImageData> data, CacheUse cache = CacheUse::off)
-      : data_(std::move(data)), cache_(cache) {}
+  explicit Image(std::shared_ptr<const detail::ImageData> data, CacheUse cache = CacheUse::off,
+                 std::shared_ptr<const detail::Recipe> recipe = {})
+      : data_(std::move(data)), recipe_(std::move(recipe)), cache_(cache) {}
   Image(const Image&) = default;
   Image& operator=(const Image&) = default;
   ~Image() = default;
@@ -50,8 +52,9 @@ class CUKILN_API Image {
 
  private:
   friend class Engine;
-  friend const detail::ImageData& detail::data_of(const Image& image);
+  friend const std::shared_ptr<const detail::ImageData>& detail::shared_data_of(const Image& image);
   std::shared_ptr<const detail::ImageData> data_;
+  std::shared_ptr<const detail::Recipe> recipe_;
   CacheUse cache_;
 };
 

@@ -14,6 +14,8 @@ struct CUfunc_st;
 
 namespace cukiln {
 
+class Module;
+
 namespace detail {
 struct KernelState;
 }
@@ -49,12 +51,14 @@ class CUKILN_API Kernel {
   KernelResources resources() const;
   CUfunc_st* handle() const;
 
+  Module module() const;
+
  private:
   friend class Module;
   /// Converts `arguments` in place, which `values` points into.
   void queue(const Launch& launch, std::span<detail::ArgumentData> arguments, void** values) const;
 
-  std::shared_ptr<const detail::KernelState> state_;
+  std::shared_ptr<detail::KernelState> state_;
 };
 
 }  // namespace cukiln

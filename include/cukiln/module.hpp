@@ -1,6 +1,8 @@
 #pragma once
 
+#include <future>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -8,13 +10,14 @@
 #include "cukiln/host_type.hpp"
 #include "cukiln/image.hpp"
 #include "cukiln/kernel.hpp"
+#include "cukiln/reload.hpp"
 
 struct CUmod_st;
 
 namespace cukiln {
 
 namespace detail {
-struct ModuleState;
+class ModuleState;
 }
 
 /// A `__device__` or `__constant__` variable. It keeps its module loaded.
@@ -58,8 +61,13 @@ class CUKILN_API Module {
   Image image() const;
   CUmod_st* handle() const;
 
+  /// Treats `text` as a save of the source, which needs reloading to be on. Returns at once. The
+  /// future has the outcome, or that of a later edit which overtakes this one.
+  std::future<Reload> reload(std::string text) const;
+
  private:
   friend class Engine;
+  friend class Kernel;
   detail::Memory find_variable(std::string_view name, const detail::HostType& type,
                                std::size_t size) const;
 

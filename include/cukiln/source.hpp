@@ -10,7 +10,8 @@ namespace cukiln {
 namespace detail {
 template <class T>
 struct StandIn;
-}
+struct SourceEditor;
+}  // namespace detail
 
 /// CUDA source, a header, PTX, a cubin, a fatbin or a bundle, under the name that diagnostics give
 /// it. The kind is told from the content and the name's extension. Copies share the content.
@@ -20,10 +21,13 @@ class CUKILN_API Source {
 
   /// Reads a file now. Its `#include "..."` lines find the headers beside it.
   static Source file(const std::string& path);
+  /// Text that was built into the program from the file at `path`. It compiles as a string does.
+  /// With reloading on, and the file there, it follows that file.
+  static Source embedded(std::string name, std::string content, const std::string& path);
 
   const std::string& name() const noexcept { return name_; }
   const std::string& content() const noexcept { return *content_; }
-  /// The absolute path of the file that this came from; empty for a string.
+  /// The absolute path of the file that this was read from; empty for a string.
   const std::string& path() const noexcept { return path_; }
 
   // No moves: a source that was moved from would have no content.
@@ -33,8 +37,10 @@ class CUKILN_API Source {
 
  private:
   friend struct detail::StandIn<Source>;
+  friend struct detail::SourceEditor;
   std::string name_;
   std::string path_;
+  std::string origin_;  // The file that a reload follows.
   std::shared_ptr<const std::string> content_;
 };
 

@@ -70,9 +70,11 @@ class CUKILN_API Texture {
   template <class Range>
   static detail::Texels texels(const Range& range) {
     using Element = std::remove_cvref_t<decltype(*std::data(range))>;
-    detail::Texels texels{&detail::host_type<Element>, std::data(range), std::size(range)};
-    if constexpr (requires { range.memory_; }) texels.device = &range.memory_;
-    return texels;
+    if constexpr (requires { range.memory_; }) {
+      return {&detail::host_type<Element>, range.memory_.address, range.size(), &range.memory_};
+    } else {
+      return {&detail::host_type<Element>, std::data(range), std::size(range)};
+    }
   }
   void write(const detail::Texels& texels, const StreamRef* stream) const;
 

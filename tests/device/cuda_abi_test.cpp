@@ -59,6 +59,9 @@ TEST_CASE("our constants match cuda.h") {
   SAME_VALUE(ours::invalid_handle, CUDA_ERROR_INVALID_HANDLE);
   SAME_VALUE(ours::not_ready, CUDA_ERROR_NOT_READY);
   SAME_VALUE(ours::cooperative_launch_too_large, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+  SAME_VALUE(ours::stream_capture_implicit, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  SAME_VALUE(ours::user_object_no_destructor_sync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+  SAME_VALUE(0, CU_STREAM_CAPTURE_STATUS_NONE);
 #define DEVICE(a, b) SAME_VALUE(ours::DeviceAttribute::a, CU_DEVICE_ATTRIBUTE_##b)
   DEVICE(max_threads_per_block, MAX_THREADS_PER_BLOCK);
   DEVICE(max_block_x, MAX_BLOCK_DIM_Z - 2);

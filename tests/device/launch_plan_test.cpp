@@ -20,7 +20,7 @@ const cukiln::DeviceInfo hopper{.architecture = "sm_90",
 
 class PlannedFunction final : public DeviceFunction {
  public:
-  explicit PlannedFunction(const FunctionLimits& limits) { limits_ = limits; }
+  explicit PlannedFunction(const FunctionLimits& limits) : DeviceFunction("k") { limits_ = limits; }
   BlockAdvice compute_advice(std::uint32_t) override {
     return {static_cast<std::uint16_t>(limits_.max_threads), 264};
   }

@@ -106,7 +106,7 @@ cukiln::Source ptx(std::string_view body, std::string name) {
   return {std::move(name), ".version 8.0\n.target sm_75\n.address_size 64\n" + std::string(body)};
 }
 
-static cukiln::Engine engine_or_skip(const cukiln::EngineOptions& options) {
+cukiln::Engine device(const cukiln::EngineOptions& options) {
   try {
     return cukiln::Engine(options);
   } catch (const cukiln::Error& error) {
@@ -116,13 +116,13 @@ static cukiln::Engine engine_or_skip(const cukiln::EngineOptions& options) {
 }
 
 cukiln::Engine gpu() {
-  static const auto engine = engine_or_skip({.device = "0"});
+  static const auto engine = device({.device = "0"});
   return engine;
 }
 
 cukiln::Engine device() {
   // The limit makes a failure out of a hang.
-  static const auto engine = engine_or_skip({.launch_timeout = std::chrono::minutes(5)});
+  static const auto engine = device({.launch_timeout = std::chrono::minutes(5)});
   return engine;
 }
 

@@ -73,6 +73,8 @@ cukiln::Engine gpu();
 /// The device that CTest has chosen for a *_device_test.cpp. Skips if it is a GPU that is not
 /// there.
 cukiln::Engine device();
+/// A new engine, on that device unless the options name another.
+cukiln::Engine device(const cukiln::EngineOptions& options);
 
 /// An entry point of the driver, for tests that act as a host with CUDA code of its own.
 void* driver_symbol(const char* name);

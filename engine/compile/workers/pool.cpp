@@ -31,8 +31,9 @@ Pool::~Pool() {
 }
 
 BuildResult Pool::compile(const ToolSettings& tools, const BuildRequest& request,
-                          std::string_view encoded) {
+                          std::string_view encoded, const std::atomic<bool>* stop) {
   const std::lock_guard seat(seats_);
+  if (stop != nullptr && *stop) throw Stopped{};
   struct Loan {
     Pool& pool;
     Hand hand;
@@ -44,8 +45,8 @@ BuildResult Pool::compile(const ToolSettings& tools, const BuildRequest& request
     const bool is_fresh = !hand.worker;
     if (is_fresh) hand.worker = std::make_unique<Worker>(options_);
     try {
-      auto report =
-          hand.worker->compile({tools, current_directory()}, encoded, request.options.find_header);
+      auto report = hand.worker->compile({tools, current_directory()}, encoded,
+                                         request.options.find_header, stop);
       hand.precompiled = report.precompiled;
       if (report.had_heavy_headers) hand.topic = request.source.name();
       if (!hand.worker->is_bloated()) loan.hand = std::move(hand);

@@ -20,9 +20,9 @@ class Pool {
   /// How many may compile at once.
   unsigned size() { return seats_.count(); }
   /// Waits for a worker and for its answer. `encoded` is `request`. A crash or a limit is a result.
-  /// Throws NoWorker, and whatever find_header throws.
+  /// Throws NoWorker, Stopped once `stop` is set, and whatever find_header throws.
   BuildResult compile(const ToolSettings& tools, const BuildRequest& request,
-                      std::string_view encoded);
+                      std::string_view encoded, const std::atomic<bool>* stop);
 
  private:
   struct Hand {

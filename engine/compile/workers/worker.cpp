@@ -40,9 +40,10 @@ Worker::Worker(const WorkerOptions& options) : options_(options) {
       fmt::format("{} ends at once{}{}", program, said.empty() ? "" : ": ", take_line(said))};
 }
 
-Channel::Message Worker::receive(Clock::time_point start) {
+Channel::Message Worker::receive(Clock::time_point start, const std::atomic<bool>* stop) {
   const auto& channel = child_->channel();
   while (!channel.wait(std::chrono::milliseconds(20))) {
+    if (stop != nullptr && *stop) throw Stopped{};
     const auto spent = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
     if (options_.timeout.count() > 0 && spent > options_.timeout)
       throw Breakdown{Breakdown::Kind::time};
@@ -54,15 +55,15 @@ Channel::Message Worker::receive(Clock::time_point start) {
 }
 
 WorkReport Worker::compile(const WorkOrder& order, std::string_view request,
-                           const FindHeader& find_header) {
-  if (std::exchange(precompiling_, false)) receive(Clock::now());
+                           const FindHeader& find_header, const std::atomic<bool>* stop) {
+  if (std::exchange(precompiling_, false)) receive(Clock::now(), stop);
   const auto& channel = child_->channel();
   child_->take_output();
   auto start = Clock::now();
   channel.send(message::order, encode(order));
   channel.send(message::request, request);
   for (;;) {
-    const auto next = receive(start);
+    const auto next = receive(start, stop);
     if (next.kind == message::report) return decode<WorkReport>(next.body).value();
     const auto asked = Clock::now();
     const auto text = find_header(next.body);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -14,6 +15,9 @@ namespace cukiln::detail {
 struct NoWorker {
   std::string cause;
 };
+
+/// Thrown if the host has no more use for a compile.
+struct Stopped {};
 
 /// Why a compile did not come to an end.
 struct Breakdown {
@@ -32,9 +36,10 @@ class Worker {
   /// Throws NoWorker.
   explicit Worker(const WorkerOptions& options);
 
-  /// `request` is encoded. Throws Breakdown, and whatever `find_header` throws.
+  /// `request` is encoded. Throws Breakdown, Stopped once `stop` is set, and whatever `find_header`
+  /// throws.
   WorkReport compile(const WorkOrder& order, std::string_view request,
-                     const FindHeader& find_header);
+                     const FindHeader& find_header, const std::atomic<bool>* stop);
   /// Returns at once.
   void precompile();
   bool is_precompiling();
@@ -42,7 +47,7 @@ class Worker {
   bool is_bloated() const;
 
  private:
-  Channel::Message receive(Clock::time_point start);
+  Channel::Message receive(Clock::time_point start, const std::atomic<bool>* stop);
 
   const WorkerOptions& options_;
   std::optional<Child> child_;

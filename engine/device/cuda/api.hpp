@@ -8,7 +8,9 @@ struct CUarray_st;
 struct CUctx_st;
 struct CUevent_st;
 struct CUfunc_st;
+struct CUgraph_st;
 struct CUlinkState_st;
+struct CUuserObject_st;
 struct CUmod_st;
 struct CUstream_st;
 
@@ -24,6 +26,7 @@ enum Status : int {
   invalid_handle = 400,
   not_ready = 600,
   cooperative_launch_too_large = 720,
+  stream_capture_implicit = 906,
 };
 
 enum class DeviceAttribute : int {
@@ -120,6 +123,8 @@ struct TextureDescriptor {
   std::array<int, 12> reserved;
 };
 
+inline constexpr unsigned user_object_no_destructor_sync = 1;
+
 using Context = CUctx_st*;
 using Stream = CUstream_st*;
 using Event = CUevent_st*;
@@ -159,6 +164,7 @@ using TextureHandle = unsigned long long;
   X(cuStreamCreate, , Stream*, unsigned) \
   X(cuStreamDestroy, _v2, Stream) \
   X(cuStreamGetCtx, , Stream, Context*) \
+  X(cuStreamIsCapturing, , Stream, int*) \
   X(cuStreamQuery, , Stream) \
   X(cuStreamSynchronize, , Stream) \
   X(cuStreamWaitEvent, , Stream, Event, unsigned) \
@@ -173,6 +179,9 @@ using TextureHandle = unsigned long long;
   X(cuTexObjectCreate, , TextureHandle*, const ResourceDescriptor*, const TextureDescriptor*, const void*) \
   X(cuTexObjectDestroy, , TextureHandle) \
   X(cuTexObjectGetResourceDesc, , ResourceDescriptor*, TextureHandle) \
+  X(cuUserObjectCreate, , CUuserObject_st**, void*, void (*)(void*), unsigned, unsigned) \
+  X(cuUserObjectRelease, , CUuserObject_st*, unsigned) \
+  X(cuGraphRetainUserObject, , CUgraph_st*, CUuserObject_st*, unsigned, unsigned) \
   X(cuLinkCreate, _v2, unsigned, JitOption*, void**, CUlinkState_st**) \
   X(cuLinkAddData, _v2, CUlinkState_st*, JitInput, const void*, std::size_t, const char*, unsigned, JitOption*, void**) \
   X(cuLinkComplete, , CUlinkState_st*, void**, std::size_t*) \
@@ -193,6 +202,9 @@ struct Api {
 #define CUKILN_DECLARE(name, suffix, ...) Status (*name)(__VA_ARGS__) = nullptr;
   CUKILN_DRIVER_FUNCTIONS(CUKILN_DECLARE)
 #undef CUKILN_DECLARE
+  /// Apart from the rest, as CUDA 13's header declares only a later version.
+  Status (*cuStreamGetCaptureInfo_v2)(Stream, int*, std::uint64_t*, CUgraph_st**, void*,
+                                      void*) = nullptr;
   /// Null before CUDA 12.9.
   Status (*cuLogsDumpToMemory)(unsigned*, char*, std::size_t*, unsigned) = nullptr;
 };

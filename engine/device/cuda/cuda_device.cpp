@@ -93,6 +93,32 @@ void CudaDevice::require_own(Stream stream) {
   fail_foreign(tag, "the stream");
 }
 
+bool CudaDevice::is_capturing(Stream stream) {
+  const Scope scope(*this);
+  int capturing = 0;
+  const auto status = driver_.cuStreamIsCapturing(stream, &capturing);
+  return status == stream_capture_implicit || (status == success && capturing != 0);
+}
+
+void CudaDevice::lend_to_graph(Stream stream, const std::shared_ptr<void>& token) {
+  using Token = std::shared_ptr<void>;
+  const Scope scope(*this);
+  int capturing = 0;
+  CUgraph_st* graph = nullptr;
+  if (driver_.cuStreamGetCaptureInfo_v2 == nullptr) return;
+  driver_.cuStreamGetCaptureInfo_v2(stream, &capturing, nullptr, &graph, nullptr, nullptr);
+  if (graph == nullptr) return;
+  constexpr auto doing = "keeping a kernel's code for a graph";
+  CUuserObject_st* object = nullptr;
+  // If this fails the copy stays, and so does the code.
+  check(driver_.cuUserObjectCreate(
+            &object, new Token(token), [](void* copy) { delete static_cast<Token*>(copy); }, 1,
+            user_object_no_destructor_sync),
+        doing);
+  check(driver_.cuGraphRetainUserObject(graph, object, 1, 0), doing);
+  driver_.cuUserObjectRelease(object, 1);
+}
+
 std::shared_ptr<CUevent_st> CudaDevice::record(Stream stream) {
   const Scope scope(*this);
   Event event = nullptr;

@@ -6,14 +6,17 @@
 
 namespace cukiln::detail::cuda {
 
-CudaFunction::CudaFunction(CudaDevice& device, CUmod_st* module, const ImageKernel& kernel)
-    : context_(device.context()),
+CudaFunction::CudaFunction(CudaDevice& device, CUmod_st* module, const ImageKernel& kernel,
+                           const std::shared_ptr<void>& token)
+    : DeviceFunction(kernel.signature.name),
+      context_(device.context()),
       get_current_context_(device.driver().cuCtxGetCurrent),
       launch_kernel_(device.driver().cuLaunchKernelEx),
+      is_capturing_(token ? device.driver().cuStreamIsCapturing : nullptr),
       in_flight_(kernel.signature.name),
-      device_(device) {
+      device_(device),
+      token_(token) {
   using enum FunctionAttribute;
-  name_ = kernel.signature.name;
   const auto& driver = device.driver();
   device.check(driver.cuModuleGetFunction(&function_, module, kernel.signature.symbol.c_str()),
                "loading a kernel");
@@ -27,9 +30,9 @@ CudaFunction::CudaFunction(CudaDevice& device, CUmod_st* module, const ImageKern
     return value;
   };
   limits_ = {.registers = get(registers),
+             .max_threads = get(max_threads),
              .shared_bytes = static_cast<std::size_t>(get(shared_bytes)),
              .local_bytes = static_cast<std::size_t>(get(local_bytes)),
-             .max_threads = get(max_threads),
              .required_block = kernel.required_block};
   allowed_shared_bytes_ = get(max_dynamic_shared_bytes);
   if (!device.info().cluster_launch) return;
@@ -87,6 +90,9 @@ BlockAdvice CudaFunction::compute_advice(std::uint32_t shared_bytes) {
   if (current != context_ || launch_kernel_(&config, function_, arguments, nullptr) != success)
     launch_in_context(config, arguments, shape);
   device_.in_flight().launched(in_flight_, shape.stream);
+  if (is_capturing_ == nullptr || shape.stream == nullptr) return;
+  if (int capturing = 0; is_capturing_(shape.stream, &capturing) != success || capturing != 0)
+    device_.lend_to_graph(shape.stream, token_);
 }
 
 [[gnu::hot, gnu::noinline]] void CudaFunction::launch_in_context(const LaunchConfig& config,
@@ -100,18 +106,18 @@ BlockAdvice CudaFunction::compute_advice(std::uint32_t shared_bytes) {
 [[gnu::noinline]] void CudaFunction::fail_launch(Status status, const Shape& shape) {
   auto diagnostic =
       device_.explain(status, fmt::format("launching '{}' with a grid of {} and a block of {}",
-                                          name_, to_string(shape.grid), to_string(shape.block)));
+                                          name(), to_string(shape.grid), to_string(shape.block)));
   if (status == invalid_handle && shape.stream != nullptr) device_.require_own(shape.stream);
   if (status == invalid_value) {
     diagnostic.code = code::invalid_launch;
-    diagnostic.message = fmt::format("the driver refuses to launch '{}' in this shape", name_);
+    diagnostic.message = fmt::format("the driver refuses to launch '{}' in this shape", name());
     diagnostic.fix = "check the block and the cluster against what the kernel declares";
   } else if (status == cooperative_launch_too_large) {
     int resident = 0;
     device_.driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
         &resident, function_, static_cast<int>(volume(shape.block)), shape.shared_bytes);
     diagnostic =
-        cooperative_grid_too_large(name_, shape.grid, resident * device_.info().multiprocessors);
+        cooperative_grid_too_large(name(), shape.grid, resident * device_.info().multiprocessors);
   }
   fail(std::move(diagnostic));
 }

@@ -10,8 +10,9 @@ namespace cukiln::detail::cuda {
 
 class CudaFunction final : public DeviceFunction {
  public:
-  /// The context must be current.
-  CudaFunction(CudaDevice& device, CUmod_st* module, const ImageKernel& kernel);
+  /// The context must be current. Graphs that capture a launch get a copy of `token`, unless null.
+  CudaFunction(CudaDevice& device, CUmod_st* module, const ImageKernel& kernel,
+               const std::shared_ptr<void>& token);
   ~CudaFunction() override;
 
   void launch(const Shape& shape, void** arguments) override;
@@ -28,9 +29,11 @@ class CudaFunction final : public DeviceFunction {
   Context context_;
   decltype(Api::cuCtxGetCurrent) get_current_context_;
   decltype(Api::cuLaunchKernelEx) launch_kernel_;
+  decltype(Api::cuStreamIsCapturing) is_capturing_;  // Null without a token.
   std::atomic<std::uint32_t> allowed_shared_bytes_ = 0;
   InFlight::Entry in_flight_;
   CudaDevice& device_;
+  const std::shared_ptr<void>& token_;
   std::mutex opt_in_mutex_;
 };
 

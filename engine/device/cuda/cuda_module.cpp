@@ -9,8 +9,10 @@ namespace {
 
 class CudaModule final : public DeviceModule {
  public:
-  CudaModule(std::shared_ptr<CudaDevice> device, CUmod_st* module)
-      : device_(std::move(device)), module_(module) {}
+  CudaModule(std::shared_ptr<CudaDevice> device, CUmod_st* module, bool replaceable)
+      : device_(std::move(device)),
+        module_(module),
+        token_(replaceable ? std::make_shared<char>() : nullptr) {}
   ~CudaModule() override {
     device_->release(true, [this] { device_->driver().cuModuleUnload(module_); });
   }
@@ -18,7 +20,8 @@ class CudaModule final : public DeviceModule {
   DeviceFunction& function(const ImageKernel& kernel) override {
     const CudaDevice::Scope scope(*device_);
     const std::lock_guard lock(mutex_);
-    return functions_.try_emplace(kernel.signature.symbol, *device_, module_, kernel).first->second;
+    return functions_.try_emplace(kernel.signature.symbol, *device_, module_, kernel, token_)
+        .first->second;
   }
 
   void* variable(const ImageVariable& variable) override {
@@ -31,10 +34,12 @@ class CudaModule final : public DeviceModule {
   }
 
   CUmod_st* handle() const override { return module_; }
+  bool is_in_a_graph() const override { return token_.use_count() > 1; }
 
  private:
   std::shared_ptr<CudaDevice> device_;
   CUmod_st* module_;
+  std::shared_ptr<void> token_;  // Graphs hold the other copies.
   std::mutex mutex_;
   std::map<std::string, CudaFunction> functions_;
 };
@@ -116,9 +121,11 @@ class Loader {
 
 }  // namespace
 
-std::unique_ptr<DeviceModule> CudaDevice::load(const ImageData& image, const LoadSettings&) {
+std::unique_ptr<DeviceModule> CudaDevice::load(const ImageData& image,
+                                               const LoadSettings& settings) {
   const Scope scope(*this);
-  return std::make_unique<CudaModule>(shared_from_this(), Loader(*this, image).load());
+  return std::make_unique<CudaModule>(shared_from_this(), Loader(*this, image).load(),
+                                      settings.replaceable);
 }
 
 }  // namespace cukiln::detail::cuda

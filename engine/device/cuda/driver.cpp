@@ -28,6 +28,7 @@ Driver load_driver() {
   if (!library.find(#name #suffix, driver.name)) absent = #name #suffix;
   CUKILN_DRIVER_FUNCTIONS(CUKILN_BIND)
 #undef CUKILN_BIND
+  library.find("cuStreamGetCaptureInfo_v2", driver.cuStreamGetCaptureInfo_v2);
   library.find("cuLogsDumpToMemory", driver.cuLogsDumpToMemory);
 
   int number = 0;

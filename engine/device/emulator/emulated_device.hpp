@@ -40,6 +40,7 @@ class EmulatedDevice final : public Device, public std::enable_shared_from_this<
 
   std::shared_ptr<CUstream_st> create_stream() override;
   void require_own(CUstream_st* stream) override;
+  bool is_capturing(CUstream_st*) override { return false; }
   std::shared_ptr<CUevent_st> record(CUstream_st* stream) override;
   void wait(CUstream_st* stream, CUevent_st* event) override;
   double milliseconds_between(CUevent_st* start, CUevent_st* end) override;

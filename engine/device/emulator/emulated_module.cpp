@@ -19,13 +19,12 @@ struct Loaded {
 class EmulatedFunction final : public DeviceFunction {
  public:
   EmulatedFunction(Loaded& module, const ImageKernel& kernel)
-      : module_(module), symbol_(kernel.signature.symbol) {
+      : DeviceFunction(kernel.signature.name), module_(module), symbol_(kernel.signature.symbol) {
     const auto& usage = kernel.usage;
-    name_ = kernel.signature.name;
     limits_ = {.registers = usage.registers,
+               .max_threads = most_threads(usage.registers),
                .shared_bytes = usage.shared_bytes,
                .local_bytes = usage.local_bytes,
-               .max_threads = most_threads(usage.registers),
                .required_block = kernel.required_block};
     if (usage.max_threads != 0)
       limits_.max_threads = std::min(limits_.max_threads, usage.max_threads);
@@ -38,12 +37,12 @@ class EmulatedFunction final : public DeviceFunction {
     if (!code_) code_ = module_.program->prepare(symbol_);
     const int resident =
         resident_blocks(machine.specification, limits_, volume(shape.block), shape.shared_bytes);
-    Grid grid{machine, *module_.program, *code_,   name_,
+    Grid grid{machine, *module_.program, *code_,   name(),
               shape,   pack(arguments),  resident, module_.settings.time_limit};
     std::optional<OwnedRegion> workspace;
     if (shape.cooperative) {
       if (volume(shape.grid) > static_cast<std::uint64_t>(resident))
-        fail(cooperative_grid_too_large(name_, shape.grid, resident));
+        fail(cooperative_grid_too_large(name(), shape.grid, resident));
       workspace.emplace(Allocation{&machine, Allocation::Kind::variable, 8, "the grid's barrier"});
       grid.workspace = (*workspace)->base;
     }
@@ -54,7 +53,7 @@ class EmulatedFunction final : public DeviceFunction {
     } catch (const Error&) {
       device.defer(std::current_exception());
     } catch (const std::bad_alloc&) {
-      fail(code::out_of_memory, fmt::format("the host has no memory left to emulate '{}'", name_),
+      fail(code::out_of_memory, fmt::format("the host has no memory left to emulate '{}'", name()),
            "use a smaller grid or smaller buffers, or run it unchecked");
     }
   }
@@ -103,6 +102,7 @@ class EmulatedModule final : public DeviceModule {
   }
 
   CUmod_st* handle() const override { return nullptr; }
+  bool is_in_a_graph() const override { return false; }
 
  private:
   Loaded loaded_;

@@ -24,9 +24,11 @@ struct AddressSpace {
   std::uint64_t bytes_taken = 0;
 
   std::uint64_t take_zone() {
+    // Off the middle, or a pair of small integers could look like an address to a reload.
+    constexpr std::uint64_t skew = 0x5A3C'0000;
     for (;;) {
       const auto base =
-          zone_base(first_region_zone + zones_taken++ % (zone_count - first_region_zone));
+          zone_base(first_region_zone + zones_taken++ % (zone_count - first_region_zone)) - skew;
       if (!live.contains(base)) return base;
     }
   }

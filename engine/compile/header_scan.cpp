@@ -1,0 +1,23 @@
+#include "compile/header_scan.hpp"
+
+#include "compile/input.hpp"
+#include "compile/source/program.hpp"
+
+namespace cukiln::detail {
+
+Dependencies scan_headers(const BuildRequest& request) {
+  Dependencies dependencies;
+  const Dump none(request.source, {}, "");
+  auto sources = request.options.link;
+  sources.push_back(request.source);
+  for (const auto& source : sources) {
+    try {
+      if (kind_of(source) == InputKind::cuda)
+        const Program program(source, request.options, {}, none, dependencies);
+    } catch (const Error&) {  // What it read until then has been noted.
+    }
+  }
+  return dependencies;
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "compile/image.hpp"
+#include "device/device.hpp"
+
+namespace cukiln::detail {
+
+/// One version of a module's code, with its variables.
+class LoadedCode {
+ public:
+  LoadedCode(Device& device, std::shared_ptr<const ImageData> data, const LoadSettings& settings);
+
+  /// Gives each variable the value that it has in `old`, unless its size or its initializer has
+  /// changed. The device must be idle, and is so afterwards.
+  void inherit_variables(LoadedCode& old);
+  /// Whether the host may still use it, though it has been replaced.
+  bool is_wanted() const { return exposed || module->is_in_a_graph(); }
+
+  const std::shared_ptr<const ImageData> image;
+  const std::unique_ptr<DeviceModule> module;
+  std::atomic<bool> exposed{false};  ///< The host has a raw handle or address of it.
+
+ private:
+  using Words = std::vector<std::uint64_t>;
+
+  struct Storage {
+    const ImageVariable* variable;
+    void* address;
+    Words first_value{};  ///< If its initializer has addresses.
+  };
+
+  Words read(const Storage& storage) const;
+
+  Device& device_;
+  std::map<std::string, Storage> storage_;  // By name, and only if the code is replaceable.
+};
+
+}  // namespace cukiln::detail

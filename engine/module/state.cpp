@@ -1,0 +1,104 @@
+#include "module/state.hpp"
+
+#include "device/arguments.hpp"
+#include "diagnostics/text.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+[[noreturn]] void fail_variable_type(const ImageVariable& variable, const HostType& type,
+                                     std::size_t size) {
+  const auto kind = variable.scalar.kind;
+  const char* nature = kind == TypeKind::unknown || type.type.kind == TypeKind::unknown
+                           ? "an object"
+                       : kind == TypeKind::floating ? "a floating-point number"
+                                                    : "an integer or pointer";
+  fail(code::invalid_argument,
+       fmt::format("'{}' is {} of {}, but was asked for as '{}' ({})", variable.name, nature,
+                   counted(variable.size, "byte"), name_of(type), counted(size, "byte")),
+       "name its type or, for an array, its element type");
+}
+
+}  // namespace
+
+KernelState::KernelState(ModuleState& owner)
+    : device(&owner.device()), gate(owner.is_live()), module(owner) {}
+
+void KernelState::bind(std::vector<Overload> functions) {
+  overloads = std::move(functions);
+  first_function = overloads[0].function;
+  const auto& parameters = overloads[0].kernel->signature.parameters;
+  if (overloads.size() > 1 || parameters.size() > keys.size()) return;
+  key_count = parameters.size();
+  for (std::size_t i = 0; i < key_count; ++i) keys[i] = key_of(parameters[i]);
+}
+
+VariableState::VariableState(ModuleState& module, void* address)
+    : MovingMemory(module.device(), address), module_(module) {}
+
+void VariableState::catch_up(CUstream_st* stream) const {
+  module_.catch_up(stream);
+}
+
+void VariableState::expose() const {
+  module_.code().exposed = true;
+}
+
+// Code keeps only this much of a variable's type: its size, and whether a number is floating.
+bool fits_variable(const ImageVariable& variable, TypeKind kind, std::size_t size) {
+  if (variable.scalar.kind == TypeKind::unknown || kind == TypeKind::unknown)
+    return variable.size % size == 0;
+  return variable.size == size &&
+         (kind == TypeKind::structure ||
+          (kind == TypeKind::floating) == (variable.scalar.kind == TypeKind::floating));
+}
+
+ModuleState::ModuleState(std::shared_ptr<Device> device, std::shared_ptr<const ImageData> image,
+                         LoadSettings settings, Swapping swapping)
+    : device_(std::move(device)),
+      settings_(settings),
+      swapping_(swapping),
+      code_(std::make_unique<LoadedCode>(*device_, std::move(image), settings_)) {}
+
+std::shared_lock<FairMutex> ModuleState::steady() {
+  if (!is_live()) return {};
+  catch_up(nullptr);
+  return std::shared_lock(device_->swap_lock());
+}
+
+KernelState& ModuleState::kernel(std::string_view name) {
+  {
+    // With no swap, as a program may look its kernels up while it captures a graph.
+    const std::lock_guard lock(mutex_);
+    if (const auto known = kernels_.find(name); known != kernels_.end()) return known->second;
+  }
+  const auto no_swap = steady();
+  std::vector<KernelState::Overload> overloads;
+  for (const auto* found : find_kernels(*code_->image, name))
+    overloads.push_back({found, &code_->module->function(*found)});
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = kernels_.try_emplace(std::string(name), *this);
+  auto& state = entry->second;
+  if (is_new) state.bind(std::move(overloads));
+  if (staged_ && swapping_ == Swapping::at_next_use) state.gate.close();
+  return state;
+}
+
+Memory ModuleState::variable(std::string_view name, const HostType& type, std::size_t size) {
+  const auto no_swap = steady();
+  const auto& variable = find_variable(*code_->image, name);
+  if (!fits_variable(variable, type.type.kind, size)) fail_variable_type(variable, type, size);
+  auto* address = code_->module->variable(variable);
+  if (!is_live())
+    return {{shared_from_this(), device_.get()}, device_->tag(), address, variable.size};
+
+  const std::lock_guard lock(mutex_);
+  auto& state = variables_.try_emplace(variable.name, *this, address).first->second;
+  state.host_types.emplace(type.type.kind, size);
+  auto handle = state.handles.lock();
+  if (!handle)
+    state.handles = handle = std::make_shared<std::shared_ptr<ModuleState>>(shared_from_this());
+  return {{handle, device_.get()}, state.tag(), state.first_address(), variable.size};
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <future>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "cukiln/reload.hpp"
+#include "platform/file_events.hpp"
+#include "reload/builder.hpp"
+#include "reload/live_request.hpp"
+
+namespace cukiln::detail {
+
+/// Compiles one request again whenever its files have changed, one compile at a time. An outcome is
+/// passed on only if the files are still as it saw them, so the last save wins.
+class Follower {
+ public:
+  using Clock = std::chrono::steady_clock;
+  /// May turn an outcome into a refusal. `source` has the text that was compiled.
+  using Listener = std::function<void(Reload& outcome, const Source& source)>;
+
+  Follower(const Recipe& recipe, Builder& builder);
+
+  // Before the watcher has it.
+  bool has_files() const { return !reported_.empty(); }
+  /// Compiles on this thread if the files are no longer those of the recipe.
+  std::optional<Reload> catch_up();
+  void listen(Listener listener) { listener_ = std::move(listener); }
+
+  // For any thread. The watcher must be woken afterwards.
+  /// Without a text, it compiles the files as they are.
+  std::future<Reload> hand_in(std::optional<std::string> text);
+  void post(Reload outcome);
+  /// No call of the listener is in progress afterwards, unless this is called from one.
+  void stop();
+
+  // For the watcher's thread.
+  void hear(const FileEvents::Event& event);
+  /// Looks for changes that sent no event.
+  void poll();
+  /// Does what is due, and returns when there will be more.
+  Clock::time_point step(const std::shared_ptr<FileEvents>& events);
+  const std::set<FileEvents::Entry>& entries() const { return entries_; }
+  bool has_stopped() const { return stopped_; }
+
+ private:
+  static constexpr auto never = Clock::time_point::max();
+
+  struct Flight;
+  struct Inbox {
+    std::optional<std::string> text;
+    std::vector<std::promise<Reload>> promises;
+    std::vector<Reload> posts;
+  };
+
+  void read_inbox();
+  void examine(const std::shared_ptr<FileEvents>& events);
+  std::shared_ptr<Flight> prepare(Snapshot files);
+  void take_off(const std::shared_ptr<FileEvents>& events);
+  void tend_flight();
+  void land(FileEvents& events);
+  void watch(FileEvents& events, const Snapshot& also);
+  void conclude(Reload outcome);
+  void tell(Reload& outcome);
+
+  Builder& builder_;
+  LiveRequest request_;
+  Snapshot reported_;  // The files behind the last outcome.
+  std::shared_ptr<Flight> flight_;
+  std::vector<std::promise<Reload>> promises_;  // While there are any, a compile is wanted.
+
+  std::set<std::string> paths_;
+  std::set<FileEvents::Entry> entries_;
+  std::set<FileEvents::Entry> being_written_;
+  Clock::time_point due_{};  // When to look at the files.
+  Clock::time_point lost_since_ = never;
+
+  std::mutex mutex_;
+  Inbox inbox_;
+  std::shared_ptr<std::atomic<bool>> stop_flight_;
+
+  std::recursive_mutex telling_;
+  Listener listener_;
+  std::atomic<bool> stopped_{false};
+};
+
+}  // namespace cukiln::detail

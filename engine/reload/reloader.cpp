@@ -1,0 +1,137 @@
+#include "reload/reloader.hpp"
+
+#include "diagnostics/report.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+ReloadOptions with_environment(ReloadOptions options) {
+  if (!options.enabled) options.enabled = environment_flag("CUKILN_RELOAD").value_or(false);
+  return options;
+}
+
+/// The callback may end the engine, so neither it nor the log belongs to one here.
+void call_host(const std::function<void(const Reload&)> callback,  // NOLINT(performance-*)
+               const Reload& outcome, const Log log) {             // NOLINT(performance-*)
+  try {
+    if (callback) callback(outcome);
+  } catch (const std::exception& error) {
+    log.write(LogLevel::warning, fmt::format("the reload's callback threw: {}", error.what()));
+  } catch (...) {
+    log.write(LogLevel::warning, "the reload's callback threw");
+  }
+}
+
+}  // namespace
+
+/// Keeps a follower going.
+class Reloader::Subscription final : public Feed {
+ public:
+  Subscription(std::shared_ptr<Reloader> reloader, const Recipe& recipe)
+      : follower(std::make_shared<Follower>(recipe, *reloader->builder_)),
+        reloader_(std::move(reloader)) {}
+  ~Subscription() override {
+    if (process_ != process_id()) return;  // A lock may be held by a thread that is not here.
+    follower->stop();
+    if (is_attended_) attend();
+  }
+
+  void attend() {
+    if (process_ != process_id()) {
+      fail(code::forked_process, "a module that was loaded before fork() does not reload",
+           "make the engine after the fork");
+    }
+    reloader_->watcher_.get().attend(follower);
+    is_attended_ = true;
+  }
+  std::future<Reload> hand_in(std::string text) override {
+    attend();
+    auto outcome = follower->hand_in(std::move(text));
+    attend();
+    return outcome;
+  }
+  void report(Reload refusal) override {
+    if (process_ != process_id()) return;
+    follower->post(std::move(refusal));
+    attend();
+  }
+
+  const std::shared_ptr<Follower> follower;
+
+ private:
+  const std::shared_ptr<Reloader> reloader_;
+  const int process_ = process_id();
+  std::atomic<bool> is_attended_{false};
+};
+
+Reloader::Reloader(ReloadOptions options, std::shared_ptr<Builder> builder)
+    : options_(with_environment(std::move(options))), builder_(std::move(builder)) {}
+
+std::shared_ptr<ModuleState> Reloader::load(const std::shared_ptr<Device>& device,
+                                            std::shared_ptr<const ImageData> image,
+                                            const Recipe* recipe, LoadSettings settings) {
+  using enum ModuleState::Swapping;
+  if (!*options_.enabled || recipe == nullptr)
+    return std::make_shared<ModuleState>(device, std::move(image), settings, never);
+
+  auto subscription = std::make_unique<Subscription>(shared_from_this(), *recipe);
+  auto& feed = *subscription;
+  // An embedded source is often older than its file.
+  auto first = feed.follower->catch_up();
+  if (first && first->image) image = shared_data_of(*first->image);
+  settings.replaceable = true;
+  auto module = std::make_shared<ModuleState>(device, std::move(image), settings,
+                                              options_.manual ? on_request : at_next_use);
+  feed.follower->listen([this, &state = *module](Reload& outcome, const Source& source) {
+    if (outcome.image) {
+      auto conflicts = state.stage({shared_data_of(*outcome.image), source});
+      if (!conflicts.empty()) outcome = {outcome.source, {}, std::move(conflicts)};
+    }
+    announce(outcome);
+  });
+  module->feed = std::move(subscription);
+  if (first && !first->image) feed.follower->post(std::move(*first));
+  if (feed.follower->has_files()) feed.attend();
+
+  const std::lock_guard lock(mutex_);
+  if (modules_.size() == modules_.capacity())
+    std::erase_if(modules_, [](const auto& known) { return known.expired(); });
+  modules_.push_back(module);
+  return module;
+}
+
+void Reloader::announce(const Reload& outcome) const {
+  const auto& log = builder_->log();
+  if (outcome.image) {
+    log.write(LogLevel::info, fmt::format("reloading {}", outcome.source));
+  } else {
+    log.write(LogLevel::warning, fmt::format("{} keeps its last good code:\n{}", outcome.source,
+                                             Error(outcome.diagnostics).what()));
+  }
+  call_host(options_.callback, outcome, log);
+}
+
+std::size_t Reloader::apply() {
+  std::unique_lock lock(mutex_);
+  const auto modules = modules_;
+  lock.unlock();
+  std::size_t count = 0;
+  for (const auto& known : modules) {
+    if (const auto module = known.lock(); module && module->swap()) ++count;
+  }
+  return count;
+}
+
+std::shared_ptr<void> Reloader::watch(const Recipe& recipe,
+                                      std::function<void(const Reload&)> callback) {
+  auto subscription = std::make_shared<Subscription>(shared_from_this(), recipe);
+  subscription->follower->listen(
+      [callback = std::move(callback), log = builder_->log()](Reload& outcome, const Source&) {
+        call_host(callback, outcome, log);
+      });
+  subscription->follower->hand_in(std::nullopt);
+  subscription->attend();
+  return subscription;
+}
+
+}  // namespace cukiln::detail

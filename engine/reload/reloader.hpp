@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "module/state.hpp"
+#include "platform/process.hpp"
+#include "reload/watcher.hpp"
+
+namespace cukiln::detail {
+
+/// Loads an engine's modules and, if reloading is on, keeps them live.
+class Reloader : public std::enable_shared_from_this<Reloader> {
+ public:
+  /// Throws `invalid-option`.
+  Reloader(ReloadOptions options, std::shared_ptr<Builder> builder);
+
+  /// Without a recipe the module is not live.
+  std::shared_ptr<ModuleState> load(const std::shared_ptr<Device>& device,
+                                    std::shared_ptr<const ImageData> image, const Recipe* recipe,
+                                    LoadSettings settings);
+  /// Returns how many modules have new code.
+  std::size_t apply();
+  std::shared_ptr<void> watch(const Recipe& recipe, std::function<void(const Reload&)> callback);
+
+ private:
+  class Subscription;
+
+  void announce(const Reload& outcome) const;
+
+  const ReloadOptions options_;
+  const std::shared_ptr<Builder> builder_;
+  std::mutex mutex_;
+  std::vector<std::weak_ptr<ModuleState>> modules_;
+  PerProcess<Watcher> watcher_;  // Last, as its thread uses the builder.
+};
+
+}  // namespace cukiln::detail

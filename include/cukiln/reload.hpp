@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cukiln/diagnostic.hpp"
+#include "cukiln/image.hpp"
+
+namespace cukiln {
+
+/// What came of an edit.
+struct Reload {
+  std::string source{};                   ///< The name of the source.
+  std::optional<Image> image{};           ///< Nothing if the edit is refused.
+  std::vector<Diagnostic> diagnostics{};  ///< Why it is refused, or else the image's warnings.
+};
+
+struct ReloadOptions {
+  /// Modules follow the files that they were compiled from. Default: CUKILN_RELOAD (1 or 0), else
+  /// off.
+  std::optional<bool> enabled{};
+  /// New code waits for `Engine::apply_reloads`. Otherwise the next launch runs it.
+  bool manual = false;
+  /// Hears of each edit, on a thread of cukiln's, one call at a time.
+  std::function<void(const Reload&)> callback{};
+};
+
+/// Keeps an `Engine::watch` going. Its last copy ends it, and waits for a callback in progress.
+class Watch {
+ public:
+  Watch() = default;
+
+ private:
+  friend class Engine;
+  std::shared_ptr<void> state_;
+};
+
+}  // namespace cukiln

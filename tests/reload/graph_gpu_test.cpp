@@ -1,0 +1,61 @@
+#include "support/live.hpp"
+
+namespace {
+
+/// What the host does with the driver's own calls.
+struct Capture {
+  explicit Capture(CUstream_st* captured) : stream(captured) {
+    REQUIRE(test::call_driver("cuStreamBeginCapture_v2", stream, 0) == 0);
+  }
+  void end() {
+    void* graph = nullptr;
+    REQUIRE(test::call_driver("cuStreamEndCapture", stream, &graph) == 0);
+    REQUIRE(test::call_driver("cuGraphInstantiateWithFlags", &executable, graph, 0ULL) == 0);
+    REQUIRE(test::call_driver("cuGraphDestroy", graph) == 0);
+  }
+
+  CUstream_st* stream;
+  void* executable = nullptr;
+};
+
+std::size_t free_device_memory() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  REQUIRE(test::call_driver("cuMemGetInfo_v2", &free, &total) == 0);
+  return free;
+}
+
+}  // namespace
+
+TEST_CASE("a graph keeps the code that it captured, which goes when the graph has gone") {
+  test::Live live({.device = "0"});
+  REQUIRE(test::call_driver("cuCtxSetCurrent", live.engine.context()) == 0);
+  const auto text = [](int value) {
+    return test::kernel_storing(fmt::format("{} + big[*out]", value),
+                                "__device__ int big[1 << 24];");
+  };
+  const auto module = live.open(text(1));
+  const auto kernel = module.kernel("k");
+  const auto out = live.engine.zeros<int>(1);
+  const auto stream = live.engine.stream();
+
+  Capture capture(stream.handle());
+  kernel({.threads = 1, .stream = stream}, out);
+  module.reload(text(2)).wait();  // The swap must wait for the end of the capture.
+  kernel({.threads = 1, .stream = stream}, out);
+  capture.end();
+  for (const int value : {3, 4}) {
+    module.reload(text(value)).wait();
+    CHECK(live.run(kernel) == value);
+  }
+  REQUIRE(test::call_driver("cuGraphLaunch", capture.executable, stream.handle()) == 0);
+  CHECK(out.download()[0] == 1);
+
+  const auto with_graph = free_device_memory();
+  REQUIRE(test::call_driver("cuGraphExecDestroy", capture.executable) == 0);
+  for (const int value : {5, 6}) {
+    module.reload(text(value)).wait();
+    CHECK(live.run(kernel) == value);
+  }
+  CHECK(free_device_memory() >= with_graph + (60 << 20));
+}

@@ -1,0 +1,101 @@
+// What the host program sees of reloading, apart from the code that runs.
+#include <atomic>
+#include <thread>
+
+#include "support/command.hpp"
+#include "support/live.hpp"
+
+TEST_CASE("alone: threads and reloading" * doctest::skip()) {
+  const bool is_on = std::string_view(std::getenv("CUKILN_RELOAD")) == "1";
+  const test::Scratch scratch;
+  const auto path = scratch.write("k.cu", test::kernel_storing("1"));
+  {
+    const cukiln::Engine engine({.device = "emulator", .workers = {.count = 0}});
+    const auto image = engine.compile(cukiln::Source::file(path));
+    const auto threads = test::count_in("/proc/self/task");
+    const auto module = engine.load(image);
+    CHECK(test::count_in("/proc/self/task") == threads + (is_on ? 1 : 0));
+    if (is_on) CHECK(module.reload(test::kernel_storing("2")).get().image);
+    if (is_on) CHECK(!module.reload("oops").get().image);
+    if (!is_on) REFUSAL(module.reload("")).is("invalid-option").says("CUKILN_RELOAD=1");
+  }
+  CHECK(test::eventually([] { return test::count_in("/proc/self/task") == 1; }));
+}
+
+TEST_CASE("CUKILN_RELOAD=1 starts a thread that ends with the engine, and prints nothing") {
+  for (const char* setting : {"CUKILN_RELOAD=0", "CUKILN_RELOAD=1"})
+    CHECK(test::run_alone("alone: threads and reloading", {setting}).err.empty());
+}
+
+TEST_CASE("a broken edit reaches the log") {
+  std::string logged;
+  test::Live live(
+      {.device = "emulator",
+       .log = {cukiln::LogLevel::warning,
+               [&logged](cukiln::LogLevel, std::string_view text) { logged += text; }}});
+  const auto module = live.open(test::kernel_storing("1"));
+  live.save("k.cu", test::kernel_storing("oops"));
+  live.refuse();
+  CHECK((test::has(logged, "k.cu:2:") && test::has(logged, "last good code")));
+}
+
+TEST_CASE("a callback may throw, launch, and drop the module and the engine") {
+  const test::Scratch scratch;
+  std::optional<cukiln::Engine> engine;
+  cukiln::Kernel kernel;
+  std::atomic<int> calls = 0;
+  std::atomic<int> stored = 0;
+  std::mutex setting_up;
+  const auto callback = [&](const cukiln::Reload&) {
+    const std::lock_guard lock(setting_up);
+    if (++calls == 1) throw std::runtime_error("from the host");
+    const auto out = engine->zeros<int>(1);
+    kernel(cukiln::threads(1), out);
+    kernel = {};
+    engine.reset();
+    stored = out.download()[0];
+  };
+  {
+    const std::lock_guard lock(setting_up);
+    engine =
+        test::device({.device = "emulator", .reload = {.enabled = true, .callback = callback}});
+    const auto path = scratch.write("k.cu", test::kernel_storing("1"));
+    kernel = engine->kernel(cukiln::Source::file(path), "k");
+  }
+  scratch.write("k.cu", test::kernel_storing("2"));
+  REQUIRE(test::eventually([&] { return calls == 1; }));
+  scratch.write("k.cu", test::kernel_storing("3"));
+  CHECK(test::eventually([&] { return stored == 3; }));
+  const std::lock_guard callback_has_ended(setting_up);
+}
+
+TEST_CASE("a module may be dropped while its edit compiles, and leaves no file open") {
+  test::Live live({.device = "emulator", .workers = {.count = 1}});
+  std::ptrdiff_t open_files = 0;
+  for (int round = 0; round < 12; ++round) {
+    const auto module = live.open(test::kernel_storing("1"));
+    if (round == 0) CHECK(module.reload(test::kernel_storing("2")).get().image);
+    if (round == 0) open_files = test::count_in("/proc/self/fd");
+    module.reload(test::kernel_storing("oops"));
+    std::this_thread::sleep_for(std::chrono::milliseconds(round));
+  }
+  // The one worker may have been started since.
+  CHECK(test::eventually([&] { return test::count_in("/proc/self/fd") <= open_files + 3; }));
+}
+
+TEST_CASE("a watch compiles at once, even what is broken, and ends with its handle") {
+  const test::Scratch scratch;
+  const auto engine = test::device({.device = "emulator"});
+  std::atomic<int> failures = 0;
+  std::atomic<int> images = 0;
+  auto watch =
+      engine.watch(cukiln::Source::file(scratch.write("k.cu", "oops")), {},
+                   [&](const cukiln::Reload& reload) { ++(reload.image ? images : failures); });
+  REQUIRE(test::eventually([&] { return failures == 1; }));
+  scratch.write("k.cu", test::kernel_storing("1"));
+  REQUIRE(test::eventually([&] { return images == 1; }));
+  watch = {};
+  scratch.write("k.cu", "oops again");
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  CHECK(failures + images == 2);
+}
