@@ -52,10 +52,17 @@ if(CUKILN_BUILD_COMMAND OR CUKILN_BUILD_TESTS)
   target_include_directories(cukiln_command_values PUBLIC . ../include)
   target_link_libraries(cukiln_command_values PUBLIC fmt::fmt)
 
-  add_executable(cukiln_command cli/compile_command.cpp cli/main.cpp cli/report.cpp cli/request.cpp
-                                cli/run_command.cpp cli/status.cpp cli/watch_command.cpp)
+  # Apart from the executable, so that they compile without waiting for the library.
+  add_library(cukiln_command_objects OBJECT cli/compile_command.cpp cli/main.cpp cli/report.cpp
+              cli/request.cpp cli/run_command.cpp cli/status.cpp cli/watch_command.cpp)
+  target_compile_definitions(cukiln_command_objects PRIVATE CUKILN_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(cukiln_command_objects PRIVATE cukiln_command_values CLI11::CLI11
+                                                       nlohmann_json::nlohmann_json Threads::Threads)
+  if(CUKILN_SANITIZE)  # They are mostly CLI11 and JSON, and ASan stays on.
+    target_compile_options(cukiln_command_objects PRIVATE -fno-sanitize=undefined)
+  endif()
+
+  add_executable(cukiln_command)
   set_target_properties(cukiln_command PROPERTIES OUTPUT_NAME cukiln)
-  target_compile_definitions(cukiln_command PRIVATE CUKILN_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(cukiln_command PRIVATE cukiln cukiln_command_values CLI11::CLI11
-                                               nlohmann_json::nlohmann_json Threads::Threads)
+  target_link_libraries(cukiln_command PRIVATE cukiln_command_objects cukiln_command_values cukiln)
 endif()
