@@ -86,7 +86,8 @@ struct Edit {
 /// thread that uses the module, which first takes the device's swap lock and then the module's.
 class ModuleState : public std::enable_shared_from_this<ModuleState> {
  public:
-  enum class Swapping { never, at_next_use, on_request };
+  /// Of no effect unless the settings make the code replaceable.
+  enum class Swapping { at_next_use, on_request };
 
   ModuleState(std::shared_ptr<Device> device, std::shared_ptr<const ImageData> image,
               LoadSettings settings, Swapping swapping);

@@ -71,8 +71,9 @@ std::shared_ptr<ModuleState> Reloader::load(const std::shared_ptr<Device>& devic
                                             std::shared_ptr<const ImageData> image,
                                             const Recipe* recipe, LoadSettings settings) {
   using enum ModuleState::Swapping;
+  const auto swapping = options_.manual ? on_request : at_next_use;
   if (!*options_.enabled || recipe == nullptr)
-    return std::make_shared<ModuleState>(device, std::move(image), settings, never);
+    return std::make_shared<ModuleState>(device, std::move(image), settings, swapping);
 
   auto subscription = std::make_unique<Subscription>(shared_from_this(), *recipe);
   auto& feed = *subscription;
@@ -80,8 +81,7 @@ std::shared_ptr<ModuleState> Reloader::load(const std::shared_ptr<Device>& devic
   auto first = feed.follower->catch_up();
   if (first && first->image) image = shared_data_of(*first->image);
   settings.replaceable = true;
-  auto module = std::make_shared<ModuleState>(device, std::move(image), settings,
-                                              options_.manual ? on_request : at_next_use);
+  auto module = std::make_shared<ModuleState>(device, std::move(image), settings, swapping);
   feed.follower->listen([this, &state = *module](Reload& outcome, const Source& source) {
     if (outcome.image) {
       auto conflicts = state.stage({shared_data_of(*outcome.image), source});

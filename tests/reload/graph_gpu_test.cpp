@@ -18,13 +18,6 @@ struct Capture {
   void* executable = nullptr;
 };
 
-std::size_t free_device_memory() {
-  std::size_t free = 0;
-  std::size_t total = 0;
-  REQUIRE(test::call_driver("cuMemGetInfo_v2", &free, &total) == 0);
-  return free;
-}
-
 }  // namespace
 
 TEST_CASE("a graph keeps the code that it captured, which goes when the graph has gone") {
@@ -51,11 +44,11 @@ TEST_CASE("a graph keeps the code that it captured, which goes when the graph ha
   REQUIRE(test::call_driver("cuGraphLaunch", capture.executable, stream.handle()) == 0);
   CHECK(out.download()[0] == 1);
 
-  const auto with_graph = free_device_memory();
+  const auto with_graph = test::free_device_memory(live.engine);
   REQUIRE(test::call_driver("cuGraphExecDestroy", capture.executable) == 0);
   for (const int value : {5, 6}) {
     module.reload(text(value)).wait();
     CHECK(live.run(kernel) == value);
   }
-  CHECK(free_device_memory() >= with_graph + (60 << 20));
+  CHECK(test::free_device_memory(live.engine) >= with_graph + (60 << 20));
 }

@@ -93,10 +93,7 @@ struct Footprint {
   explicit Footprint(const cukiln::Engine& engine) {
     std::ifstream("/proc/self/statm") >> resident >> resident;
     resident *= sysconf(_SC_PAGESIZE);
-    if (engine.device().emulated) return;
-    std::size_t total = 0;
-    REQUIRE(test::call_driver("cuCtxSetCurrent", engine.context()) == 0);
-    REQUIRE(test::call_driver("cuMemGetInfo_v2", &free_on_device, &total) == 0);
+    if (!engine.device().emulated) free_on_device = test::free_device_memory(engine);
   }
 
   long heap = static_cast<long>(mallinfo2().uordblks);  // 0 under a sanitizer.

@@ -88,6 +88,15 @@ class Live {
   cukiln::Buffer<int> out_;
 };
 
+/// It leaves the engine's context current.
+inline long free_device_memory(const cukiln::Engine& engine) {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  REQUIRE(call_driver("cuCtxSetCurrent", engine.context()) == 0);
+  REQUIRE(call_driver("cuMemGetInfo_v2", &free, &total) == 0);
+  return static_cast<long>(free);
+}
+
 /// The number of entries in a folder such as /proc/self/task.
 inline std::ptrdiff_t count_in(const char* directory) {
   return std::distance(std::filesystem::directory_iterator(directory), {});
