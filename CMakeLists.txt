@@ -43,6 +43,7 @@ include(cmake/embed.cmake)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(engine)
 include(cmake/install.cmake)

@@ -6,3 +6,27 @@ foreach(name cache compile emulator headers launch reload)
 endforeach()
 target_compile_definitions(bench_cache PRIVATE CUPY_HITS="${CMAKE_CURRENT_SOURCE_DIR}/cupy_hits.py")
 target_compile_options(bench_emulator PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
+
+# The host's walks use the solver's own tables.
+add_library(bench_kernels_objects OBJECT kernels/fills.cpp kernels/main.cpp kernels/multiply.cpp
+            kernels/sum_scan.cpp kernels/tuning.cpp kernels/walks.cpp ../engine/kernels/walk_tables.cpp)
+target_include_directories(bench_kernels_objects PRIVATE ../engine ../include ../kernel_sources)
+target_link_libraries(bench_kernels_objects PUBLIC fmt::fmt Threads::Threads)
+target_compile_definitions(bench_kernels_objects PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# CUB's device-wide calls need nvcc, and cuRAND's host API its library.
+cmake_path(GET CUKILN_NVCC PARENT_PATH nvcc_directory)
+find_library(CUKILN_CURAND curand HINTS "${nvcc_directory}/.." PATH_SUFFIXES lib64 lib)
+if(CUKILN_NVCC AND CUKILN_CURAND)
+  set(CUKILN_PEERS_ARCH sm_90 CACHE STRING "The GPU that the benchmarks build CUB for")
+  set(peers "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libbench_peers.so")
+  cmake_path(GET CUKILN_CURAND PARENT_PATH curand_directory)
+  add_custom_command(
+    OUTPUT "${peers}" DEPENDS kernels/peers.cu kernels/peers.hpp VERBATIM
+    COMMAND "${CUKILN_NVCC}" -O3 "-arch=${CUKILN_PEERS_ARCH}" -shared -Xcompiler -fPIC -o "${peers}"
+            "${CMAKE_CURRENT_SOURCE_DIR}/kernels/peers.cu" "-L${curand_directory}" -lcurand
+            -Xlinker "-soname=libbench_peers.so" -Xlinker "-rpath=${curand_directory}")
+  add_executable(bench_kernels EXCLUDE_FROM_ALL "${peers}")
+  target_link_libraries(bench_kernels PRIVATE bench_kernels_objects cukiln::cukiln "${peers}")
+  add_dependencies(benchmarks bench_kernels)
+endif()

@@ -5,7 +5,7 @@ add_library(cukiln_objects OBJECT ${engine_files})
 target_include_directories(cukiln_objects PUBLIC . ../include)
 # spdlog is compiled in and hidden, so it cannot clash with the host's.
 target_link_libraries(cukiln_objects PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS}
-                                     PRIVATE spdlog::spdlog_header_only)
+                                     PRIVATE spdlog::spdlog_header_only nlohmann_json::nlohmann_json)
 # Calls within the library are direct, which a launch notices.
 target_compile_options(cukiln_objects PRIVATE -fno-semantic-interposition)
 # The emulator rounds where PTX says, so the compiler must not fuse its operations.
@@ -13,6 +13,11 @@ target_compile_options(cukiln_objects PRIVATE -ffp-contract=off -fno-math-errno)
 _cukiln_embed(views cukiln_objects engine_sources ../kernel_sources/signature_probe.cuh)
 file(GLOB standard_files CONFIGURE_DEPENDS ../kernel_sources/std/*.cuh)
 _cukiln_embed(views cukiln_objects standard_sources ${standard_files})
+set(shipped_files multiply.cu pack.cuh random.cu random_walks.cu resample.cu scan.cu sum.cu
+                  walk_tables.cuh warp.cuh)
+list(TRANSFORM shipped_files PREPEND ../kernel_sources/)
+_cukiln_embed(views cukiln_objects shipped_sources ${shipped_files})
+target_include_directories(cukiln_objects PUBLIC ../kernel_sources)  # For walk_tables.cuh.
 
 find_path(CUKILN_XXHASH_INCLUDE xxhash.h HINTS ENV CPATH REQUIRED)
 target_include_directories(cukiln_objects SYSTEM PRIVATE "${CUKILN_XXHASH_INCLUDE}")
@@ -45,16 +50,17 @@ set_target_properties(cukiln PROPERTIES VERSION ${PROJECT_VERSION}
 
 if(CUKILN_BUILD_COMMAND OR CUKILN_BUILD_TESTS)
   find_package(CLI11 REQUIRED)
-  find_package(nlohmann_json REQUIRED)
 
   # What the command does with numbers and files, which the tests reach without a process.
-  add_library(cukiln_command_values OBJECT cli/arguments.cpp cli/npy.cpp cli/scalar.cpp)
+  add_library(cukiln_command_values OBJECT cli/arguments.cpp cli/expression.cpp cli/npy.cpp
+              cli/scalar.cpp)
   target_include_directories(cukiln_command_values PUBLIC . ../include)
   target_link_libraries(cukiln_command_values PUBLIC fmt::fmt)
 
   # Apart from the executable, so that they compile without waiting for the library.
-  add_library(cukiln_command_objects OBJECT cli/compile_command.cpp cli/main.cpp cli/report.cpp
-              cli/request.cpp cli/run_command.cpp cli/status.cpp cli/watch_command.cpp)
+  add_library(cukiln_command_objects OBJECT cli/compile_command.cpp cli/device_arguments.cpp
+              cli/launch_options.cpp cli/main.cpp cli/report.cpp cli/request.cpp cli/restart.cpp
+              cli/run_command.cpp cli/status.cpp cli/tune_command.cpp cli/watch_command.cpp)
   target_compile_definitions(cukiln_command_objects PRIVATE CUKILN_VERSION="${PROJECT_VERSION}")
   target_link_libraries(cukiln_command_objects PRIVATE cukiln_command_values CLI11::CLI11
                                                        nlohmann_json::nlohmann_json Threads::Threads)

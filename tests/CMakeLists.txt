@@ -1,5 +1,4 @@
 find_package(doctest REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 # cuda.h and nvcc are the tests' oracles. The library needs neither; without them, tests are skipped.
 set(toolkit_hints ENV CUDA_HOME ENV CUDA_PATH ENV CONDA_PREFIX)
@@ -27,7 +26,8 @@ function(add_test_file program file suffix)
   string(REGEX REPLACE "_test.cpp$" "${suffix}" test "${file}")
   add_test(NAME ${test} COMMAND ${program} "--source-file=*tests/${file}")
   set(environment CUKILN_DEVICE= CUKILN_CHECKED= CUKILN_CACHE= CUKILN_WORKERS= CUKILN_RELOAD=
-      ${ARGN} "CUKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+      ${ARGN} "CUKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache"
+      "CUKILN_TUNING_FILE=${CMAKE_CURRENT_BINARY_DIR}/tuning.json")
   # CUDA maps memory where ASan keeps a guard, and leaks on purpose. GCC's ASan takes a thread-local
   # block 16 bytes into a page for one of glibc 2.19, and then crashes in its leak check; NVRTC's
   # block lands there for about one heap layout in 256.
@@ -43,7 +43,8 @@ endfunction()
 function(add_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support)
-  add_dependencies(${name} cukiln_command fake_driver first_program demo reaction_diffusion)
+  add_dependencies(${name} cukiln_command fake_driver first_program demo reaction_diffusion
+                   short_examples)
   foreach(file IN LISTS ARGN)
     if(file MATCHES "_device_test.cpp$")
       add_test_file(${name} ${file} /emulator CUKILN_DEVICE=emulator)
@@ -57,6 +58,9 @@ endfunction()
 
 file(GLOB_RECURSE unit_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
 list(FILTER unit_files EXCLUDE REGEX "^differential/")
+if(CUKILN_SANITIZE)
+  list(REMOVE_ITEM unit_files examples_device_test.cpp)
+endif()
 set(device_files ${unit_files})
 set(fake_files ${unit_files})
 list(FILTER device_files INCLUDE REGEX "_(gpu|device)_test.cpp$|^device/emulator/")
@@ -84,8 +88,11 @@ endif()
 
 add_test_program(device_tests ${device_files})
 target_link_libraries(device_tests PRIVATE cukiln::cukiln)
-# They measure the GPU's free memory.
-set_tests_properties(reload/stress_device/gpu reload/graph_gpu PROPERTIES RUN_SERIAL ON)
+find_path(CUKILN_BOOST_INCLUDE boost/multiprecision/cpp_int.hpp REQUIRED)
+target_include_directories(device_tests SYSTEM PRIVATE "${CUKILN_BOOST_INCLUDE}")
+# They measure the GPU's free memory, or need most of it, or its kernels' times.
+set_tests_properties(reload/stress_device/gpu reload/graph_gpu kernels/scale_gpu tune/tune_device/gpu
+                     cli/tune_device/gpu PROPERTIES RUN_SERIAL ON)
 
 add_library(differential OBJECT differential/answers.cpp differential/cases.cpp
             differential/instructions.cpp differential/operands.cpp differential/textures.cpp

@@ -74,7 +74,7 @@ DiskCache::DiskCache(const CacheOptions& options) : limit_(options.disk_bytes) {
     path_ = fmt::format("{}/images-{}", absolute_path(root), user_id());
 }
 
-DiskCache::Hit DiskCache::find(const std::string& key, const FindHeader& find_header) const {
+DiskCache::Hit DiskCache::find(const std::string& key, const BuildRequest& request) const {
   const PrivateDirectory directory(path_, false);
   for (std::size_t variant = 0; directory && variant < variants_kept; ++variant) {
     const auto name = entry_name(key, variant);
@@ -86,7 +86,7 @@ DiskCache::Hit DiskCache::find(const std::string& key, const FindHeader& find_he
                                                            : std::nullopt;
     if (!result || !result->image) {
       directory.remove(name);
-    } else if (result->dependencies.hold(find_header)) {
+    } else if (result->serves(request)) {
       directory.touch(name);
       return {std::make_shared<const BuildResult>(std::move(*result)), file->size()};
     }

@@ -25,7 +25,7 @@ class DiskCache {
   /// Empty if there is nowhere to keep it.
   const std::string& path() const { return path_; }
 
-  Hit find(const std::string& key, const FindHeader& find_header) const;
+  Hit find(const std::string& key, const BuildRequest& request) const;
   /// The right to compile `key`. Waits for whoever has it, for at most `patience`.
   ByteLock claim(const std::string& key, std::chrono::milliseconds patience) const;
   /// `result` is encoded. Returns why it is not stored, or nothing.

@@ -4,16 +4,15 @@
 
 namespace cukiln::detail {
 
-SharedResult MemoryCache::find(const std::string& key, const FindHeader& find_header) {
+SharedResult MemoryCache::find(const std::string& key, const BuildRequest& request) {
   std::unique_lock lock(mutex_);
   std::vector<SharedResult> candidates;
   if (const auto known = by_key_.find(key); known != by_key_.end()) {
     for (const auto entry : known->second) candidates.push_back(entry->result);
   }
   lock.unlock();  // The check reads files, and calls the host.
-  const auto found = std::find_if(candidates.begin(), candidates.end(), [&](const auto& result) {
-    return result->dependencies.hold(find_header);
-  });
+  const auto found = std::find_if(candidates.begin(), candidates.end(),
+                                  [&](const auto& result) { return result->serves(request); });
   if (found == candidates.end()) return nullptr;
   lock.lock();
   if (const auto known = by_key_.find(key); known != by_key_.end()) {

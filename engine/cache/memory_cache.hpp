@@ -13,7 +13,7 @@ namespace cukiln::detail {
 
 using SharedResult = std::shared_ptr<const BuildResult>;
 
-/// One request gives different results as its headers differ. So many are kept of each.
+/// One request gives different results as its headers and its GPU differ. So many are kept of each.
 inline constexpr std::size_t variants_kept = 4;
 
 /// Safe to use from many threads.
@@ -22,7 +22,7 @@ class MemoryCache {
   explicit MemoryCache(std::size_t limit) : limit_(limit) {}
 
   /// A result whose dependencies hold, or null.
-  SharedResult find(const std::string& key, const FindHeader& find_header);
+  SharedResult find(const std::string& key, const BuildRequest& request);
   void store(const std::string& key, SharedResult result, std::size_t bytes);
 
  private:

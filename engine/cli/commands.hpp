@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,14 +17,16 @@ namespace cukiln::cli {
 void compile_command(const Request& request, Report& report);
 void bundle_command(const Request& request, Report& report);
 void run_command(const Request& request, Report& report);
+void tune_command(const Request& request, Report& report, std::FILE* out);
 /// Prints a report of each run. It throws only before the first.
 [[noreturn]] void watch_command(const Request& request, Report& report, std::FILE* out);
 
+std::chrono::milliseconds milliseconds_in(double seconds);
 CompilerOptions compiler_options(const Request& request);
 /// Says so if it emulates.
 Engine open_engine(const Request& request, Report& report);
 
-/// The part that `compile`, `run` and `bundle` share. Making one checks the command line and reads
+/// The part that all but `doctor` and `cache` share. Making one checks the command line and reads
 /// the files.
 class CompileStep {
  public:
@@ -50,7 +53,12 @@ class CompileStep {
 class RunStep {
  public:
   explicit RunStep(const Request& request);
-  void run(const Engine& engine, const Image& image, Report& report) const;
+  void run(const Engine& engine, const Image& image, Report& report) const {
+    run(engine, image, launch_, report);
+  }
+  void run(const Engine& engine, const Image& image, const Launch& launch, Report& report) const;
+
+  const std::vector<ArgumentSpec>& specs() const { return specs_; }
 
  private:
   const Request& request_;

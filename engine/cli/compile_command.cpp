@@ -30,18 +30,17 @@ std::string form_to_emit(const Request& request, bool is_run) {
   return !request.emit.empty() ? request.emit : request.output.ends_with(".ptx") ? "ptx" : "cubin";
 }
 
-std::chrono::milliseconds timeout_of(const Request& request) {
-  return std::chrono::ceil<std::chrono::milliseconds>(
-      std::chrono::duration<double>(request.timeout_seconds.value_or(0)));
-}
-
 }  // namespace
+
+std::chrono::milliseconds milliseconds_in(double seconds) {
+  return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+}
 
 CompilerOptions compiler_options(const Request& request) {
   CompilerOptions options;
   if (request.verbose) options.log.level = LogLevel::debug;
   if (request.no_cache) options.cache.enabled = false;
-  if (request.timeout_seconds) options.workers.timeout = timeout_of(request);
+  if (request.timeout_seconds) options.workers.timeout = milliseconds_in(*request.timeout_seconds);
   return options;
 }
 
@@ -49,11 +48,11 @@ Engine open_engine(const Request& request, Report& report) {
   const char* setting = std::getenv("CUKILN_DEVICE");
   auto device = request.device.empty() && setting != nullptr ? setting : request.device;
   // What `compile` writes is for the user's GPU, so it does not guess an architecture.
-  if (device.empty() && request.command == Request::Command::run) device = "auto";
+  if (device.empty() && request.launches()) device = "auto";
   const auto compiler = compiler_options(request);
   Engine engine({.device = device,
                  .log = compiler.log,
-                 .launch_timeout = timeout_of(request),
+                 .launch_timeout = milliseconds_in(request.timeout_seconds.value_or(0)),
                  .cache = compiler.cache,
                  .workers = compiler.workers,
                  .reload = {.enabled = false}});
@@ -74,7 +73,7 @@ void write_output(const std::string& path, std::string_view content) {
 
 CompileStep::CompileStep(const Request& request)
     : request_(request),
-      emit_(form_to_emit(request, request.command == Request::Command::run)),
+      emit_(form_to_emit(request, request.launches())),
       source_(Source::file(request.file)),
       options_{.kernels = request.kernels,
                .include_dirs = request.include_dirs,
@@ -84,7 +83,7 @@ CompileStep::CompileStep(const Request& request)
                .dump_dir = request.dump_dir,
                .nvrtc_options = request.nvrtc_options,
                .linker_options = request.linker_options} {
-  if (request.command == Request::Command::run) options_.kernels.push_back(request.kernel);
+  if (request.launches()) options_.kernels.push_back(request.kernel);
   for (const auto& define : request.defines) {
     const auto equals = define.find('=');
     options_.defines.push_back(

@@ -61,6 +61,7 @@ int execute(const std::vector<std::string>& words) {
       case Request::Command::run:
         request->watch ? watch_command(*request, report, out) : run_command(*request, report);
         break;
+      case Request::Command::tune: tune_command(*request, report, out); break;
       case Request::Command::bundle: bundle_command(*request, report); break;
       case Request::Command::cache_info: report.cache = {cache_info(), false}; break;
       case Request::Command::cache_clear: report.cache = {clear_cache(), true}; break;

@@ -40,6 +40,28 @@ Json json_of(const Array& array) {
   return values;
 }
 
+Json json_of(const Candidate& candidate) {
+  auto values = Json::object();
+  for (const auto& [name, value] : candidate.defines) values[name] = value.text();
+  return values;
+}
+
+void add_tuning(const Tuning& tuning, Json& json) {
+  json["best"] = json_of(tuning.best);
+  auto& ranking = json["ranking"] = Json::array();
+  for (const auto& trial : tuning.ranking)
+    ranking.push_back({{"values", json_of(trial.candidate)}, {"microseconds", trial.microseconds}});
+  auto& rejected = json["rejected"] = Json::array();
+  for (const auto& trial : tuning.rejected) {
+    auto causes = Json::array();
+    for (const auto& diagnostic : trial.diagnostics) causes.push_back(json_of(diagnostic));
+    rejected.push_back({{"values", json_of(trial.candidate)}, {"diagnostics", causes}});
+  }
+  json["untried"] = tuning.untried;
+  json["tuning_file"] = tuning.file;
+  json["from_file"] = tuning.from_file;
+}
+
 void print_json(const Report& report, std::FILE* out) {
   Json json;
   json["diagnostics"] = Json::array();
@@ -63,6 +85,7 @@ void print_json(const Report& report, std::FILE* out) {
     json["entries"] = report.cache->info.entries;
     json["bytes"] = report.cache->info.bytes;
   }
+  if (report.tuning) add_tuning(*report.tuning, json);
   if (report.buffers) {
     json["buffers"] = Json::object();
     for (const auto& [position, array] : *report.buffers)
@@ -79,6 +102,26 @@ void print_buffer(std::size_t position, const Array& array, std::FILE* out) {
   for (std::size_t i = 0; i < std::min(size, elements_shown); ++i)
     fmt::print(out, " {}", array.scalar->to_text(array.at(i)));
   fmt::print(out, "{}\n", size > elements_shown ? " ... (--json or --save gives all)" : "");
+}
+
+void print_tuning(const Tuning& tuning, bool emulated, std::FILE* out) {
+  const auto& ranking = tuning.ranking;
+  fmt::print(out, "rank  microseconds  x best  values\n");
+  for (std::size_t i = 0; i < ranking.size(); ++i) {
+    fmt::print(out, "{:>4}  {:>12.2f}  {:>6.2f}  {}\n", i + 1, ranking[i].microseconds,
+               ranking[i].microseconds / ranking[0].microseconds, to_text(ranking[i].candidate));
+  }
+  for (const auto& [candidate, time, causes] : tuning.rejected) {
+    const auto& cause = causes.front();
+    fmt::print(out, "rejected {}: {}[{}] {}\n", to_text(candidate),
+               cause.line > 0 ? fmt::format("{}:{}: ", cause.file, cause.line) : "", cause.code,
+               cause.message);
+  }
+  fmt::print(out, "best: {}{}\n", to_text(tuning.best),
+             emulated ? " (on the emulator, whose times say nothing of a GPU)" : "");
+  if (tuning.file.empty()) return;
+  fmt::print(out, "{} {}{}\n", tuning.from_file ? "read from" : "stored in", tuning.file,
+             tuning.from_file ? " (--retune tunes again)" : "");
 }
 
 }  // namespace
@@ -99,7 +142,9 @@ void print(const Report& report, std::FILE* out) {
     failed = failed || diagnostic.severity == Severity::error;
   }
   if (report.emitted) fmt::print(out, "{}", *report.emitted);
-  if (report.buffers) {
+  if (report.tuning) {
+    print_tuning(*report.tuning, report.device && report.device->emulated, out);
+  } else if (report.buffers) {
     for (const auto& [position, array] : *report.buffers) print_buffer(position, array, out);
   } else if (report.compiled && !report.emitted && !failed) {
     const auto& [target, kernels, cache] = *report.compiled;

@@ -14,6 +14,7 @@
 #include "cukiln/doctor.hpp"
 #include "cukiln/image.hpp"
 #include "cukiln/signature.hpp"
+#include "cukiln/tune.hpp"
 
 namespace cukiln::cli {
 
@@ -37,6 +38,7 @@ struct Report {
   std::optional<DeviceInfo> device;
   std::optional<Compiled> compiled;
   std::optional<Cache> cache;
+  std::optional<Tuning> tuning;
   std::optional<std::string>
       emitted;  ///< PTX for standard output, in place of the list of kernels.
   /// By argument position. As text, an array may hold only the first elements of its shape.

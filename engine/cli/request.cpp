@@ -57,7 +57,7 @@ void add_target_options(CLI::App& command, Request& request) {
             "Compile for this target and not for the GPU");
   add_value(command, "--device", request.device, "D",
             "A GPU's number, emulator, emulator:sm_80 or auto (default: CUKILN_DEVICE, else "
-            "auto for run and the GPU for compile)");
+            "the GPU for compile and auto for the rest)");
   command.add_option("--emit", request.emit, "What to write (default: by OUT's extension)")
       ->check(CLI::IsMember({"cubin", "ptx"}));
   add_value(command, "-o", request.output, "OUT", "Write the cubin or the PTX here");
@@ -83,10 +83,39 @@ void add_run_options(CLI::App& command, Request& request) {
   add_value(command, "--shared", request.shared_bytes, "BYTES", "Dynamic shared memory");
   command.add_flag("--cooperative", request.cooperative, "Let the whole grid synchronize");
   add_list(command, "--save", request.saves, "POSITION=FILE.npy", "Save a buffer afterwards");
-  command.add_flag("--watch", request.watch, "Run again after each save, until interrupted");
   command.footer(
       "The kernel's arguments follow '--'. Each is a number or a buffer: zeros:N, iota:N,\n"
       "values:1,2,3 or FILE.npy. Where the code has no types, add one: f32:iota:N, i64:7.");
+}
+
+void add_tune_options(CLI::App& command, Request& request) {
+  add_list(command, "--vary", request.vary, "NAME=V1,V2,...",
+           "A macro and its values. It may stand in KERNEL and in the launch's sizes");
+  command.get_option("--vary")->required();
+  add_list(command, "--require", request.constraints, "EXPRESSION",
+           "Try only what meets this, such as 'X*Y<=1024'");
+  command
+      .add_option("--budget", request.budget_seconds,
+                  "Stop after this long (default: 30); 0 for never")
+      ->type_name("SECONDS");
+  command
+      .add_option("--tolerance", request.tolerance,
+                  "How far floats may differ, relative to their size")
+      ->type_name("NUMBER");
+  command.add_option("--scratch", request.scratch, "Do not compare this buffer")
+      ->type_name("POSITION")
+      ->allow_extra_args(false);
+  add_value(command, "--problem", request.problem, "NAME",
+            "Store the result under this size (default: that of the buffers and the launch)");
+  add_value(command, "--tuning-file", request.tuning_file, "FILE",
+            "Keep results here (default: CUKILN_TUNING_FILE, else in ~/.local/share/cukiln)");
+  command.add_flag("--retune", request.retune, "Tune even if a result is stored");
+  command.add_option("--faulted", request.faulted)->allow_extra_args(false)->group("");
+}
+
+void check_seconds(double seconds, const std::string& option) {
+  if (!(seconds >= 0 && seconds <= 1e9))
+    fail_usage(option + " must be from 0 to 1e9 seconds", "use 0 for no limit");
 }
 
 }  // namespace
@@ -105,6 +134,13 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
   add_compile_options(run, request);
   add_target_options(run, request);
   add_run_options(run, request);
+  run.add_flag("--watch", request.watch, "Run again after each save, until interrupted");
+  auto& tune = add_command(app, "tune", "Find a kernel's fastest variant, and store it", request);
+  add_compile_options(tune, request);
+  add_target_options(tune, request);
+  tune.remove_option(tune.get_option("--arch"));
+  add_run_options(tune, request);
+  add_tune_options(tune, request);
   auto& bundle = add_command(app, "bundle", "Compile for several GPUs into one file", request);
   add_compile_options(bundle, request);
   add_bundle_options(bundle, request);
@@ -128,12 +164,13 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
   }
   if (app.get_subcommands().empty())
     fail_usage("no command was given",
-               "use doctor, compile, run, bundle or cache; see 'cukiln --help'");
-  if (!run && !request.arguments.empty())
-    fail_usage("only 'run' takes arguments after '--'", "remove them");
-  if (const auto seconds = request.timeout_seconds.value_or(0); !(seconds >= 0 && seconds <= 1e9))
-    fail_usage("--timeout must be from 0 to 1e9 seconds", "use 0 for no limit");
+               "use doctor, compile, run, tune, bundle or cache; see 'cukiln --help'");
+  if (!run && !tune && !request.arguments.empty())
+    fail_usage("only 'run' and 'tune' take arguments after '--'", "remove them");
+  check_seconds(request.timeout_seconds.value_or(0), "--timeout");
+  check_seconds(request.budget_seconds, "--budget");
   request.command = run                 ? Request::Command::run
+                    : tune              ? Request::Command::tune
                     : compile           ? Request::Command::compile
                     : bundle            ? Request::Command::bundle
                     : action == "info"  ? Request::Command::cache_info

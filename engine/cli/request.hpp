@@ -8,7 +8,7 @@ namespace cukiln::cli {
 
 /// The command line, split up and not yet interpreted.
 struct Request {
-  enum class Command { doctor, compile, run, bundle, cache_info, cache_clear };
+  enum class Command { doctor, compile, run, tune, bundle, cache_info, cache_clear };
 
   std::vector<std::string> words;  ///< All of it, less the program's name.
   Command command = Command::doctor;
@@ -44,6 +44,18 @@ struct Request {
   bool watch = false;
   std::vector<std::string> saves;
   std::vector<std::string> arguments;
+
+  std::vector<std::string> vary;
+  std::vector<std::string> constraints;
+  double budget_seconds = 30;
+  std::optional<double> tolerance;
+  std::vector<std::size_t> scratch;
+  std::string problem;
+  std::string tuning_file;
+  bool retune = false;
+  std::vector<std::string> faulted;  ///< Candidates that cost the GPU before a restart.
+
+  bool launches() const { return command == Command::run || command == Command::tune; }
 };
 
 /// Nothing if it only printed the help or the version. Throws `invalid-option`.

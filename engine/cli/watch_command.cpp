@@ -1,15 +1,12 @@
 #include <fmt/core.h>
-#include <sys/auxv.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <atomic>
-#include <bit>
 #include <condition_variable>
 #include <cstdlib>
 #include <mutex>
 
 #include "cli/commands.hpp"
+#include "cli/restart.hpp"
 #include "cli/status.hpp"
 
 namespace cukiln::cli {
@@ -81,16 +78,9 @@ class Reruns {
     if (!report.json) fmt::print(stderr, "cukiln: watching {}\n", request_.file);
   }
 
-  /// Only the end of the process stops a GPU's kernel, or clears its fault.
   [[noreturn]] void restart() {
     const std::lock_guard lock(printing_);
-    auto words = request_.words;
-    words.insert(words.begin(), "cukiln");
-    std::vector<char*> pointers(words.size() + 1);
-    for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-    dup2(fileno(out_), STDOUT_FILENO);
-    execv(std::bit_cast<const char*>(getauxval(AT_EXECFN)), pointers.data());
-    give_up("cukiln: cannot start again");
+    restart_with(request_.words, out_);
   }
 
   [[noreturn]] static void give_up(const char* message) {
@@ -111,8 +101,7 @@ class Reruns {
 }  // namespace
 
 void watch_command(const Request& request, Report& report, std::FILE* out) {
-  while (waitpid(-1, nullptr, WNOHANG) > 0) {  // The workers from before a restart.
-  }
+  reap_earlier_workers();
   const RunStep checked(request);
   const CompileStep step(request);
   const auto engine = open_engine(request, report);

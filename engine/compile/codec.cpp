@@ -35,7 +35,7 @@ CUKILN_FIELDS(KernelNames, symbols, refusals, templates)
 CUKILN_FIELDS(ImageData, name, architecture, toolkit, cubin, ptx, ptx_names, ptx_sources, checked,
               device_runtime, kernels, variables, names, warnings, log, times)
 CUKILN_FIELDS(Target, architecture, ptx_only, warning)
-CUKILN_FIELDS(Destination, architecture, named, emulated)
+CUKILN_FIELDS(Destination, architecture, named, emulated, facts)
 CUKILN_FIELDS(SearchPlaces, roots, use_loader)
 CUKILN_FIELDS(ToolSettings, places, driver)
 CUKILN_FIELDS(BuildRequest, source, options, destination)
@@ -55,6 +55,12 @@ struct StandIn<Source> {
     source.path_ = std::move(parts[1]);
     return source;
   }
+};
+
+template <>
+struct StandIn<Constant> {
+  static std::string take(const Constant& constant) { return constant.text(); }
+  static Constant make(std::string text) { return {std::move(text)}; }
 };
 
 template <>

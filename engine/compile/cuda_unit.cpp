@@ -9,6 +9,7 @@
 #include "compile/nvrtc.hpp"
 #include "compile/resolve.hpp"
 #include "compile/signatures.hpp"
+#include "compile/source/device_macros.hpp"
 #include "compile/source/launches.hpp"
 #include "compile/unit.hpp"
 #include "diagnostics/names.hpp"
@@ -77,6 +78,10 @@ class CudaCompile {
     }
     for (auto& warning : explain_kernel_calls(adapter_.program()))
       unit_.warnings.push_back(std::move(warning));
+    if (bench_.facts.empty()) {
+      for (auto& warning : explain_missing_facts(adapter_.program()))
+        unit_.warnings.push_back(std::move(warning));
+    }
     unit_.origin.ptx = output.ptx;
     unit_.ptx_tables = std::move(output.ptx_tables);
     unit_.origin.sources = adapter_.program().sources();
@@ -109,6 +114,11 @@ class CudaCompile {
     curand_.add_to(input.texts, !settings.lto);
     for (auto& argument : nvrtc_arguments(options_, settings, bench_.toolkit))
       input.arguments.push_back(std::move(argument));
+    if (auto header =
+            device_header(adapter_.program(), options_, bench_.facts, bench_.dependencies)) {
+      input.arguments.insert(input.arguments.begin(), "--pre-include=" + header->name);
+      input.texts.push_back(std::move(*header));
+    }
     if (!requests_.empty()) {
       input.texts.push_back(probe_header());
       input.arguments.push_back("--pre-include=" + input.texts.back().name);

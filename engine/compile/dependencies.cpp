@@ -95,7 +95,7 @@ void Dependencies::forbid_reuse(std::string reason) {
 void Dependencies::require_unchanged_since(std::chrono::system_clock::time_point start) {
   for (const auto& [question, answer] : answers_) {
     const auto& [look, subject] = question;
-    if (look == Look::callback) continue;
+    if (look == Look::callback || look == Look::device) continue;
     const auto status = status_of(subject);
     // A file that was edited and put back has the same content, but a later time of change.
     if (answer != answer_to(look, subject) ||
@@ -104,10 +104,11 @@ void Dependencies::require_unchanged_since(std::chrono::system_clock::time_point
   }
 }
 
-bool Dependencies::hold(const FindHeader& find_header) const {
-  return obstacle_.empty() &&
-         std::all_of(answers_.begin(), answers_.end(), [&find_header](const auto& entry) {
+bool Dependencies::hold(const FindHeader& find_header, const DeviceFacts& facts) const {
+  return obstacle_.empty() && std::all_of(answers_.begin(), answers_.end(), [&](const auto& entry) {
            const auto& [look, subject] = entry.first;
+           if (look == Look::device)
+             return facts.contains(subject) && facts.at(subject) == entry.second;
            if (look != Look::callback) return answer_to(look, subject) == entry.second;
            return find_header && digest_if(find_header(subject)) == entry.second;
          });

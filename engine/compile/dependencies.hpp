@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "compile/device_facts.hpp"
 #include "cukiln/options.hpp"
 
 namespace cukiln::detail {
@@ -19,10 +20,10 @@ using FindHeader = decltype(Options::find_header);
 class Dependencies {
  public:
   /// The cheapest first.
-  enum class Look : std::uint8_t { stamp, presence, location, content, callback };
+  enum class Look : std::uint8_t { device, stamp, presence, location, content, callback };
   using Answers = std::map<std::pair<Look, std::string>, std::string>;
 
-  /// For any look but a callback.
+  /// For a look at a file.
   static std::string answer_to(Look look, const std::string& subject);
   const Answers& answers() const { return answers_; }
 
@@ -39,6 +40,9 @@ class Dependencies {
   /// For a file that only an installer changes.
   void note_stamp(const std::string& path, const std::string& stamp);
   void note_callback(const std::string& name, const std::optional<std::string>& text);
+  void note_device(const std::string& macro, const std::string& value) {
+    note(Look::device, macro, value);
+  }
   void merge(const Dependencies& other);
 
   /// The result must not be reused, for this reason.
@@ -50,7 +54,7 @@ class Dependencies {
   void require_unchanged_since(std::chrono::system_clock::time_point start);
 
   /// Whether the result may be reused now.
-  bool hold(const FindHeader& find_header) const;
+  bool hold(const FindHeader& find_header, const DeviceFacts& facts = {}) const;
 
   auto fields() { return std::tie(answers_, obstacle_); }
 

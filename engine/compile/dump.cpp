@@ -13,7 +13,7 @@ Dump::Dump(const Source& source, const Options& options, std::string_view target
   auto inputs = fmt::format("{} {} {} {} {}", target, options.lto, options.fast_math, source.name(),
                             source.content());
   for (const auto& define : options.defines)
-    inputs += fmt::format(" {}={}", define.name, define.value);
+    inputs += fmt::format(" {}={}", define.name, define.value.text());
   for (const auto* list : {&options.headers, &options.link}) {
     for (const auto& other : *list) inputs += fmt::format(" {} {}", other.name(), other.content());
   }

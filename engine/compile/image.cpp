@@ -40,6 +40,10 @@ const std::shared_ptr<const ImageData>& shared_data_of(const Image& image) {
   return image.data_;
 }
 
+const Recipe* recipe_of(const Image& image) {
+  return image.recipe_.get();
+}
+
 void describe_contents(const std::vector<Unit>& units, ImageData& image) {
   const auto spills = parse_spills(image.log);
   auto usage = kernel_usage(image.name, image.cubin);

@@ -17,6 +17,7 @@ struct Destination {
   Architecture architecture{};
   std::optional<Target> named{};
   bool emulated = false;  ///< It needs PTX, and line information for its reports.
+  DeviceFacts facts{};    ///< No part of a cache's key: those that a compile read are dependencies.
 };
 
 struct BuildRequest {
@@ -38,6 +39,10 @@ struct BuildResult {
   Dependencies dependencies{};
   std::vector<std::string> remarks{};  ///< On how it went, for the host's log.
 
+  /// Whether this is still the result of a request that has the same key as its own.
+  bool serves(const BuildRequest& request) const {
+    return dependencies.hold(request.options.find_header, request.destination.facts);
+  }
   static BuildResult of(const Error& error) { return {{}, error.diagnostics(), error.log()}; }
 };
 

@@ -73,7 +73,7 @@ class Build {
     return *target_;
   }
 
-  Workbench bench() { return {tools_.toolkit(), dump_, nvrtc_, dependencies_}; }
+  Workbench bench() { return {tools_.toolkit(), dump_, nvrtc_, dependencies_, destination_.facts}; }
 
   CodeSettings settings(bool relocatable) {
     const bool needs_ptx = target().ptx_only || options_.checked || destination_.emulated;

@@ -61,7 +61,7 @@ void validate_define(const Define& define) {
     fail(code::invalid_option, fmt::format("'{}' is not a macro name", define.name),
          "use letters, digits and underscores, and give the value separately");
   }
-  if (has_line_break(define.value) || define.value.ends_with('\\')) {
+  if (has_line_break(define.value.text()) || define.value.text().ends_with('\\')) {
     fail(code::invalid_option,
          fmt::format("the value of {} does not stay on one line", define.name),
          "remove the line break, NUL or final backslash, or put the text in a header");
@@ -85,7 +85,7 @@ std::vector<Source> define_headers(const Options& options) {
   for (const auto& define : options.defines) {
     if (configures_nvrtc(define)) continue;
     Source header(header_name_of(define),
-                  fmt::format("#define {} {}\n", define.name, define.value));
+                  fmt::format("#define {} {}\n", define.name, define.value.text()));
     // As with -D, the last of several definitions holds.
     std::erase_if(headers,
                   [&header](const Source& earlier) { return earlier.name() == header.name(); });
@@ -181,8 +181,9 @@ std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSetti
     words.emplace_back("-lineinfo");
   if (options.fast_math) words.emplace_back("--use_fast_math");
   for (const auto& define : options.defines) {
-    words.push_back(configures_nvrtc(define) ? fmt::format("-D{}={}", define.name, define.value)
-                                             : "--pre-include=" + header_name_of(define));
+    words.push_back(configures_nvrtc(define)
+                        ? fmt::format("-D{}={}", define.name, define.value.text())
+                        : "--pre-include=" + header_name_of(define));
   }
   for (const auto& directory : options.include_dirs) words.push_back("-I" + directory);
   for (const auto& option : options.nvrtc_options) {

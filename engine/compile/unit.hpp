@@ -44,6 +44,7 @@ struct Workbench {
   const Dump& dump;
   Precompiler& nvrtc;
   Dependencies& dependencies;
+  const DeviceFacts& facts;
 };
 
 /// Compiles CUDA source to PTX and a cubin. It is made relocatable if it calls what it lacks.

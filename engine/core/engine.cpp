@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "core/workshop.hpp"
+#include "core/engine_parts.hpp"
 #include "device/moving_memory.hpp"
 #include "device/stream.hpp"
 #include "device/texture.hpp"
@@ -20,20 +20,20 @@ std::size_t bytes_for(std::size_t count, std::size_t element_size) {
       "check the count: a negative one turns into a huge size_t");
 }
 
-detail::Destination destination_of(const detail::Device& device) {
-  return {.architecture = device.architecture(), .emulated = device.info().emulated};
+detail::EngineParts parts_for(const EngineOptions& options) {
+  const auto device = detail::open_device(options.device, detail::Log(options.log));
+  return {device, detail::workshop_for(*device, options)};
 }
 
 }  // namespace
 
-Engine::Engine(const EngineOptions& options) : launch_timeout_(options.launch_timeout) {
+Engine::Engine(const EngineOptions& options) : Engine(parts_for(options), options) {}
+
+Engine::Engine(const detail::EngineParts& parts, const EngineOptions& options)
+    : workshop_(parts.workshop), device_(parts.device), launch_timeout_(options.launch_timeout) {
   if (launch_timeout_.count() < 0) {
     detail::fail(detail::code::invalid_option, "launch_timeout is negative", "use 0 for no limit");
   }
-  device_ = detail::open_device(options.device, detail::Log(options.log));
-  workshop_ = std::make_shared<detail::Workshop>(
-      CompilerOptions{options.toolkit_dir, options.log, options.cache, options.workers},
-      device_->driver_version());
   reloader_ = std::make_shared<detail::Reloader>(options.reload, workshop_);
   workshop_->log().write(LogLevel::info, fmt::format("using device {}: {} ({})", device().index,
                                                      device().name, device().architecture));
@@ -65,8 +65,9 @@ CacheCounts Engine::cache_counts() const {
 
 Module Engine::load(const Image& image) const {
   Module module;
-  module.state_ = reloader_->load(device_, image.data_, image.recipe_.get(), {launch_timeout_});
-  workshop_->log().write(LogLevel::debug, "loaded " + image.data_->name);
+  module.state_ = reloader_->load(device_, detail::shared_data_of(image), detail::recipe_of(image),
+                                  {launch_timeout_});
+  workshop_->log().write(LogLevel::debug, "loaded " + detail::data_of(image).name);
   return module;
 }
 

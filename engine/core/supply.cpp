@@ -43,8 +43,10 @@ Supply::Supply(const CompilerOptions& options, Version driver)
 Supply::Delivery Supply::get(const BuildRequest& request, const std::atomic<bool>* stop) {
   // The files of a dump are written by the compile.
   const bool uses_cache = *options_.cache.enabled && request.options.dump_dir.empty();
-  Ticket ticket{request, encode(request), {}, uses_cache, stop};
-  ticket.key = digest_of(identity_ + digest_of(ticket.encoded));
+  auto portable = request;
+  portable.destination.facts.clear();
+  const Ticket ticket{request, digest_of(identity_ + digest_of(encode(portable))), uses_cache,
+                      stop};
   if (auto result = find_in_memory(ticket)) return {std::move(result), CacheUse::hit};
   return share_or_fetch(ticket);
 }
@@ -58,7 +60,7 @@ Supply::Delivery Supply::share_or_fetch(const Ticket& ticket) {
     lock.unlock();
     // The other request may have seen other headers. If it failed, it may not have told which.
     const auto& result = flight.get();
-    if (result && (result->image || !find_header) && result->dependencies.hold(find_header)) {
+    if (result && (result->image || !find_header) && result->serves(ticket.request)) {
       ++memory_hits_;
       return {result, ticket.uses_cache ? CacheUse::hit : CacheUse::off};
     }
@@ -105,13 +107,13 @@ Supply::Delivery Supply::fetch(const Ticket& ticket) {
 
 SharedResult Supply::find_in_memory(const Ticket& ticket) {
   if (!ticket.uses_cache) return nullptr;
-  auto result = memory_.find(ticket.key, ticket.request.options.find_header);
+  auto result = memory_.find(ticket.key, ticket.request);
   if (result) ++memory_hits_;
   return result;
 }
 
 SharedResult Supply::find_on_disk(const Ticket& ticket) {
-  auto [result, bytes] = disk_.find(ticket.key, ticket.request.options.find_header);
+  auto [result, bytes] = disk_.find(ticket.key, ticket.request);
   if (!result) return nullptr;
   ++disk_hits_;
   if (ticket.stop == nullptr) memory_.store(ticket.key, result, bytes);
@@ -124,7 +126,7 @@ Supply::Delivery Supply::compile(const Ticket& ticket) {
   std::optional<Diagnostic> warning;
   try {
     if (options_.workers.count != 0U)
-      result = pool_.compile(settings_, ticket.request, ticket.encoded, ticket.stop);
+      result = pool_.compile(settings_, ticket.request, encode(ticket.request), ticket.stop);
   } catch (const NoWorker& failure) {
     if (!warned_of_worker_.exchange(true)) warning = missing_worker(failure);
   }

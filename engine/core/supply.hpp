@@ -38,7 +38,6 @@ class Supply {
  private:
   struct Ticket {
     const BuildRequest& request;
-    std::string encoded;
     std::string key;
     bool uses_cache;
     const std::atomic<bool>* stop;

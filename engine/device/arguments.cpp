@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compile/signatures.hpp"
+#include "diagnostics/names.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 
@@ -153,14 +154,6 @@ Fit fit_argument(const Parameter& parameter, const ArgumentData& argument, std::
     case Role::bytes: break;
   }
   return argument.bits == target.size ? Fit::exact : Fit::wrong_type;
-}
-
-std::string name_of(const HostType& type) {
-  std::string_view text = type.spelling;  // "... [with T = const float]"
-  const auto start = text.find("T = ");
-  if (start == std::string_view::npos) return std::string(text);
-  text.remove_prefix(start + 4);
-  return std::string(text.substr(0, text.rfind(']')));
 }
 
 std::string describe_argument(const ArgumentData& argument) {

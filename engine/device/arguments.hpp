@@ -37,9 +37,6 @@ bool same_element(Type a, Type b);
 [[noreturn]] void fail_argument(const Signature& signature, std::size_t index,
                                 const ArgumentData& argument, Fit fit);
 
-/// "const float".
-std::string name_of(const HostType& type);
-/// "a buffer of double", "the int -1".
 std::string describe_argument(const ArgumentData& argument);
 /// "argument 2 of 'axpy'", counting from 0 as the command does.
 std::string name_argument(const Signature& signature, std::size_t index);

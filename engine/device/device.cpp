@@ -1,7 +1,10 @@
 #include "device/device.hpp"
 
+#include <algorithm>
+
 #include "device/cuda/cuda_device.hpp"
 #include "device/emulator/emulated_device.hpp"
+#include "diagnostics/names.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 #include "platform/process.hpp"
@@ -24,10 +27,20 @@ void Device::fail_foreign(DeviceTag owner, std::string_view object) const {
        "make kernels, buffers, textures and streams that work together with the same engine");
 }
 
+std::vector<std::string> split_devices(const std::string& list) {
+  auto choices = split_list(list);
+  if (choices.empty() || std::count(choices.begin(), choices.end(), "") > 0) {
+    fail(code::invalid_option, fmt::format("the list of devices '{}' has an empty entry", list),
+         "write it like 0,2 or emulator:sm_80,emulator");
+  }
+  return choices;
+}
+
 std::shared_ptr<Device> open_device(std::string choice, const Log& log) {
   constexpr std::string_view emulated = "emulator:";
   constexpr std::string_view usual_architecture = "sm_90";
   if (choice.empty()) choice = environment("CUKILN_DEVICE");
+  if (!choice.empty()) choice = split_devices(choice).front();
   if (choice == "emulator") return emulator::open_emulator(usual_architecture);
   if (choice.starts_with(emulated)) return emulator::open_emulator(choice.substr(emulated.size()));
   const auto number = parse_unsigned(choice);

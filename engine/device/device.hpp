@@ -9,6 +9,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "compile/image.hpp"
 #include "cukiln/device.hpp"
@@ -204,6 +205,8 @@ class Device {
   FairMutex swap_lock_;
 };
 
+/// The devices in a list with commas. Throws `invalid-option` if one is left out.
+std::vector<std::string> split_devices(const std::string& list);
 /// `choice` is EngineOptions::device.
 std::shared_ptr<Device> open_device(std::string choice, const Log& log);
 

@@ -4,6 +4,7 @@
 
 #include "device/arguments.hpp"
 #include "device/moving_memory.hpp"
+#include "diagnostics/names.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 

@@ -43,6 +43,10 @@ inline constexpr auto forked_process = "forked-process";
 inline constexpr auto not_emulated = "not-emulated";
 inline constexpr auto incompatible_edit = "incompatible-edit";
 
+// Tuning.
+inline constexpr auto wrong_output = "wrong-output";
+inline constexpr auto incomplete_tuning = "incomplete-tuning";
+
 // Faults in a kernel.
 inline constexpr auto kernel_fault = "kernel-fault";
 inline constexpr auto out_of_bounds = "out-of-bounds";

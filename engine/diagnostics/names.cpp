@@ -42,6 +42,14 @@ std::string demangle(std::string_view symbol) {
   return text;
 }
 
+std::string name_of(const HostType& type) {
+  std::string_view text = type.spelling;  // "... [with T = const float]"
+  const auto start = text.find("T = ");
+  if (start == std::string_view::npos) return std::string(text);
+  text.remove_prefix(start + 4);
+  return std::string(text.substr(0, text.rfind(']')));
+}
+
 FunctionName split_function(std::string_view declaration) {
   FunctionName result;
   declaration = trim(declaration);

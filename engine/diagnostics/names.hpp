@@ -5,12 +5,17 @@
 #include <string_view>
 #include <vector>
 
+#include "cukiln/host_type.hpp"
+
 /// From symbols to the names that users wrote.
 namespace cukiln::detail {
 
 /// "ops::fill(float*, int)", without the namespaces that the compiler invents. A symbol that is not
 /// mangled comes back as it is.
 std::string demangle(std::string_view symbol);
+
+/// "const float".
+std::string name_of(const HostType& type);
 
 struct FunctionName {
   std::string name;  ///< Qualified, with template arguments and without the return type.

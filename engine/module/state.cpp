@@ -1,6 +1,7 @@
 #include "module/state.hpp"
 
 #include "device/arguments.hpp"
+#include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
 
 namespace cukiln::detail {

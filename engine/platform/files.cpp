@@ -68,8 +68,11 @@ void write_file(const std::string& path, std::string_view content) {
   const bool in_place = status_of(target) && !is_file(target);
   const auto partial = in_place ? target : partial_name_of(target);
   const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  if (struct stat earlier{}; file && !in_place && stat(target.c_str(), &earlier) == 0)
+    fchmod(file.number(), earlier.st_mode & 0777);
   if (file && file.write(content) &&
-      (in_place || std::rename(partial.c_str(), target.c_str()) == 0))
+      (in_place ||
+       (fsync(file.number()) == 0 && std::rename(partial.c_str(), target.c_str()) == 0)))
     return;
   const int cause = errno;
   if (!in_place) unlink(partial.c_str());

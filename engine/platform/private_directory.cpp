@@ -122,6 +122,7 @@ ByteLock::ByteLock(Descriptor file, std::int64_t position, std::chrono::millisec
     if (std::chrono::steady_clock::now() - start >= patience) return;
     std::this_thread::sleep_for(std::min(pause, 20ms));
   }
+  is_held_ = true;
 }
 
 // Closing is not enough: a fork of the host may have the descriptor too.

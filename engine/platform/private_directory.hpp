@@ -58,11 +58,13 @@ class ByteLock {
 
   /// Whether another held it first.
   bool waited() const { return waited_; }
+  bool is_held() const { return is_held_; }
   const Descriptor& file() const { return file_; }
 
  private:
   Descriptor file_;
   bool waited_ = false;
+  bool is_held_ = false;
 };
 
 }  // namespace cukiln::detail

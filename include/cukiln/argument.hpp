@@ -15,6 +15,8 @@ namespace cukiln {
 
 namespace detail {
 
+class TunedBuffers;
+
 inline constexpr std::uint32_t key_const_bit = 1;
 
 /// A number's type, or what an address points to, in one word. If an argument has the key of its
@@ -55,9 +57,10 @@ class CUKILN_API Argument {
     if (data_.data != nullptr) own_data();
   }
   template <class T>
-  Argument(const Buffer<T>& buffer) : data_(describe(buffer)), kept_(buffer.allocation_) {}
+  Argument(const Buffer<T>& buffer)
+      : data_(describe(buffer)), memory_(buffer.memory_), kept_(buffer.allocation_) {}
   template <class T>
-  Argument(const View<T>& view) : data_(describe(view)), kept_(view.memory_.device) {}
+  Argument(const View<T>& view) : data_(describe(view)), memory_(view.memory_) {}
   Argument(const Texture& texture) : data_(describe(texture)), kept_(texture.state_) {}
 
   /// Passes for any parameter of the same size.
@@ -65,6 +68,7 @@ class CUKILN_API Argument {
 
  private:
   friend class Kernel;
+  friend class detail::TunedBuffers;
   using Data = detail::ArgumentData;
 
   Argument() = default;
@@ -124,6 +128,7 @@ class CUKILN_API Argument {
   }
 
   Data data_;
+  detail::Memory memory_;
   std::shared_ptr<const void> kept_;
 };
 

@@ -4,3 +4,5 @@
 #include "cukiln/diagnostic.hpp"
 #include "cukiln/doctor.hpp"
 #include "cukiln/engine.hpp"
+#include "cukiln/prepare.hpp"
+#include "cukiln/tune.hpp"

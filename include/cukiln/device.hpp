@@ -21,6 +21,7 @@ struct DeviceInfo {
   int max_threads_per_multiprocessor = 0;
   int max_registers_per_block = 0;
   std::size_t max_shared_bytes_per_block = 0;  ///< Static plus dynamic.
+  std::size_t shared_bytes_per_multiprocessor = 0;
   std::array<std::int64_t, 3> max_block{};
   std::array<std::int64_t, 3> max_grid{};
   bool cooperative_launch = false;

@@ -28,12 +28,13 @@ namespace cukiln {
 namespace detail {
 class Reloader;
 class Workshop;
+struct EngineParts;
 }  // namespace detail
 
 struct EngineOptions {
   /// A GPU's number; "emulator" (sm_90) or "emulator:sm_80"; or "auto", for a GPU if there is one
   /// and else the emulator. Default: CUKILN_DEVICE; else the calling thread's current CUDA context;
-  /// else GPU 0.
+  /// else GPU 0. Of a list with commas, which is for `prepare_devices`, an Engine takes the first.
   std::string device{};
   /// The only place to look for the CUDA toolkit. Default: CUKILN_TOOLKIT, else a search.
   std::string toolkit_dir{};
@@ -51,6 +52,7 @@ class CUKILN_API Engine {
  public:
   /// Throws, with the reason, if the device is not usable. It never emulates unasked.
   explicit Engine(const EngineOptions& options = {});
+  Engine(const detail::EngineParts& parts, const EngineOptions& options);
   Engine(const Engine&) = default;
   Engine& operator=(const Engine&) = default;
   ~Engine() = default;

@@ -15,6 +15,7 @@ namespace detail {
 struct ImageData;
 struct Recipe;
 const std::shared_ptr<const ImageData>& shared_data_of(const Image& image);
+const Recipe* recipe_of(const Image& image);
 }  // namespace detail
 
 /// `off` also for what is never cached: cubins, bundles, and compiles with a `dump_dir`.
@@ -51,7 +52,7 @@ class CUKILN_API Image {
   CacheUse cache() const noexcept { return cache_; }
 
  private:
-  friend class Engine;
+  friend const detail::Recipe* detail::recipe_of(const Image& image);
   friend const std::shared_ptr<const detail::ImageData>& detail::shared_data_of(const Image& image);
   std::shared_ptr<const detail::ImageData> data_;
   std::shared_ptr<const detail::Recipe> recipe_;

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cukiln/constant.hpp"
 #include "cukiln/source.hpp"
 
 namespace cukiln {
@@ -13,7 +14,7 @@ namespace cukiln {
 /// `#define name value`.
 struct Define {
   std::string name{};
-  std::string value = "1";
+  Constant value = "1";
 };
 
 /// How to compile a source. Everything but `kernels` also applies to the sources in `link`.

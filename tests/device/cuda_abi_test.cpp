@@ -76,6 +76,7 @@ TEST_CASE("our constants match cuda.h") {
   DEVICE(max_threads_per_multiprocessor, MAX_THREADS_PER_MULTIPROCESSOR);
   DEVICE(major, COMPUTE_CAPABILITY_MAJOR);
   DEVICE(minor, COMPUTE_CAPABILITY_MINOR);
+  DEVICE(shared_bytes_per_multiprocessor, MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
   DEVICE(cooperative_launch, COOPERATIVE_LAUNCH);
   DEVICE(max_shared_bytes_opt_in, MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   DEVICE(cluster_launch, CLUSTER_LAUNCH);

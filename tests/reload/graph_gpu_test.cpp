@@ -1,24 +1,5 @@
+#include "support/graph.hpp"
 #include "support/live.hpp"
-
-namespace {
-
-/// What the host does with the driver's own calls.
-struct Capture {
-  explicit Capture(CUstream_st* captured) : stream(captured) {
-    REQUIRE(test::call_driver("cuStreamBeginCapture_v2", stream, 0) == 0);
-  }
-  void end() {
-    void* graph = nullptr;
-    REQUIRE(test::call_driver("cuStreamEndCapture", stream, &graph) == 0);
-    REQUIRE(test::call_driver("cuGraphInstantiateWithFlags", &executable, graph, 0ULL) == 0);
-    REQUIRE(test::call_driver("cuGraphDestroy", graph) == 0);
-  }
-
-  CUstream_st* stream;
-  void* executable = nullptr;
-};
-
-}  // namespace
 
 TEST_CASE("a graph keeps the code that it captured, which goes when the graph has gone") {
   test::Live live({.device = "0"});
@@ -32,7 +13,7 @@ TEST_CASE("a graph keeps the code that it captured, which goes when the graph ha
   const auto out = live.engine.zeros<int>(1);
   const auto stream = live.engine.stream();
 
-  Capture capture(stream.handle());
+  test::Capture capture(stream.handle());
   kernel({.threads = 1, .stream = stream}, out);
   module.reload(text(2)).wait();  // The swap must wait for the end of the capture.
   kernel({.threads = 1, .stream = stream}, out);

@@ -24,12 +24,12 @@ int setting(const char* name, int otherwise) {
   return value != nullptr ? std::atoi(value) : otherwise;
 }
 
-std::vector<int> architectures() {
+std::vector<std::string> gpus() {
   const char* list = std::getenv("FAKE_GPUS");
   std::istringstream words(list != nullptr ? list : "90,80");
-  std::vector<int> numbers;
-  for (std::string word; std::getline(words, word, ',');) numbers.push_back(std::stoi(word));
-  return numbers;
+  std::vector<std::string> found;
+  for (std::string word; std::getline(words, word, ',');) found.push_back(word);
+  return found;
 }
 
 std::array<int, 4> contexts{0, 1, 2, 3};  // A context points at its GPU's number.
@@ -61,20 +61,23 @@ int cuDriverGetVersion(int* version) {
   return succeed_with(version, setting("FAKE_DRIVER_VERSION", 13090));
 }
 int cuDeviceGetCount(int* count) {
-  return succeed_with(count, static_cast<int>(architectures().size()));
+  return succeed_with(count, static_cast<int>(gpus().size()));
 }
 int cuDeviceGetName(char* name, int size, int device) {
   return std::snprintf(name, size, "Fake %d", device) < 0 ? 1 : 0;
 }
 
 int cuDeviceGetAttribute(int* value, int attribute, int device) {
-  const int number = architectures().at(device);
+  const auto gpu = gpus().at(device);
+  const int number = std::stoi(gpu);
   std::map<int, int> values{{1, 1024},  {2, 1024},         {3, 1024},
                             {4, 64},    {5, 2147483647},   {6, 65535},
                             {7, 65535}, {12, 65536},       {14, 16},
                             {16, 100},  {21, 1000},        {22, 1000},
                             {23, 1000}, {75, number / 10}, {76, number % 10},
                             {95, 1},    {97, 100000},      {120, number >= 90 ? 1 : 0}};
+  if (const auto slash = gpu.find('/'); slash != std::string::npos)
+    values[16] = std::stoi(gpu.substr(slash + 1));
   return succeed_with(value, values[attribute]);
 }
 

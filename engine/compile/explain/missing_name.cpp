@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "compile/source/device_macros.hpp"
 #include "compile/source/library_parts.hpp"
 #include "compile/source/library_tables.hpp"
 
@@ -106,6 +107,10 @@ void explain_missing_name(const MissingName& missing, const Words& wrong, const 
     return;
   }
   if (scope.empty()) {
+    if (is_device_fact(name)) {
+      diagnostic.fix = fix_for_missing_fact(name);
+      return;
+    }
     if (apply_trap(removed_names, name, diagnostic) || apply_trap(foreign_names, name, diagnostic))
       return;
     const auto line = std::string_view(diagnostic.source_line);

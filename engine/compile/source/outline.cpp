@@ -111,7 +111,10 @@ class Outliner {
   }
 
   void read_include(std::string_view rest) {
-    if (rest[0] != '"' && rest[0] != '<') return;
+    if (rest[0] != '"' && rest[0] != '<') {
+      outline_.computes_include = true;
+      return;
+    }
     const auto end = rest.find_first_of(rest[0] == '"' ? "\"\n" : ">\n", 1);
     if (end == std::string_view::npos || rest[end] == '\n') return;
     outline_.includes.push_back({std::string(rest.substr(1, end - 1)), rest[0] == '"',

@@ -31,6 +31,7 @@ struct Outline {
   std::vector<Include> includes;
   std::vector<Macro> macros;
   bool has_include = false;  ///< Also if its name is computed.
+  bool computes_include = false;
   bool renumbers_lines = false;
 
   /// Without directives, `#if 0` groups, and branches that repeat another's unpaired brackets.

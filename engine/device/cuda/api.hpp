@@ -43,6 +43,7 @@ enum class DeviceAttribute : int {
   max_threads_per_multiprocessor = 39,
   major = 75,
   minor = 76,
+  shared_bytes_per_multiprocessor = 81,
   cooperative_launch = 95,
   max_shared_bytes_opt_in = 97,
   cluster_launch = 120,

@@ -103,6 +103,8 @@ DeviceInfo Driver::describe_device(int device) const {
           .max_threads_per_multiprocessor = get(max_threads_per_multiprocessor),
           .max_registers_per_block = get(max_registers_per_block),
           .max_shared_bytes_per_block = static_cast<std::size_t>(get(max_shared_bytes_opt_in)),
+          .shared_bytes_per_multiprocessor =
+              static_cast<std::size_t>(get(shared_bytes_per_multiprocessor)),
           .max_block = {get(max_block_x), get(max_block_x, 1), get(max_block_x, 2)},
           .max_grid = {get(max_grid_x), get(max_grid_x, 1), get(max_grid_x, 2)},
           .cooperative_launch = get(cooperative_launch) != 0,

@@ -57,6 +57,8 @@ DeviceInfo describe(const Specification& specification) {
           .max_registers_per_block = registers_per_multiprocessor,
           .max_shared_bytes_per_block = specification.shared_kib_per_multiprocessor * 1024 -
                                         specification.reserved_shared_bytes(),
+          .shared_bytes_per_multiprocessor =
+              specification.shared_kib_per_multiprocessor * std::size_t{1024},
           .max_block = {largest_block, largest_block, 64},
           .max_grid = {2'147'483'647, 65'535, 65'535},
           .cooperative_launch = true,

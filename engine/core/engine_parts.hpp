@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "core/workshop.hpp"
+#include "cukiln/engine.hpp"
+#include "device/device.hpp"
+
+namespace cukiln::detail {
+
+/// What an Engine is made of. Several may share a workshop.
+struct EngineParts {
+  std::shared_ptr<Device> device;
+  std::shared_ptr<Workshop> workshop;
+};
+
+inline std::shared_ptr<Workshop> workshop_for(const Device& device, const EngineOptions& options) {
+  return std::make_shared<Workshop>(
+      CompilerOptions{options.toolkit_dir, options.log, options.cache, options.workers},
+      device.driver_version());
+}
+
+inline Destination destination_of(const Device& device) {
+  return {.architecture = device.architecture(),
+          .emulated = device.info().emulated,
+          .facts = facts_of(device.info())};
+}
+
+}  // namespace cukiln::detail

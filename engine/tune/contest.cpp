@@ -1,0 +1,248 @@
+#include "tune/contest.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <numeric>
+#include <random>
+#include <set>
+#include <thread>
+
+#include "diagnostics/report.hpp"
+#include "diagnostics/text.hpp"
+#include "tune/track.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+constexpr std::size_t tried_in_order = 16;
+constexpr std::size_t most_finalists = 8;
+constexpr double finalist_margin = 1.25;
+constexpr int most_final_rounds = 31;
+
+double median_time(std::vector<double> times) {
+  std::sort(times.begin(), times.end());
+  return times[(times.size() - 1) / 2];
+}
+
+/// After the first few, the order is random, so that a budget that runs out has seen a fair sample.
+std::vector<std::size_t> order_of_trials(std::size_t count) {
+  std::vector<std::size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::shuffle(order.begin() + std::min(count, tried_in_order), order.end(), std::mt19937());
+  return order;
+}
+
+/// A heat for each candidate as it is compiled, and then a final for the fastest.
+class Contest {
+ public:
+  Contest(const Engine& engine, const Source& source, const std::string& kernel,
+          const TuneOptions& options)
+      : engine_(engine),
+        source_(source),
+        kernel_(kernel),
+        options_(options),
+        track_(engine, kernel, options) {}
+  Contest(const Contest&) = delete;
+  Contest& operator=(const Contest&) = delete;
+  ~Contest() {
+    if (!options_.compile.find_header) return;  // Only that could outlive what it refers to.
+    for (const auto& image : compiles_) image.wait();
+  }
+
+  ContestResult run() {
+    run_heats();
+    run_final();
+    if (result_.ranking.empty()) fail_all_rejected();
+    std::stable_sort(result_.ranking.begin(), result_.ranking.end(), is_faster);
+    add_warnings();
+    const auto& best = result_.ranking.front().candidate;
+    for (const auto& finalist : finalists_) {
+      if (to_text(finalist.trial.candidate) == to_text(best)) return {result_, finalist.image};
+    }
+    return {result_, engine_.compile(source_, options_for(best, kernel_, options_))};
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Finalist {
+    Trial trial;
+    Image image;
+    std::optional<Entrant> entrant{};
+    std::vector<double> times{};
+  };
+
+  static bool is_faster(const Trial& a, const Trial& b) { return a.microseconds < b.microseconds; }
+
+  Clock::time_point end_of(double share) const {
+    const std::chrono::milliseconds endless = std::chrono::hours(24 * 365);
+    const auto budget = options_.budget.count() > 0 ? std::min(options_.budget, endless) : endless;
+    return start_ + std::chrono::duration_cast<Clock::duration>(budget * share);
+  }
+
+  void run_heats() {
+    const auto& candidates = options_.candidates;
+    const auto order = order_of_trials(candidates.size());
+    const std::size_t ahead = std::thread::hardware_concurrency() + 2;
+    std::size_t done = 0;
+    for (; done < order.size(); ++done) {
+      while (compiles_.size() < std::min(ahead, order.size() - done)) {
+        const auto& next = candidates[order[done + compiles_.size()]];
+        compiles_.push_back(engine_.compile_async(source_, options_for(next, kernel_, options_)));
+      }
+      // However short the budget, the first few get a chance to give a result.
+      if ((!finalists_.empty() || done >= tried_in_order) &&
+          (compiles_.front().wait_until(end_of(0.9)) != std::future_status::ready ||
+           Clock::now() >= end_of(0.9)))
+        break;
+      auto image = std::move(compiles_.front());
+      compiles_.pop_front();
+      const auto trial = run_heat(candidates[order[done]], image);
+      if (options_.progress) options_.progress(trial);
+    }
+    result_.untried = order.size() - done;
+  }
+
+  Trial run_heat(const Candidate& candidate, std::future<Image>& compile) {
+    std::optional<Image> image;
+    std::optional<Entrant> entrant;
+    Trial trial{candidate};
+    attempt(trial, [&] { entrant = track_.enter(image.emplace(compile.get()), candidate); });
+    if (!entrant || !image) return trial;
+    track_.prepare_for(*entrant);
+    const bool is_right = attempt(trial, [&] {
+      const double first = track_.verify(*entrant);
+      const int launches = first < 2e3 ? 7 : first < 2e4 ? 3 : first < 2e5 ? 1 : 0;
+      trial.microseconds = launches > 0 ? median_time(track_.time(*entrant, launches)) : first;
+    });
+    if (is_right) qualify({trial, *image});
+    return trial;
+  }
+
+  void qualify(Finalist finalist) {
+    const auto slower = std::find_if(finalists_.begin(), finalists_.end(), [&](const auto& other) {
+      return is_faster(finalist.trial, other.trial);
+    });
+    finalists_.insert(slower, std::move(finalist));
+    const double limit = finalist_margin * finalists_.front().trial.microseconds;
+    while (finalists_.size() > most_finalists || finalists_.back().trial.microseconds > limit) {
+      result_.ranking.push_back(std::move(finalists_.back().trial));
+      finalists_.pop_back();
+    }
+  }
+
+  /// The finalists take turns, so that a change of the clocks touches all alike. Each is verified
+  /// again, which may catch a race.
+  void run_final() {
+    const auto for_each_finalist = [this](const auto& work) {
+      std::erase_if(finalists_, [&](Finalist& finalist) {
+        return !attempt(finalist.trial, [&] { work(finalist); });
+      });
+    };
+    if (Clock::now() < end_of(1)) {
+      for_each_finalist([this](Finalist& finalist) {
+        track_.verify(
+            finalist.entrant.emplace(track_.enter(finalist.image, finalist.trial.candidate)));
+      });
+    }
+    const auto enough = std::min(end_of(1), Clock::now() + std::chrono::seconds(1));
+    for (int round = 0; round < most_final_rounds && finalists_.size() > 1 &&
+                        Clock::now() < (round < 3 ? end_of(1) : enough);
+         ++round) {
+      for_each_finalist([this](Finalist& finalist) {
+        if (finalist.entrant) finalist.times.push_back(track_.time(*finalist.entrant, 1).front());
+      });
+    }
+    for (auto& finalist : finalists_) {
+      if (finalist.times.size() >= 3) finalist.trial.microseconds = median_time(finalist.times);
+      result_.ranking.push_back(finalist.trial);
+    }
+  }
+
+  /// Rejects the candidate if `work` fails by its fault.
+  bool attempt(Trial& trial, const std::function<void()>& work) {
+    try {
+      work();
+      return true;
+    } catch (const Error& error) {
+      if (error.code() == code::missing_toolkit || error.code() == code::driver_too_old) throw;
+      require_device_after(error, trial.candidate);
+      trial.microseconds = 0;
+      trial.diagnostics = error.diagnostics();
+      result_.rejected.push_back(trial);
+      return false;
+    }
+  }
+
+  void require_device_after(const Error& error, const Candidate& candidate) const {
+    try {
+      engine_.synchronize();
+    } catch (const Error&) {
+      if (engine_.device().emulated) return;
+      auto diagnostic = error.diagnostics().front();
+      diagnostic.notes.insert(diagnostic.notes.begin(), "while tuning " + to_text(candidate));
+      diagnostic.fix = "leave that candidate out, or find its fault on the emulator";
+      fail(std::move(diagnostic));
+    }
+  }
+
+  [[noreturn]] void fail_all_rejected() const {
+    std::vector<Diagnostic> diagnostics;
+    std::set<std::string> said;
+    for (const auto& trial : result_.rejected) {
+      auto cause = trial.diagnostics.front();
+      if (said.size() >= 10 || !said.insert(to_text(cause)).second) continue;
+      cause.notes.push_back("with " + to_text(trial.candidate));
+      diagnostics.push_back(std::move(cause));
+    }
+    diagnostics.front().notes.push_back(
+        fmt::format("no candidate works, of {} tried", result_.rejected.size()));
+    throw Error(std::move(diagnostics));
+  }
+
+  void add_warnings() {
+    const auto warn = [this](std::string message, std::string fix) {
+      result_.warnings.push_back({.severity = Severity::warning,
+                                  .code = code::incomplete_tuning,
+                                  .message = std::move(message),
+                                  .fix = std::move(fix)});
+    };
+    if (result_.untried > 0) {
+      warn(fmt::format("the budget ran out with {} of {} untried", result_.untried,
+                       counted(options_.candidates.size(), "candidate")),
+           "tune again with a larger budget; what has been compiled is cached");
+    }
+    if (track_.is_blind()) {
+      warn("the reference changes no buffer, so a candidate that does nothing would pass",
+           "clear the outputs before tuning, and list those behind pointers in other_buffers");
+    }
+  }
+
+  const Engine& engine_;
+  const Source& source_;
+  const std::string& kernel_;
+  const TuneOptions& options_;
+  const Clock::time_point start_ = Clock::now();
+  Track track_;
+  std::deque<std::future<Image>> compiles_;
+  std::vector<Finalist> finalists_;  // The fastest first.
+  Tuning result_;
+};
+
+}  // namespace
+
+Options options_for(const Candidate& candidate, const std::string& kernel,
+                    const TuneOptions& options) {
+  auto result = options.compile;
+  result.kernels.push_back(kernel);
+  result.defines.insert(result.defines.end(), candidate.defines.begin(), candidate.defines.end());
+  return result;
+}
+
+ContestResult hold_contest(const Engine& engine, const Source& source, const std::string& kernel,
+                           const TuneOptions& options) {
+  engine.synchronize();  // An earlier kernel's fault is not the first candidate's.
+  return Contest(engine, source, kernel, options).run();
+}
+
+}  // namespace cukiln::detail

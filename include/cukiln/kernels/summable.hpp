@@ -1,0 +1,12 @@
+#pragma once
+
+#include <type_traits>
+
+namespace cukiln {
+
+/// An integer or a float of 32 or 64 bits. A sum of integers wraps around.
+template <class T>
+concept Summable = std::is_arithmetic_v<T> && std::is_same_v<T, std::remove_cv_t<T>> &&
+    (sizeof(T) == 4 || sizeof(T) == 8);
+
+}  // namespace cukiln

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cukiln/engine.hpp"
+
+namespace cukiln {
+
+/// A macro, and the values to try for it.
+struct Choice {
+  std::string name{};
+  std::vector<Constant> values{};
+};
+
+/// One variant of a kernel.
+struct CUKILN_API Candidate {
+  std::vector<Define> defines{};
+
+  /// The value of a macro that is an integer or a bool.
+  std::int64_t operator[](std::string_view name) const;
+};
+
+/// "BLOCK=256 ITEMS=4".
+CUKILN_API std::string to_text(const Candidate& candidate);
+
+/// Every combination that meets the constraint, from that of the first values on.
+CUKILN_API std::vector<Candidate> combinations(
+    const std::vector<Choice>& choices,
+    const std::function<bool(const Candidate&)>& constraint = {});
+
+/// What became of a candidate.
+struct Trial {
+  Candidate candidate{};
+  double microseconds = 0;                ///< The median of its launches; 0 if it was rejected.
+  std::vector<Diagnostic> diagnostics{};  ///< Why it was rejected.
+};
+
+/// The callbacks run on the calling thread.
+struct TuneOptions {
+  std::vector<Candidate> candidates{};
+  std::function<Launch(const Candidate&)> launch{};
+  std::vector<Argument> arguments{};
+  /// For every candidate, whose own defines are added.
+  Options compile{};
+  /// Called for each module that is loaded, to set its variables.
+  std::function<void(const Module&, const Candidate&)> set_up{};
+
+  /// Writes the right output to the buffers. Default: the first candidate that runs.
+  std::function<void()> reference{};
+  /// How far floats may be from the reference, relative to their size. Default: by their type.
+  std::optional<double> tolerance{};
+  /// Buffers that the kernel writes through a raw pointer or a struct.
+  std::vector<Argument> other_buffers{};
+  /// The positions of the arguments whose content may differ between candidates.
+  std::vector<std::size_t> scratch{};
+
+  /// For compiling and timing together. 0 for no limit.
+  std::chrono::milliseconds budget = std::chrono::seconds(30);
+  /// Called after each candidate.
+  std::function<void(const Trial&)> progress{};
+
+  /// Names the problem's size. Default: the sizes of the buffers and of the first launch.
+  std::string problem{};
+  /// Where results are kept. Default: CUKILN_TUNING_FILE, else $XDG_DATA_HOME/cukiln/tuning.json.
+  std::string file{};
+  /// Tunes even if the file has a result, and replaces that.
+  bool retune = false;
+};
+
+struct Tuning {
+  Candidate best{};
+  Kernel kernel{};
+  Launch launch{};
+
+  std::vector<Trial> ranking{};  ///< The fastest first.
+  std::vector<Trial> rejected{};
+  std::size_t untried = 0;  ///< For lack of time.
+  std::string file{};
+  bool from_file = false;  ///< Then nothing was launched, and each list has at most 32 trials.
+  std::vector<Diagnostic> warnings{};
+};
+
+/// Finds the fastest candidate whose output is right, unless the file knows it already. The buffers
+/// are as they were afterwards. Throws if no candidate works, or if one costs the process its GPU.
+CUKILN_API Tuning tune(const Engine& engine, const Source& source, std::string_view kernel,
+                       const TuneOptions& options);
+
+}  // namespace cukiln
