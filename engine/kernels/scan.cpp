@@ -18,9 +18,9 @@ struct ScanTile {
 namespace {
 
 /// Small tiles spread a short array over the multiprocessors. Large ones fill the registers, which
-/// hides the wait for earlier tiles. The compiler regroups sums of integers, which takes registers.
+/// hides the wait for earlier tiles. Four such blocks fit without spills only for floats.
 std::array<ScanTile, 2> scan_tiles(Type element) {
-  return {ScanTile{8, 4, 4}, ScanTile{4, element.kind == TypeKind::floating ? 32 : 24, 3}};
+  return {ScanTile{8, 4, 4}, ScanTile{4, 24, element == Type{TypeKind::floating, 4} ? 4 : 3}};
 }
 
 /// The ticket's words, and the entries of Board in scan.cu.

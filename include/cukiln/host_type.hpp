@@ -22,6 +22,7 @@ constexpr const char* spelling_of() {
 
 template <class T>
 constexpr Type type_of() {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): it asks only whether T is complete.
   if constexpr (std::is_same_v<T, std::byte> || !requires { sizeof(T); }) {
     return {};
   } else if constexpr (std::is_array_v<T>) {
