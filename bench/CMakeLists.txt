@@ -1,5 +1,5 @@
 add_custom_target(benchmarks)
-foreach(name cache compile emulator headers launch reload)
+foreach(name cache checked compile emulator headers launch reload)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE cukiln::cukiln ${CMAKE_DL_LIBS})
   add_dependencies(benchmarks bench_${name})

@@ -50,6 +50,15 @@ function(add_test_program name)
       add_test_file(${name} ${file} /emulator CUKILN_DEVICE=emulator)
       add_test_file(${name} ${file} /checked CUKILN_DEVICE=emulator CUKILN_CHECKED=1)
       add_test_file(${name} ${file} /gpu CUKILN_DEVICE=0)
+      if(NOT file MATCHES "stress")
+        add_test_file(${name} ${file} /gpu-checked CUKILN_DEVICE=0 CUKILN_CHECKED=1)
+      endif()
+      if(file MATCHES "^kernels/|^device/(control_flow|libraries|synchronization|system_calls)")
+        add_test_file(${name} ${file} /rewritten CUKILN_DEVICE=emulator:rewritten CUKILN_CHECKED=1)
+      endif()
+    elseif(file MATCHES "_rewritten_test.cpp$")
+      add_test_file(${name} ${file} /emulated CUKILN_DEVICE=emulator:rewritten)
+      add_test_file(${name} ${file} /gpu CUKILN_DEVICE=0)
     else()
       add_test_file(${name} ${file} "")
     endif()
@@ -63,7 +72,7 @@ if(CUKILN_SANITIZE)
 endif()
 set(device_files ${unit_files})
 set(fake_files ${unit_files})
-list(FILTER device_files INCLUDE REGEX "_(gpu|device)_test.cpp$|^device/emulator/")
+list(FILTER device_files INCLUDE REGEX "_(gpu|device|rewritten)_test.cpp$|^device/emulator/")
 list(FILTER fake_files INCLUDE REGEX "_fake_test.cpp$")
 list(REMOVE_ITEM unit_files ${device_files} ${fake_files})
 
@@ -92,7 +101,8 @@ find_path(CUKILN_BOOST_INCLUDE boost/multiprecision/cpp_int.hpp REQUIRED)
 target_include_directories(device_tests SYSTEM PRIVATE "${CUKILN_BOOST_INCLUDE}")
 # They measure the GPU's free memory, or need most of it, or its kernels' times.
 set_tests_properties(reload/stress_device/gpu reload/graph_gpu kernels/scale_gpu tune/tune_device/gpu
-                     cli/tune_device/gpu PROPERTIES RUN_SERIAL ON)
+                     cli/tune_device/gpu tune/tune_device/gpu-checked
+                     cli/tune_device/gpu-checked PROPERTIES RUN_SERIAL ON)
 
 add_library(differential OBJECT differential/answers.cpp differential/cases.cpp
             differential/instructions.cpp differential/operands.cpp differential/textures.cpp

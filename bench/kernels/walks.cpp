@@ -1,4 +1,3 @@
-// A screened Poisson equation on a grid of 1000 x 1000, whose solution is chosen beforehand.
 #include <atomic>
 #include <cmath>
 #include <cstdint>
@@ -8,43 +7,10 @@
 #include "../measure.hpp"
 #include "bench.hpp"
 #include "kernels/walk_tables.hpp"
+#include "poisson.hpp"
 
 namespace bench {
 namespace {
-
-constexpr int grid_side = 1000;
-constexpr int grid_size = grid_side * grid_side;
-
-struct System {
-  System() {
-    for (int row = 0; row < grid_size; ++row) x.push_back(2 + std::sin(0.37 * row));
-    for (int row = 0; row < grid_size; ++row) {
-      b.push_back(0);
-      for (const int step : {-grid_side, -1, 0, 1, grid_side}) {
-        const int column = row + step;
-        if (column < 0 || column >= grid_size ||
-            (std::abs(step) == 1 && column / grid_side != row / grid_side))
-          continue;
-        columns.push_back(column);
-        values.push_back(step == 0 ? 4.2 : -1);  // A walk visits 21 rows on average.
-        b.back() += values.back() * x[column];
-      }
-      starts.push_back(static_cast<int>(columns.size()));
-    }
-  }
-
-  double error_of(const std::vector<double>& estimate) const {
-    double squares = 0;
-    for (int row = 0; row < grid_size; ++row) squares += std::pow(estimate[row] - x[row], 2);
-    return std::sqrt(squares / grid_size);
-  }
-
-  std::vector<int> starts{0};
-  std::vector<int> columns;
-  std::vector<double> values;
-  std::vector<double> x;
-  std::vector<double> b;
-};
 
 /// The same walks over the same tables, with a generator that is cheaper than Philox.
 double walk_on_host(const WalkRow* rows, const WalkSlot* slots, unsigned home, int walks) {

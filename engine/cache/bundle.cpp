@@ -34,7 +34,7 @@ bool is_coherent(const ImageData& image) {
                      [&](const ImageVariable& variable) { return is_type(variable.scalar); }) &&
          is_up_to(image.architecture.variant, Architecture::Variant::specific) &&
          image.ptx_names.size() == image.ptx.size() &&
-         image.ptx_sources.size() == image.ptx.size() && image.warnings.empty() &&
+         image.ptx_sources.size() == image.ptx.size() && image.warnings.empty() && !image.checks &&
          !(image.cubin.empty() && image.ptx.empty());
 }
 
@@ -58,6 +58,7 @@ std::string make_bundle(std::vector<ImageData> images) {
     image.warnings.clear();
     image.log.clear();
     image.times.clear();
+    image.checks.reset();  // The cubin still has each kernel unchecked, under its own name.
   }
   auto bytes = sealed(bundle_magic, bundle_version, encode(images));
   if (bytes.size() <= max_input_bytes) return bytes;

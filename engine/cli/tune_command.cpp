@@ -56,7 +56,7 @@ class TuneStep {
       if (!has_faulted(to_text(candidate))) return;
       throw Error(Diagnostic{.code = "kernel-fault",
                              .message = "the kernel faults on the GPU",
-                             .fix = "to find the line, run it with --device emulator"});
+                             .fix = "to find the line, run it with --checked"});
     };
     options_.compile = compile_.options();
     options_.tolerance = request.tolerance;

@@ -25,6 +25,14 @@ CUKILN_FIELDS(Options, kernels, defines, headers, include_dirs, find_header, lin
 
 namespace detail {
 
+namespace ptx {
+CUKILN_FIELDS(PointerWord, parameter, offset)
+CUKILN_FIELDS(Twin, words, reads_table, needs_barriers)
+CUKILN_FIELDS(BoundedVariable, symbol, space, is_dynamic)
+CUKILN_FIELDS(Omission, what, site)
+CUKILN_FIELDS(CheckedCode, units, twins, variables, omissions)
+}  // namespace ptx
+
 CUKILN_FIELDS(Version, major, minor)
 CUKILN_FIELDS(Architecture, number, variant)
 CUKILN_FIELDS(KernelUsage, registers, shared_bytes, local_bytes, max_threads)
@@ -33,7 +41,7 @@ CUKILN_FIELDS(Initializer, digest, has_addresses)
 CUKILN_FIELDS(ImageVariable, name, symbol, size, scalar, initializer)
 CUKILN_FIELDS(KernelNames, symbols, refusals, templates)
 CUKILN_FIELDS(ImageData, name, architecture, toolkit, cubin, ptx, ptx_names, ptx_sources, checked,
-              device_runtime, kernels, variables, names, warnings, log, times)
+              device_runtime, kernels, variables, names, warnings, log, times, checks)
 CUKILN_FIELDS(Target, architecture, ptx_only, warning)
 CUKILN_FIELDS(Destination, architecture, named, emulated, facts)
 CUKILN_FIELDS(SearchPlaces, roots, use_loader)

@@ -15,7 +15,8 @@ const std::string& Image::cubin() const noexcept {
   return data_->cubin;
 }
 const std::vector<std::string>& Image::ptx() const {
-  return data_->ptx.texts();
+  const auto& checks = data_->checks;
+  return checks && !checks->units.empty() ? checks->units : data_->ptx.texts();
 }
 const std::vector<Diagnostic>& Image::warnings() const noexcept {
   return data_->warnings;

@@ -9,6 +9,7 @@
 #include "compile/cubin.hpp"
 #include "compile/unit.hpp"
 #include "cukiln/image.hpp"
+#include "ptx/checks/rewrite.hpp"
 
 namespace cukiln::detail {
 
@@ -43,6 +44,9 @@ struct ImageData {
   std::vector<Diagnostic> warnings{};
   std::string log{};
   std::vector<StageTime> times{};
+  /// For a GPU, the PTX with checks, which is what `cubin` was made from. Without units if checks
+  /// could not be added. Never in a bundle, so that its form may change.
+  std::optional<ptx::CheckedCode> checks{};
 };
 
 inline const ImageData& data_of(const Image& image) {

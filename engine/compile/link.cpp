@@ -34,10 +34,11 @@ class LinkJob {
 
   // Each input is checked as it goes in: Complete reports success after a failed AddData.
   void add(const Unit& unit) {
-    const auto [kind, bytes] = !unit.lto_ir.empty() ? std::pair(NvJitLinkApi::lto_ir, &unit.lto_ir)
-                               : !unit.cubin.empty()
-                                   ? std::pair(NvJitLinkApi::cubin, &unit.cubin)
-                                   : std::pair(NvJitLinkApi::ptx, &unit.origin.ptx);
+    // With -lineinfo, nvJitLink 13.0 can write past a buffer if the PTX ends with its last brace.
+    const auto ptx = unit.origin.ptx + "\n";
+    const auto [kind, bytes] = !unit.lto_ir.empty()  ? std::pair(NvJitLinkApi::lto_ir, &unit.lto_ir)
+                               : !unit.cubin.empty() ? std::pair(NvJitLinkApi::cubin, &unit.cubin)
+                                                     : std::pair(NvJitLinkApi::ptx, &ptx);
     const auto size = bytes->size() + (kind == NvJitLinkApi::ptx ? 1 : 0);
     if (api_.nvJitLinkAddData(handle_, kind, bytes->c_str(), size, unit.origin.name.c_str()) == 0)
       return;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "compile/checks.hpp"
 #include "compile/curand.hpp"
 #include "compile/fatbin.hpp"
 #include "compile/input.hpp"
@@ -47,6 +48,7 @@ class Build {
     collect_from_units();
     units_.resize(own_units);  // cuRAND's variables are not the user's.
     describe_contents(units_, image_);
+    if (options_.checked && !destination_.emulated) check();
     // The cubin was made all the same: only the assembler and the linker find some errors.
     if (target_ && target_->ptx_only && !image_.ptx.empty()) image_.cubin.clear();
     if (dump_ && !image_.cubin.empty())
@@ -132,6 +134,17 @@ class Build {
     image_.log = std::move(linked.log);
     image_.warnings = std::move(linked.warnings);
     finish_stage("link");
+  }
+
+  void check() {
+    if (image_.ptx.empty()) return add_checks(image_);  // It needs no toolkit to say so.
+    auto link_settings = settings(true);
+    link_settings.line_info = static_cast<bool>(dump_);  // Reports take their lines from the PTX.
+    add_checks(image_, options_, link_settings, tools_.toolkit());
+    const auto& units = image_.checks.value().units;
+    for (std::size_t i = 0; dump_ && i < units.size(); ++i)
+      dump_.write(file_name_of(image_.ptx_names[i]) + ".checked.ptx", units[i]);
+    finish_stage("check");
   }
 
   bool has_lto_ir() const {

@@ -109,6 +109,10 @@ detail::Memory Engine::memory(const void* address, std::size_t count,
   return {device_, device_->tag(), const_cast<void*>(address), bytes_for(count, element_size)};
 }
 
+std::shared_ptr<void> Engine::register_range(const detail::Memory& memory) const {
+  return memory.bytes > 0 ? device_->register_range(memory.address, memory.bytes) : nullptr;
+}
+
 Texture Engine::make_texture(const detail::Texels& texels, const TextureOptions& options,
                              bool in_place) const {
   if (texels.device != nullptr)
@@ -124,7 +128,7 @@ Texture Engine::make_texture(const detail::Texels& texels, const TextureOptions&
 }
 
 Stream Engine::stream() const {
-  return make_stream(device_->create_stream());
+  return make_stream(device_->create_stream(true));  // So that a plain copy waits for it.
 }
 
 Stream Engine::stream(CUstream_st* handle) const {

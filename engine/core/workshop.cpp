@@ -4,6 +4,7 @@
 
 #include "cache/bundle.hpp"
 #include "compile/build.hpp"
+#include "compile/checks.hpp"
 #include "compile/input.hpp"
 #include "compile/recipe.hpp"
 #include "core/supply.hpp"
@@ -84,6 +85,7 @@ Image Workshop::obtain(const BuildRequest& request, const std::atomic<bool>* sto
   if (kind_of(request.source) == InputKind::bundle && request.options.link.empty()) {
     auto data = choose_image(request.source, request.destination, driver_);
     data.checked = data.checked || request.options.checked;
+    if (data.checked && !request.destination.emulated) add_checks(data, driver_);
     return Image(std::make_shared<const ImageData>(std::move(data)));
   }
   auto direct = build_without_tools(request);

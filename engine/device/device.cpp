@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/checked/checked_device.hpp"
 #include "device/cuda/cuda_device.hpp"
 #include "device/emulator/emulated_device.hpp"
 #include "diagnostics/names.hpp"
@@ -42,6 +43,8 @@ std::shared_ptr<Device> open_device(std::string choice, const Log& log) {
   if (choice.empty()) choice = environment("CUKILN_DEVICE");
   if (!choice.empty()) choice = split_devices(choice).front();
   if (choice == "emulator") return emulator::open_emulator(usual_architecture);
+  if (choice == "emulator:rewritten")  // Runs checked code as a GPU would, for cukiln's own tests.
+    return CheckedDevice::around(emulator::open_emulator(usual_architecture));
   if (choice.starts_with(emulated)) return emulator::open_emulator(choice.substr(emulated.size()));
   const auto number = parse_unsigned(choice);
   if (!number && !choice.empty() && choice != "auto") {
@@ -49,7 +52,7 @@ std::shared_ptr<Device> open_device(std::string choice, const Log& log) {
          "set the device (or CUKILN_DEVICE) to a GPU's number, emulator, emulator:sm_80 or auto");
   }
   try {
-    return open_cuda_device(number);
+    return CheckedDevice::around(open_cuda_device(number));
   } catch (const Error& error) {
     if (error.code() != code::no_driver && error.code() != code::no_device) throw;
     auto reason = error.diagnostics().front();

@@ -6,7 +6,9 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +30,8 @@ struct CUmod_st;
 /// call from many threads.
 namespace cukiln::detail {
 
+struct ArgumentData;
+
 using Extent = std::array<std::uint32_t, 3>;
 
 inline std::uint64_t volume(const Extent& extent) {
@@ -47,6 +51,7 @@ struct Shape {
   std::uint32_t shared_bytes = 0;
   bool cooperative = false;
   CUstream_st* stream = nullptr;
+  const ArgumentData* arguments = nullptr;  ///< What the values came from.
 };
 
 struct FunctionLimits {
@@ -176,14 +181,28 @@ class Device {
                     CUstream_st* stream) = 0;
   virtual void zero(void* address, std::size_t bytes, CUstream_st* stream) = 0;
 
+  /// Bounds for checked launches, for as long as the result lives.
+  virtual std::shared_ptr<void> register_range(const void*, std::size_t) { return nullptr; }
+  struct Allocated {
+    std::uint64_t start = 0;
+    std::uint64_t bytes = 0;  ///< 0 if its bounds are not known.
+  };
+  /// Whoever made it. Nothing for plain host memory, and for an address that is not in use.
+  virtual std::optional<Allocated> allocation_at(std::uint64_t address) = 0;
+  /// Whether kernels can use plain host memory.
+  virtual bool reaches_host_memory() { return false; }
+
   virtual std::unique_ptr<DeviceTexture> create_texture(const TextureLayout& layout) = 0;
   virtual bool is_texture(unsigned long long handle) = 0;
 
-  virtual std::shared_ptr<CUstream_st> create_stream() = 0;
+  /// One that is `blocking` and the default stream wait for each other.
+  virtual std::shared_ptr<CUstream_st> create_stream(bool blocking) = 0;
   /// Throws unless a stream that the host made belongs to this device.
   virtual void require_own(CUstream_st* stream) = 0;
   /// For the default stream: whether a stream that it waits for is.
   virtual bool is_capturing(CUstream_st* stream) = 0;
+  /// Lets `work` allocate, and wait for a stream of its own, while another is being captured.
+  virtual void outside_capture(const std::function<void()>& work) { work(); }
   virtual std::shared_ptr<CUevent_st> record(CUstream_st* stream) = 0;
   virtual void wait(CUstream_st* stream, CUevent_st* event) = 0;
   virtual double milliseconds_between(CUevent_st* start, CUevent_st* end) = 0;

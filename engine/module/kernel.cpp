@@ -139,7 +139,8 @@ bool has_moving_memory(Arguments arguments) {
     if (has_moving_memory(arguments)) return false;
     function = resolve_and_convert(state, arguments);
   }
-  detail::Shape shape{.stream = state.device->handle_of(launch.stream)};
+  detail::Shape shape{.stream = state.device->handle_of(launch.stream),
+                      .arguments = arguments.data()};
   if (plan_launch(launch, *function, state.device->info(), shape)) function->launch(shape, values);
   return true;
 }

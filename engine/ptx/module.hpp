@@ -116,6 +116,8 @@ struct Function {
   std::vector<Variable> parameters{};
   std::vector<Directive> directives{};
   std::vector<Statement> body{};
+  std::string_view parameter_list{};  ///< With its parentheses; without any, empty at its place.
+  std::string_view body_text{};       ///< With its braces.
   std::string_view text{};
 };
 

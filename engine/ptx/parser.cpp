@@ -215,7 +215,10 @@ Function read_function(Lexer& lexer, const Token& first, Linkage linkage) {
   if (lexer.accept(".attribute")) skip_group(lexer, "(", ")");
   if (!function.is_kernel) function.results = read_parameters(lexer);
   function.name = lexer.expect(TokenKind::identifier, "the function's name").text;
+  const auto list = lexer.peek();
   function.parameters = read_parameters(lexer);
+  function.parameter_list =
+      list.text == "(" ? lexer.since(list) : function.name.substr(function.name.size());
   // A prototype's semicolon is optional, so stop at whatever begins the next declaration.
   const auto at_declaration = [&lexer] {
     auto ahead = lexer;
@@ -225,9 +228,11 @@ Function read_function(Lexer& lexer, const Token& first, Linkage linkage) {
   while (lexer.at(TokenKind::directive) && !at_declaration()) {
     function.directives.push_back(read_directive(lexer, true));
   }
+  const auto brace = lexer.peek();
   function.defined = lexer.accept("{");
   if (function.defined) {
     function.body = read_body(lexer);
+    function.body_text = lexer.since(brace);
   } else if (!lexer.accept(";") && !at_declaration()) {
     lexer.fail_expecting("'{' or ';'");
   }

@@ -181,7 +181,7 @@ class Contest {
       if (engine_.device().emulated) return;
       auto diagnostic = error.diagnostics().front();
       diagnostic.notes.insert(diagnostic.notes.begin(), "while tuning " + to_text(candidate));
-      diagnostic.fix = "leave that candidate out, or find its fault on the emulator";
+      diagnostic.fix = "leave that candidate out, or tune checked code to find its fault";
       fail(std::move(diagnostic));
     }
   }

@@ -106,6 +106,15 @@ class CUKILN_API Engine {
   View<T> view(T* device_pointer, std::size_t count) const {
     return View<T>(memory(device_pointer, count, sizeof(T)));
   }
+  /// The same, and checked launches keep to its bounds for as long as the result lives. That is for
+  /// a part of a pool, or memory that kernels reach through a struct. Nothing is freed with it.
+  template <class T>
+  [[nodiscard]] Buffer<T> register_memory(T* device_pointer, std::size_t count) const {
+    Buffer<T> buffer;
+    buffer.memory_ = memory(device_pointer, count, sizeof(T));
+    buffer.allocation_ = register_range(buffer.memory_);
+    return buffer;
+  }
   /// Uninitialized page-locked host memory.
   template <class T>
   HostBuffer<T> allocate_host(std::size_t count) const {
@@ -138,6 +147,7 @@ class CUKILN_API Engine {
  private:
   std::shared_ptr<void> allocate(std::size_t count, std::size_t element_size, bool on_host) const;
   detail::Memory memory(const void* address, std::size_t count, std::size_t element_size) const;
+  std::shared_ptr<void> register_range(const detail::Memory& memory) const;
   Stream make_stream(std::shared_ptr<CUstream_st> handle) const;
   Texture make_texture(const detail::Texels& texels, const TextureOptions& options,
                        bool in_place) const;

@@ -21,7 +21,7 @@ const Recipe* recipe_of(const Image& image);
 /// `off` also for what is never cached: cubins, bundles, and compiles with a `dump_dir`.
 enum class CacheUse { off, miss, hit };
 
-/// How long one stage of a compile took: "compile", "validate" or "link".
+/// How long one stage of a compile took: "compile", "validate", "link" or "check".
 struct StageTime {
   std::string stage{};
   double milliseconds = 0;
@@ -41,7 +41,8 @@ class CUKILN_API Image {
   std::string target() const;
   /// The bytes of the cubin; empty for a "compute_" target.
   const std::string& cubin() const noexcept;
-  /// The PTX of each unit; empty after LTO, or if a unit was a cubin.
+  /// The PTX of each unit, with the checks if it has any; empty after LTO, or if a unit was a
+  /// cubin.
   const std::vector<std::string>& ptx() const;
   std::vector<Signature> kernels() const;
   const std::vector<Diagnostic>& warnings() const noexcept;

@@ -35,8 +35,9 @@ struct Options {
   /// Optimizes across the CUDA sources when linking. The image then has no PTX.
   bool lto = false;
   bool fast_math = false;
-  /// Launches make every check that the device has: on the emulator, that for data races.
-  /// CUKILN_CHECKED=1 turns this on for every compile.
+  /// Launches make every check that the device has: on a GPU, those of bounds, alignment and
+  /// assertions; on the emulator, that for data races too. CUKILN_CHECKED=1 turns this on for every
+  /// compile.
   bool checked = false;
 
   /// Writes the sources, PTX and cubin under this directory and adds line information that points

@@ -34,8 +34,9 @@ TEST_CASE("a bundle runs from its machine code, and from its PTX on a later GPU"
     cukiln::Compiler().write_bundle(scratch.path("b"), {"k.cu", bundled_text}, {"sm_75", newest},
                                     {.kernels = {"k<int>"}});
     const auto image = engine.compile(cukiln::Source::file(scratch.path("b")));
+    const bool is_rewritten = test::has(image.ptx().at(0), "__cukiln_checked_");
     CHECK(image.cubin().empty() ==
-          (engine.device().emulated || newest != engine.device().architecture));
+          (is_rewritten || engine.device().emulated || newest != engine.device().architecture));
     check_bundled_module(engine, engine.load(image));
   }
 }

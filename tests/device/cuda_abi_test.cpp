@@ -62,6 +62,11 @@ TEST_CASE("our constants match cuda.h") {
   SAME_VALUE(ours::stream_capture_implicit, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
   SAME_VALUE(ours::user_object_no_destructor_sync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
   SAME_VALUE(0, CU_STREAM_CAPTURE_STATUS_NONE);
+  SAME_VALUE(ours::stream_non_blocking, CU_STREAM_NON_BLOCKING);
+  SAME_VALUE(ours::capture_mode_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
+  SAME_VALUE(ours::PointerAttribute::memory_type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
+  SAME_VALUE(ours::PointerAttribute::range_start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR);
+  SAME_VALUE(ours::PointerAttribute::range_size, CU_POINTER_ATTRIBUTE_RANGE_SIZE);
 #define DEVICE(a, b) SAME_VALUE(ours::DeviceAttribute::a, CU_DEVICE_ATTRIBUTE_##b)
   DEVICE(max_threads_per_block, MAX_THREADS_PER_BLOCK);
   DEVICE(max_block_x, MAX_BLOCK_DIM_Z - 2);
@@ -77,6 +82,7 @@ TEST_CASE("our constants match cuda.h") {
   DEVICE(major, COMPUTE_CAPABILITY_MAJOR);
   DEVICE(minor, COMPUTE_CAPABILITY_MINOR);
   DEVICE(shared_bytes_per_multiprocessor, MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
+  DEVICE(pageable_memory_access, PAGEABLE_MEMORY_ACCESS);
   DEVICE(cooperative_launch, COOPERATIVE_LAUNCH);
   DEVICE(max_shared_bytes_opt_in, MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   DEVICE(cluster_launch, CLUSTER_LAUNCH);

@@ -17,6 +17,7 @@
 #include "compile/source/launches.hpp"
 #include "compile/source/volatility.hpp"
 #include "compile/unit.hpp"
+#include "ptx/checks/rewrite.hpp"
 #include "ptx/line_table.hpp"
 
 namespace fuzz {
@@ -103,6 +104,9 @@ void ptx(std::string_view bytes) {
   allow_refusal(bytes, [bytes] {
     check_symbols({read_ptx_unit({"fuzz.ptx", std::string(bytes)},
                                  {90, Architecture::Variant::specific}, {13, 0})});
+    const auto code = cukiln::detail::ptx::add_checks(
+        {cukiln::detail::ptx::parse("fuzz.ptx", std::string(bytes))}, {});
+    require(code.units.at(0).size() >= bytes.size(), "checks only add to the text");
   });
 }
 

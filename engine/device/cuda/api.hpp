@@ -44,6 +44,7 @@ enum class DeviceAttribute : int {
   major = 75,
   minor = 76,
   shared_bytes_per_multiprocessor = 81,
+  pageable_memory_access = 88,
   cooperative_launch = 95,
   max_shared_bytes_opt_in = 97,
   cluster_launch = 120,
@@ -58,6 +59,8 @@ enum class FunctionAttribute : int {
   required_cluster_x = 11,  // y and z follow.
   non_portable_cluster_size = 14,
 };
+
+enum class PointerAttribute : int { memory_type = 2, range_start = 11, range_size = 12 };
 
 enum class JitOption : int { error_log = 5, error_log_size = 6 };
 enum class JitInput : int { ptx = 1, library = 4 };
@@ -125,6 +128,8 @@ struct TextureDescriptor {
 };
 
 inline constexpr unsigned user_object_no_destructor_sync = 1;
+inline constexpr unsigned stream_non_blocking = 1;
+inline constexpr int capture_mode_relaxed = 2;
 
 using Context = CUctx_st*;
 using Stream = CUstream_st*;
@@ -162,6 +167,8 @@ using TextureHandle = unsigned long long;
   X(cuMemcpyDtoDAsync, _v2, void*, const void*, std::size_t, Stream) \
   X(cuMemcpy2DAsync, _v2, const Copy2D*, Stream) \
   X(cuMemsetD8Async, , void*, unsigned char, std::size_t, Stream) \
+  X(cuPointerGetAttributes, , unsigned, PointerAttribute*, void**, std::uint64_t) \
+  X(cuThreadExchangeStreamCaptureMode, , int*) \
   X(cuStreamCreate, , Stream*, unsigned) \
   X(cuStreamDestroy, _v2, Stream) \
   X(cuStreamGetCtx, , Stream, Context*) \

@@ -70,11 +70,41 @@ void CudaDevice::zero(void* address, std::size_t bytes, Stream stream) {
   check(driver_.cuMemsetD8Async(address, 0, bytes, stream), "zeroing memory");
 }
 
-std::shared_ptr<CUstream_st> CudaDevice::create_stream() {
+std::optional<Device::Allocated> CudaDevice::allocation_at(std::uint64_t address) {
+  const Scope scope(*this);
+  // Of memory that is mapped in pieces, this range is the whole reservation.
+  std::array attributes{PointerAttribute::memory_type, PointerAttribute::range_start,
+                        PointerAttribute::range_size};
+  unsigned type = 0;
+  Allocated range;
+  std::array<void*, 3> values{&type, &range.start, &range.bytes};
+  const auto status =
+      driver_.cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), address);
+  if (status != success || type == 0) return std::nullopt;
+  // A device that reaches all host memory may go on beyond the part that is page-locked.
+  const bool has_bounds =
+      address - range.start < range.bytes && !(type == Copy2D::host && reaches_host_memory());
+  return has_bounds ? range : Allocated{};
+}
+
+bool CudaDevice::reaches_host_memory() {
+  int value = 0;
+  driver_.cuDeviceGetAttribute(&value, DeviceAttribute::pageable_memory_access, info().index);
+  return value != 0;
+}
+
+void CudaDevice::outside_capture(const std::function<void()>& work) {
+  int mode = capture_mode_relaxed;
+  const auto exchange = driver_.cuThreadExchangeStreamCaptureMode;
+  const std::unique_ptr<int, decltype(exchange)> restore(
+      exchange(&mode) == success ? &mode : nullptr, exchange);
+  work();
+}
+
+std::shared_ptr<CUstream_st> CudaDevice::create_stream(bool blocking) {
   const Scope scope(*this);
   Stream stream = nullptr;
-  // A blocking stream, so that a plain copy waits for it.
-  check(driver_.cuStreamCreate(&stream, 0), "creating a stream");
+  check(driver_.cuStreamCreate(&stream, blocking ? 0 : stream_non_blocking), "creating a stream");
   return {stream, [self = shared_from_this()](Stream handle) {
             self->release(false, [&] { self->driver_.cuStreamDestroy(handle); });
           }};

@@ -77,11 +77,14 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   void copy(void* to, const void* from, std::size_t bytes, CopyDirection direction,
             Stream stream) override;
   void zero(void* address, std::size_t bytes, Stream stream) override;
+  std::optional<Allocated> allocation_at(std::uint64_t address) override;
+  bool reaches_host_memory() override;
 
   std::unique_ptr<DeviceTexture> create_texture(const TextureLayout& layout) override;
   bool is_texture(unsigned long long handle) override;
 
-  std::shared_ptr<CUstream_st> create_stream() override;
+  std::shared_ptr<CUstream_st> create_stream(bool blocking) override;
+  void outside_capture(const std::function<void()>& work) override;
   void require_own(Stream stream) override;
   bool is_capturing(Stream stream) override;
   /// If `stream` is being captured, its graph and what is made from that keep a copy of `token`.

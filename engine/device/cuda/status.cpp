@@ -17,8 +17,8 @@ struct StatusRow {
 };
 
 constexpr auto find_the_line =
-    "to find the line, compile with Options::dump_dir (or --dump DIR) and run under "
-    "compute-sanitizer";
+    "to find the line, run it checked (CUKILN_CHECKED=1, or --checked); if it was, use the "
+    "emulator or compute-sanitizer";
 constexpr auto rebuild_for_device = "compile it from source or PTX for this device";
 constexpr auto update_the_driver = "update the driver, or compile with an older toolkit";
 

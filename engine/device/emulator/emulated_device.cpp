@@ -61,6 +61,12 @@ std::shared_ptr<void> EmulatedDevice::allocate(std::size_t bytes, bool on_host) 
           }};
 }
 
+std::optional<Device::Allocated> EmulatedDevice::allocation_at(std::uint64_t address) {
+  const auto region = find_region(address);
+  if (!region || !region->holds(address, 1)) return std::nullopt;
+  return Allocated{region->base, region->size};
+}
+
 void EmulatedDevice::copy(void* to, const void* from, std::size_t bytes, CopyDirection direction,
                           CUstream_st* stream) {
   const auto turn = take_turn(stream);
@@ -75,7 +81,7 @@ void EmulatedDevice::zero(void* address, std::size_t bytes, CUstream_st* stream)
   std::memset(host_pointer(address, bytes), 0, bytes);
 }
 
-std::shared_ptr<CUstream_st> EmulatedDevice::create_stream() {
+std::shared_ptr<CUstream_st> EmulatedDevice::create_stream(bool) {
   const auto identity = std::make_shared<char>();
   auto* stream = reinterpret_cast<CUstream_st*>(identity.get());
   {

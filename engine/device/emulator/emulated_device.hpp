@@ -31,6 +31,7 @@ class EmulatedDevice final : public Device, public std::enable_shared_from_this<
   std::unique_ptr<DeviceModule> load(const ImageData& image, const LoadSettings& settings) override;
 
   std::shared_ptr<void> allocate(std::size_t bytes, bool on_host) override;
+  std::optional<Allocated> allocation_at(std::uint64_t address) override;
   void copy(void* to, const void* from, std::size_t bytes, CopyDirection direction,
             CUstream_st* stream) override;
   void zero(void* address, std::size_t bytes, CUstream_st* stream) override;
@@ -38,7 +39,7 @@ class EmulatedDevice final : public Device, public std::enable_shared_from_this<
   std::unique_ptr<DeviceTexture> create_texture(const TextureLayout& layout) override;
   bool is_texture(unsigned long long handle) override;
 
-  std::shared_ptr<CUstream_st> create_stream() override;
+  std::shared_ptr<CUstream_st> create_stream(bool blocking) override;
   void require_own(CUstream_st* stream) override;
   bool is_capturing(CUstream_st*) override { return false; }
   std::shared_ptr<CUevent_st> record(CUstream_st* stream) override;

@@ -214,10 +214,12 @@ const Region* Program::constant_in(std::uint32_t bay) const {
   return bay > 0 && bay < constant_bays_.size() ? &**constant_bays_[bay]->region : nullptr;
 }
 
-std::string Program::shared_name(std::uint32_t bay) const {
-  const auto name = demangle(shared_bays_[bay]->variable->name);
-  const auto function_end = name.rfind("::");  // "kernel(float*)::tile"
-  return function_end == std::string::npos ? name : name.substr(function_end + 2);
+std::string_view Program::shared_symbol(std::uint32_t bay) const {
+  return shared_bays_[bay]->variable->name;
+}
+
+Site Program::site_of(std::size_t unit, ptx::Position position) const {
+  return units_[unit].first_site + position.line;
 }
 
 const Function* Program::function_at(std::uint64_t address) const {

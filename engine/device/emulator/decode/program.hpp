@@ -5,10 +5,9 @@
 #include <memory>
 #include <optional>
 
-#include "compile/image.hpp"
+#include "compile/blame.hpp"
 #include "device/emulator/code.hpp"
 #include "device/emulator/memory/regions.hpp"
-#include "ptx/line_table.hpp"
 
 namespace cukiln::detail::emulator {
 
@@ -53,14 +52,16 @@ class Program {
 
   // For a launch.
   const Region* constant_in(std::uint32_t bay) const;
-  std::string shared_name(std::uint32_t bay) const;
+  std::string_view shared_symbol(std::uint32_t bay) const;
   /// Null unless it is the address of a function that is ready to run.
   const Function* function_at(std::uint64_t address) const;
 
   /// The innermost line of a call stack that is in the user's code.
-  Place place(const std::vector<Site>& stack) const;
+  Place place(const CallStack& stack) const { return place_of(image_, stack); }
   /// Puts a diagnostic there, and notes the user's calls that led to it.
-  Diagnostic blame(const std::vector<Site>& stack, Diagnostic diagnostic) const;
+  Diagnostic blame(const CallStack& stack, Diagnostic diagnostic) const {
+    return detail::blame(image_, stack, std::move(diagnostic));
+  }
 
  private:
   struct LinkedUnit {
@@ -77,8 +78,6 @@ class Program {
   std::uint32_t take_bay(std::vector<Global*>& bays, Global& global) const;
   Global& entry_point(std::string_view symbol);
   std::vector<Global*> functions_with_address_taken();
-  /// The user's lines in a call stack, innermost first. If it has none, its line of PTX.
-  std::vector<Place> places(const std::vector<Site>& stack, bool& is_generated) const;
 
   const Machine& machine_;
   const ImageData& image_;

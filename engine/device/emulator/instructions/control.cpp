@@ -1,3 +1,4 @@
+#include "device/bad_access.hpp"
 #include "device/emulator/instructions/families.hpp"
 #include "device/emulator/schedule/block.hpp"
 #include "device/emulator/schedule/report.hpp"
@@ -20,13 +21,12 @@ void sleep_a_while(Warp& warp, const Instruction&, Lanes) {
 
 void trap(Warp& warp, const Instruction&, Lanes lanes) {
   const auto& grid = warp.block().grid();
-  const bool lacks_workspace = grid.workspace == 0 && grid.kernel.reads_workspace;
-  fail_in(warp, first_of(lanes),
-          {.code = code::kernel_fault,
-           .message = "the kernel trapped",
-           .fix = lacks_workspace ? "to synchronize the grid, launch it as cooperative "
-                                    "(Launch::cooperative, or --cooperative)"
-                                  : "look at the condition that leads to this line"});
+  auto diagnostic = explain_trap();
+  if (grid.workspace == 0 && grid.kernel.reads_workspace) {
+    diagnostic.fix =
+        "to synchronize the grid, launch it as cooperative (Launch::cooperative, or --cooperative)";
+  }
+  fail_in(warp, first_of(lanes), std::move(diagnostic));
 }
 
 void is_index(Warp& warp, const Instruction& self, Lanes lanes) {

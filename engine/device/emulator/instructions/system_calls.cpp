@@ -1,3 +1,4 @@
+#include "device/bad_access.hpp"
 #include "device/emulator/instructions/families.hpp"
 #include "device/emulator/memory/whereabouts.hpp"
 #include "device/emulator/schedule/block.hpp"
@@ -21,13 +22,9 @@ U64 call_free(Warp& warp, int lane, Given given) {
 /// Given the condition, the file, the line and the function.
 U64 call_assert(Warp& warp, int lane, Given given) {
   constexpr std::size_t most = 1000;
-  fail_in(
-      warp, lane,
-      {.code = code::assertion_failed,
-       .message = fmt::format("the assertion '{}' failed", read_string(warp, lane, given[0], most)),
-       .notes = {fmt::format("it stands at {}:{}", read_string(warp, lane, given[1], most),
-                             U32(given[2]))},
-       .fix = "correct the kernel or its input"});
+  fail_in(warp, lane,
+          explain_assertion(read_string(warp, lane, given[0], most),
+                            read_string(warp, lane, given[1], most), U32(given[2])));
 }
 
 constexpr auto system_calls = std::to_array<std::pair<std::string_view, Function::SystemCall>>({

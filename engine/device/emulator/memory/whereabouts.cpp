@@ -10,14 +10,8 @@
 namespace cukiln::detail::emulator {
 namespace {
 
-const char* noun_of(Access access) {
-  return access.kind == Access::Kind::read    ? "a read"
-         : access.kind == Access::Kind::write ? "a write"
-                                              : "an atomic update";
-}
-
 /// The arguments that point into an allocation, or hold such a pointer.
-std::string arguments_into(const Grid& grid, const Allocation& allocation) {
+std::vector<std::string> arguments_into(const Grid& grid, const Allocation& allocation) {
   std::vector<std::string> arguments;
   const auto& parameters = grid.kernel.entry->parameters;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -25,22 +19,18 @@ std::string arguments_into(const Grid& grid, const Allocation& allocation) {
       std::uint64_t word = 0;
       std::memcpy(&word, &grid.parameters[parameters[i].offset + at], 8);
       if (!allocation.holds(word, 0)) continue;
-      arguments.push_back(parameters[i].size == 8
-                              ? fmt::format("argument {}", i)
-                              : fmt::format("the pointer at byte {} of argument {}", at, i));
+      arguments.push_back(name_pointer(i, at, parameters[i].size));
     }
   }
-  return join(arguments, " and ");
+  return arguments;
 }
 
 std::string name_allocation(const Grid& grid, const Allocation& allocation) {
   using Kind = Allocation::Kind;
-  if (allocation.kind == Kind::variable) return fmt::format("the variable '{}'", allocation.name);
+  if (allocation.kind == Kind::variable) return name_variable(".global", allocation.name);
   if (allocation.kind == Kind::heap) return "a block from malloc";
   const char* noun = allocation.kind == Kind::buffer ? "buffer" : "host buffer";
-  const auto arguments = arguments_into(grid, allocation);
-  return arguments.empty() ? fmt::format("a {} that is no argument", noun)
-                           : fmt::format("the {} of {}", noun, arguments);
+  return name_memory(noun, arguments_into(grid, allocation));
 }
 
 void locate_in_global(const Grid& grid, BadAccess& access) {
@@ -56,7 +46,7 @@ void locate_in_global(const Grid& grid, BadAccess& access) {
   } else if (was_allocated(access.address)) {
     access.stray = "which is in memory that was freed long ago";
   } else if (access.address + (1 << 30) < std::uint64_t{2} << 30) {
-    access.stray = "which comes from a null pointer";
+    access.stray = from_null_pointer;
   } else {
     access.stray = "which is not device memory: it is a host pointer, or was never set";
   }
@@ -64,24 +54,24 @@ void locate_in_global(const Grid& grid, BadAccess& access) {
 
 std::string name_bay(Warp& warp, Space space, std::uint32_t bay) {
   const auto& program = warp.block().grid().program;
-  if (space == Space::constant)
-    return fmt::format("the constant '{}'", program.constant_in(bay)->name);
+  if (space == Space::constant) return name_variable(".const", program.constant_in(bay)->name);
   if (space == Space::shared) {
-    return bay == dynamic_shared_bay ? "the dynamic shared memory"
-           : bay == reserved_shared_bay
-               ? "the driver's shared memory"
-               : fmt::format("the shared variable '{}'", program.shared_name(bay));
+    return bay < first_static_shared_bay ? "the driver's shared memory"
+                                         : name_variable(".shared", program.shared_symbol(bay));
   }
   if (bay == kernel_parameter_bay) return "the kernel's parameters";
   const auto* frame = &warp.frame();
   while (frame_bay(frame->depth, false) > bay) frame = frame->caller;
-  return fmt::format("the {} of '{}'",
-                     bay == frame_bay(frame->depth, true) ? "local variables" : "parameters",
-                     split_function(demangle(frame->function->symbol)).name);
+  const auto& symbol = frame->function->symbol;
+  if (bay == frame_bay(frame->depth, true)) return name_variable(".local", symbol);
+  return fmt::format("the parameters of '{}'", split_function(demangle(symbol)).name);
 }
 
 BadAccess locate_access(Warp& warp, Access access, std::uint64_t address) {
-  BadAccess bad{.noun = noun_of(access), .bytes = access.bytes, .address = address};
+  BadAccess bad{
+      .noun = name_access(access.kind == Access::Kind::read, access.kind == Access::Kind::write),
+      .bytes = access.bytes,
+      .address = address};
   const auto space = access.space == Space::generic ? space_of(address) : access.space;
   if (!has_window(space)) {
     locate_in_global(warp.block().grid(), bad);
@@ -93,7 +83,7 @@ BadAccess locate_access(Warp& warp, Access access, std::uint64_t address) {
     bad.near = {name_bay(warp, space, bay), target.size,
                 static_cast<std::int64_t>(within - bay_base(bay))};
     if (space == Space::shared && bay == dynamic_shared_bay)
-      bad.near->fix = "check the index, or ask for more (Launch::shared_bytes, or --shared)";
+      bad.near = in_dynamic_shared_memory(bad.near->size, bad.near->offset);
   } else {
     bad.stray = space == Space::shared ? "which is far outside every shared variable"
                 : space == Space::constant

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/bad_access.hpp"
 #include "device/emulator/schedule/block.hpp"
 #include "diagnostics/text.hpp"
 
@@ -20,8 +21,8 @@ std::vector<Site> call_stack(const Instruction& instruction, const Frame* frame)
   const auto& grid = warp.block().grid();
   diagnostic.notes.insert(
       diagnostic.notes.begin(),
-      fmt::format("in kernel '{}', {}", grid.name,
-                  name_thread(grid, warp.block().index(), warp.index() * warp_size + lane)));
+      name_culprit(grid.name, position_in(grid.shape.grid, warp.block().index()),
+                   position_in(grid.shape.block, warp.index() * warp_size + lane)));
   fail(grid.program.blame(stack, std::move(diagnostic)));
 }
 
@@ -71,9 +72,8 @@ std::vector<std::string> describe_queues(const Block& block, const std::vector<Q
 }  // namespace
 
 std::string name_thread(const Grid& grid, std::uint64_t block, std::uint64_t thread) {
-  const auto [bx, by, bz] = position_in(grid.shape.grid, block);
-  const auto [tx, ty, tz] = position_in(grid.shape.block, thread);
-  return fmt::format("block ({}, {}, {}), thread ({}, {}, {})", bx, by, bz, tx, ty, tz);
+  return detail::name_thread(position_in(grid.shape.grid, block),
+                             position_in(grid.shape.block, thread));
 }
 
 void fail_in(const Warp& warp, int lane, Diagnostic diagnostic) {

@@ -1,0 +1,99 @@
+#include "device/checked/checked_device.hpp"
+
+#include "platform/process.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+/// Left unused on each side of a buffer, so that a pointer which has left it is still taken for
+/// its.
+constexpr std::size_t guard_bytes = 4096;
+/// The driver starts every allocation at a multiple of this.
+constexpr std::size_t allocation_step = 256;
+
+}  // namespace
+
+std::shared_ptr<Device> CheckedDevice::around(const std::shared_ptr<Device>& inner) {
+  struct Open {
+    std::mutex mutex;
+    std::map<Device*, std::weak_ptr<Device>> by_inner;
+  };
+  static auto* open = new Open;  // Never destroyed: an engine may have static lifetime.
+  const std::lock_guard lock(open->mutex);
+  std::erase_if(open->by_inner, [](const auto& entry) { return entry.second.expired(); });
+  auto& known = open->by_inner[inner.get()];
+  auto device = known.lock();
+  if (!device) known = device = std::make_shared<CheckedDevice>(inner);
+  return device;
+}
+
+CheckedDevice::CheckedDevice(std::shared_ptr<Device> inner)
+    : Device(inner->info()), inner_(std::move(inner)) {}
+
+CheckedDevice::Equipment::Equipment(Device& device, KnownRanges& ranges)
+    : stream(device.create_stream(false)),
+      faults(device, ranges, stream.get()),
+      tables(device, stream.get()) {}
+
+CheckedDevice::Equipment& CheckedDevice::equipment() {
+  if (equipped_ == nullptr) {
+    const std::lock_guard lock(mutex_);
+    if (!equipment_) equipped_ = &equipment_.emplace(*inner_, *ranges_);
+  }
+  return *equipped_;
+}
+
+std::shared_ptr<void> CheckedDevice::allocate(std::size_t bytes, bool on_host) {
+  struct Owned {
+    std::shared_ptr<void> memory;
+    std::shared_ptr<void> entry;  // It goes first, so that no address is ever listed twice.
+  };
+  const bool is_checking = equipped_ != nullptr || environment("CUKILN_CHECKED") == "1";
+  const std::size_t guard = is_checking ? guard_bytes : 0;
+  const auto owned =
+      std::make_shared<Owned>(Owned{inner_->allocate(bytes + 2 * guard, on_host), {}});
+  const auto from = reinterpret_cast<std::uintptr_t>(owned->memory.get());
+  const auto step = on_host ? 1 : allocation_step;
+  owned->entry =
+      ranges_->add({{from, from + (bytes + 2 * guard + step - 1) / step * step, from + guard,
+                     from + guard + bytes},
+                    on_host ? MemoryRange::Kind::host_buffer : MemoryRange::Kind::buffer});
+  return {owned, static_cast<char*>(owned->memory.get()) + guard};
+}
+
+std::shared_ptr<void> CheckedDevice::register_range(const void* address, std::size_t bytes) {
+  return ranges_->add(MemoryRange::bare(MemoryRange::Kind::registered,
+                                        reinterpret_cast<std::uintptr_t>(address), bytes));
+}
+
+template <class Wait>
+bool CheckedDevice::wait_and_report(std::optional<CUstream_st*> stream, const Wait& wait) {
+  auto* equipment = equipped_.load();
+  if (equipment == nullptr || ForkWatch::in_child()) return wait();
+  const auto covered = equipment->faults.covered_by(stream);
+  if (!wait()) return false;
+  equipment->faults.report(stream.value_or(nullptr), covered);
+  return true;
+}
+
+void CheckedDevice::synchronize() {
+  wait_and_report(std::nullopt, [this] { return inner_->synchronize(), true; });
+}
+
+void CheckedDevice::synchronize(CUstream_st* stream) {
+  wait_and_report(stream, [&] { return inner_->synchronize(stream), true; });
+}
+
+void CheckedDevice::synchronize(CUevent_st* event) {
+  wait_and_report(nullptr, [&] { return inner_->synchronize(event), true; });
+}
+
+bool CheckedDevice::done(CUstream_st* stream) {
+  return wait_and_report(stream, [&] { return inner_->done(stream); });
+}
+
+bool CheckedDevice::done(CUevent_st* event) {
+  return wait_and_report(nullptr, [&] { return inner_->done(event); });
+}
+
+}  // namespace cukiln::detail
