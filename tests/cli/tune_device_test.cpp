@@ -6,7 +6,7 @@ namespace {
 constexpr auto tunable = R"(
 template <int block> __global__ void k(float* x, int n) {
   const int i = blockIdx.x * block + threadIdx.x;
-  for (volatile int step = 0; step < WORK; step = step + 1) {}
+  static volatile int idle; for (int step = 0; step < WORK; ++step) n += idle;
   if (i < n) x[i + (WORK == 1 ? 1L << 36 : 0)] += WORK == 2 ? 1.5f : 1;
 })";
 

@@ -8,7 +8,7 @@ namespace test {
 inline const cukiln::Source doubling{"double.cu", R"(
 __global__ void k(int* x, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  for (volatile int step = 0; step < WORK; step = step + 1) {}
+  static volatile int idle; for (int step = 0; step < WORK; ++step) n += idle;
   if (i < n) x[i] *= 2;
 }
 )"};

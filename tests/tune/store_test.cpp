@@ -25,6 +25,15 @@ std::string released_results() {
   return test::read(test::source_path("tests/cases/tuning/version_1.json"));
 }
 
+/// What the results in tests/cases/tuning/ are for.
+const cukiln::Source as_tuned{"double.cu", R"(
+__global__ void k(int* x, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  for (volatile int step = 0; step < WORK; step = step + 1) {}
+  if (i < n) x[i] *= 2;
+}
+)"};
+
 }  // namespace
 
 TEST_CASE("the next start does no tuning, also after the cache is cleared") {
@@ -93,7 +102,7 @@ TEST_CASE("a file of version 1 serves, as it is and as an editor saves it") {
   test::TuningSetUp set_up(test::emulator());
   for (const auto& text : {released_results(), as_windows_saves(released_results())}) {
     set_up.options.file = set_up.scratch.write("shipped.json", text);
-    const auto tuning = set_up.tune();
+    const auto tuning = set_up.tune(as_tuned);
     CHECK(tuning.from_file);
     CHECK(tuning.best["WORK"] == 0);
     CHECK(test::read(tuning.file) == text);
@@ -104,7 +113,7 @@ TEST_CASE("a file that cannot be read is refused and left alone") {
   test::TuningSetUp set_up(test::emulator());
   const auto refusal_of = [&](const std::string& text) {
     set_up.options.file = set_up.scratch.write("odd.json", text);
-    auto refusal = REFUSAL(set_up.tune()).is("file-error");
+    auto refusal = REFUSAL(set_up.tune(as_tuned)).is("file-error");
     CHECK(test::read(set_up.options.file) == text);
     return refusal;
   };

@@ -17,7 +17,7 @@ const cukiln::Source by_kind{"kinds.cu", R"(
 __global__ void k(int* x, int n) {
   static_assert(KIND != 1, "no such kind");
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  for (volatile int step = 0; step < (KIND == 0 ? 20000 : 0); step = step + 1) {}
+  static volatile int idle; for (int step = 0; step < (KIND == 0 ? 20000 : 0); ++step) n += idle;
   if (i < n) x[i] *= KIND == 3 && i == 99 ? 3 : 2;
 })"};
 

@@ -61,3 +61,35 @@ TEST_CASE("checked: a fault ends a cooperative grid, and leaves clusters their n
   module.kernel("pair")({.grid = 2, .block = 1, .cluster = 2}, x, 1);
   CHECK(x.download() == std::vector{6, 5});
 }
+
+TEST_CASE("checked: managed, pooled and pieced memory have the bounds that the host gave them") {
+  const auto engine = test::gpu();
+  const auto kernel = engine.kernel({"k.cu", "__global__ void k(char* p, long i) { p[i] = 1; }"},
+                                    "k", {.checked = true});
+  const auto ends_at = [&](char* memory, long size) {
+    kernel(cukiln::threads(1), memory, size - 1);
+    engine.synchronize();
+    REFUSAL(kernel(cukiln::threads(1), memory, size), engine.synchronize())
+        .is("out-of-bounds")
+        .says("(" + std::to_string(size) + " bytes)");
+  };
+  using test::call_driver;
+  char* memory = nullptr;
+  REQUIRE(call_driver("cuCtxSetCurrent", engine.context()) == 0);
+  REQUIRE(call_driver("cuMemAllocManaged", &memory, 1001L, 1) == 0);
+  ends_at(memory, 1001);
+  REQUIRE(call_driver("cuMemAllocAsync", &memory, 1002L, nullptr) == 0);
+  ends_at(memory, 1002);
+
+  constexpr long piece = 2 << 20;
+  alignas(8) const std::array<int, 8> pinned_on_device_0{1, 0, 1, 0};
+  const std::array writable_by_device_0{1, 0, 3};
+  REQUIRE(call_driver("cuMemAddressReserve", &memory, 2 * piece, 0L, 0L, 0L) == 0);
+  for (char* start : {memory, memory + piece}) {
+    unsigned long long handle = 0;
+    REQUIRE(call_driver("cuMemCreate", &handle, piece, pinned_on_device_0.data(), 0L) == 0);
+    REQUIRE(call_driver("cuMemMap", start, piece, 0L, handle, 0L) == 0);
+  }
+  REQUIRE(call_driver("cuMemSetAccess", memory, 2 * piece, writable_by_device_0.data(), 1L) == 0);
+  ends_at(memory, 2 * piece);
+}

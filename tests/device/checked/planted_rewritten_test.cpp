@@ -6,7 +6,7 @@ namespace {
 
 struct PlantedFault {
   std::string code;
-  std::string text;  ///< Line 2 has the fault. `x` has 100 ints, and `n` is 100.
+  std::string text;  ///< `x` has 100 ints, and `n` is 100.
   cukiln::Options options{};
 };
 
@@ -64,10 +64,10 @@ TEST_CASE("checked: faults in every space get the emulator's report") {
            "__shared__ int s[8]; volatile int* p = n > 5 ? s : x; p[n - 92] = 1;",
            "__shared__ int s[8]; x[0] = atomicAdd(s + n - 92, 1);",
            "volatile int a[4] = {}; a[n - 96] = 1;",
-           "asm volatile(\"{ .reg .pred p; setp.ne.s32 p, %1, 0; @!p st.u32 [%0+800], 1; "
-           "@p st.u32 [%0+400], 1; }\" ::\"l\"(x), \"r\"(n));",
-           "__shared__ int s; asm volatile(\"cp.async.ca.shared.global [%0], [%1], 4;\" ::\"r\"("
-           "(unsigned)__cvta_generic_to_shared(&s)), \"l\"(x + n));",
+           R"(asm volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; @!p st.u32 [%0+800], 1;"
+                           "@p st.u32 [%0+400], 1; }" ::"l"(x), "r"(n));)",
+           R"(__shared__ int s; asm volatile("cp.async.ca.shared.global [%0], [%1], 4;"
+                ::"r"((unsigned)__cvta_generic_to_shared(&s)), "l"(x + n));)",
        })
     compare_reports({"out-of-bounds", planted(declarations, body)});
 }
@@ -99,6 +99,10 @@ TEST_CASE("checked: bounds follow a pointer into calls, other units and memory")
   compare_reports(
       {"out-of-bounds", planted("__device__ __noinline__ int* next(int* p) { return p + *p + 1; }",
                                 "next(x)[n - 1] = 1;")});
+  compare_reports(
+      {"out-of-bounds",
+       planted(put, "__shared__ int s[2]; int a[2]; put(1, s + 1); put(1, a + 1); put(1, x + n);"),
+       {.nvrtc_options = {"-G"}}});
   compare_reports({"out-of-bounds", planted("__device__ int* volatile p;", "p = x; p[n] = 1;")});
   compare_reports({"out-of-bounds", planted("__device__ int* volatile p; __device__ int g[3];",
                                             "p = g + 1; p[n - 98] = 1;")});

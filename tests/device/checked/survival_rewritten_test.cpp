@@ -21,8 +21,8 @@ TEST_CASE("checked: threads that wait for the faulty one do not hang") {
       const std::string wait :
       {"__syncthreads();", "x[1] = __shfl_sync(~0u, n, 3);", "while (!*(volatile int*)x) {}",
        "while (atomicCAS(x, 1, 2) != 1) __nanosleep(100);",
-       "__shared__ int done; done = 0; for (;;) { __syncthreads(); if (done) break; "
-       "__syncthreads(); if (!threadIdx.x) done = 1; }",
+       R"(__shared__ int done; done = 0;
+          for (;;) { __syncthreads(); if (done) break; __syncthreads(); if (!threadIdx.x) done = 1; })",
        R"(if (threadIdx.x < 64) asm volatile("bar.sync 1, 64;"); __syncthreads();)",
        R"(if (threadIdx.x < 32) asm volatile("bar.arrive 2, 96;"); else asm volatile("barrier.sync 2, 96;");)"}) {
     INFO(wait);
