@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
-project(cukiln VERSION 0.1.0 LANGUAGES CXX)
+project(cukiln VERSION 1.0.0 LANGUAGES CXX
+        DESCRIPTION "Compiles CUDA kernels at run time, and explains what goes wrong")
 
+if(NOT DEFINED BUILD_SHARED_LIBS)
+  set(BUILD_SHARED_LIBS ON)  # In this directory alone.
+endif()
 option(CUKILN_BUILD_COMMAND "Build the cukiln command" ${PROJECT_IS_TOP_LEVEL})
 option(CUKILN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(CUKILN_WERROR "Treat compiler warnings as errors" OFF)
@@ -12,6 +16,7 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+  set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
   set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 endif()
 
@@ -39,17 +44,16 @@ if(CUKILN_SANITIZE)
 endif()
 
 include(GNUInstallDirs)
-include(cmake/embed.cmake)
-find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(nlohmann_json REQUIRED)
+include(cmake/dependencies.cmake)
+include(cmake/embed_sources.cmake)
 
 add_subdirectory(engine)
 include(cmake/install.cmake)
 
 if(CUKILN_BUILD_TESTS)
+  enable_language(C)
   enable_testing()
+  include(cmake/test_dependencies.cmake)
   add_subdirectory(examples)
   add_subdirectory(tests)
   if(NOT CUKILN_SANITIZE)

@@ -1,17 +1,18 @@
 add_custom_target(benchmarks)
-foreach(name cache checked compile emulator headers launch reload)
+foreach(name cache checked compile emulator headers include launch reload)
   add_executable(bench_${name} ${name}.cpp)
-  target_link_libraries(bench_${name} PRIVATE cukiln::cukiln ${CMAKE_DL_LIBS})
+  target_link_libraries(bench_${name} PRIVATE cukiln::cukiln)
   add_dependencies(benchmarks bench_${name})
 endforeach()
 target_compile_definitions(bench_cache PRIVATE CUPY_HITS="${CMAKE_CURRENT_SOURCE_DIR}/cupy_hits.py")
+target_compile_definitions(bench_include PRIVATE INCLUDE_DIR="${PROJECT_SOURCE_DIR}/include")
 target_compile_options(bench_emulator PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
 
 # The host's walks use the solver's own tables.
 add_library(bench_kernels_objects OBJECT kernels/fills.cpp kernels/main.cpp kernels/multiply.cpp
             kernels/sum_scan.cpp kernels/tuning.cpp kernels/walks.cpp ../engine/kernels/walk_tables.cpp)
 target_include_directories(bench_kernels_objects PRIVATE ../engine ../include ../kernel_sources)
-target_link_libraries(bench_kernels_objects PUBLIC fmt::fmt Threads::Threads)
+target_link_libraries(bench_kernels_objects PUBLIC cukiln_fmt)
 target_compile_definitions(bench_kernels_objects PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # CUB's device-wide calls need nvcc, and cuRAND's host API its library.

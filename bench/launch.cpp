@@ -116,7 +116,7 @@ int main() try {
   comparison.run("element count, in a stream, no context", false, raw_in_stream, in_stream);
   const cukiln::Engine reloading({.reload = {.enabled = true}});
   const auto live = reloading.kernel({"saxpy.cu", source}, "saxpy");
-  live.module().reload(std::string(source) + "\n").wait();  // Now its watcher runs too.
+  live.module().reload(std::string(source) + "\n").get();  // Now its watcher runs too.
   comparison.run("live, element count", true, raw_of(live, nullptr),
                  [&] { live(cukiln::threads(n), a, x, y, n); });
   comparison.run("live, element count, in a stream", true, raw_of(live, stream.handle()),

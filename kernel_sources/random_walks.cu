@@ -20,10 +20,10 @@ __device__ Count walks_of_strand(Count walks, unsigned strands, unsigned strand)
 }
 
 // A strand's random numbers depend on the seed, its row and its number alone. If a walk reaches
-// `most_steps`, the lowest row that such a walk began at goes to `too_long`.
+// `max_steps`, the lowest row that such a walk began at goes to `too_long`.
 __global__ void walk(const WalkRow* __restrict__ rows, const WalkSlot* __restrict__ slots,
                      const unsigned* unknowns, size_t count, Count walks, unsigned strands,
-                     Count seed, unsigned most_steps, Moments* of_strand, unsigned* too_long) {
+                     Count seed, unsigned max_steps, Moments* of_strand, unsigned* too_long) {
   const size_t thread = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
   if (thread >= count * strands) return;
   const unsigned home = unknowns[thread / strands];
@@ -57,7 +57,7 @@ __global__ void walk(const WalkRow* __restrict__ rows, const WalkSlot* __restric
       score = 0, steps = 0, place = home;
       if (--left == 0) break;
     }
-    if (steps >= most_steps) {
+    if (steps >= max_steps) {
       atomicMin(too_long, home);
       return;
     }

@@ -1,11 +1,3 @@
-find_package(doctest REQUIRED)
-
-# cuda.h and nvcc are the tests' oracles. The library needs neither; without them, tests are skipped.
-set(toolkit_hints ENV CUDA_HOME ENV CUDA_PATH ENV CONDA_PREFIX)
-set(toolkit_paths "${PROJECT_SOURCE_DIR}/.toolkit/nvidia/cu13" /usr/local/cuda /opt/cuda)
-find_path(CUKILN_CUDA_INCLUDE cuda.h HINTS ${toolkit_hints} ${toolkit_paths} PATH_SUFFIXES include)
-find_program(CUKILN_NVCC nvcc HINTS ${toolkit_hints} ${toolkit_paths} PATH_SUFFIXES bin)
-
 add_library(fake_driver SHARED support/fake_driver.cpp support/fake_driver_defaults.cpp)
 target_include_directories(fake_driver PRIVATE . ../engine)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 UNITY_BUILD OFF
@@ -14,20 +6,21 @@ set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 UNITY_
 add_library(test_support OBJECT support/main.cpp support/command.cpp support/source_cases.cpp
             support/support.cpp)
 target_include_directories(test_support PUBLIC . ../include)
-target_link_libraries(test_support PUBLIC doctest::doctest nlohmann_json::nlohmann_json fmt::fmt
-                                          Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(test_support PUBLIC doctest::doctest cukiln_fmt cukiln_json)
 target_compile_definitions(test_support
   PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}"
           NVCC="$<$<BOOL:${CUKILN_NVCC}>:${CUKILN_NVCC}>")
 
+set(clean_environment CUKILN_DEVICE= CUKILN_CHECKED= CUKILN_CACHE= CUKILN_WORKERS= CUKILN_RELOAD=
+    "CUKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache"
+    "CUKILN_TUNING_FILE=${CMAKE_CURRENT_BINARY_DIR}/tuning.json")
+
 # A test exits with 77 if the machine lacks what it needs. More arguments are its environment.
 function(add_test_file program file suffix)
   string(REGEX REPLACE "_test.cpp$" "${suffix}" test "${file}")
   add_test(NAME ${test} COMMAND ${program} "--source-file=*tests/${file}")
-  set(environment CUKILN_DEVICE= CUKILN_CHECKED= CUKILN_CACHE= CUKILN_WORKERS= CUKILN_RELOAD=
-      ${ARGN} "CUKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache"
-      "CUKILN_TUNING_FILE=${CMAKE_CURRENT_BINARY_DIR}/tuning.json")
+  set(environment ${clean_environment} ${ARGN})
   # CUDA maps memory where ASan keeps a guard, and leaks on purpose. GCC's ASan takes a thread-local
   # block 16 bytes into a page for one of glibc 2.19, and then crashes in its leak check; NVRTC's
   # block lands there for about one heap layout in 256.
@@ -43,10 +36,12 @@ endfunction()
 function(add_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support)
-  add_dependencies(${name} cukiln_command fake_driver first_program demo reaction_diffusion
-                   short_examples)
+  add_dependencies(${name} cukiln_command fake_driver examples)
   foreach(file IN LISTS ARGN)
-    if(file MATCHES "_device_test.cpp$")
+    if(file MATCHES "^hosts/.*_device_test.cpp$")
+      add_test_file(${name} ${file} /emulator CUKILN_DEVICE=emulator)
+      add_test_file(${name} ${file} /gpu CUKILN_DEVICE=0)
+    elseif(file MATCHES "_device_test.cpp$")
       add_test_file(${name} ${file} /emulator CUKILN_DEVICE=emulator)
       add_test_file(${name} ${file} /checked CUKILN_DEVICE=emulator CUKILN_CHECKED=1)
       add_test_file(${name} ${file} /gpu CUKILN_DEVICE=0)
@@ -68,7 +63,7 @@ endfunction()
 file(GLOB_RECURSE unit_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
 list(FILTER unit_files EXCLUDE REGEX "^differential/")
 if(CUKILN_SANITIZE)
-  list(REMOVE_ITEM unit_files examples_device_test.cpp)
+  list(FILTER unit_files EXCLUDE REGEX "^(docs/|examples_|hosts/)")
 endif()
 set(device_files ${unit_files})
 set(fake_files ${unit_files})
@@ -97,7 +92,6 @@ endif()
 
 add_test_program(device_tests ${device_files})
 target_link_libraries(device_tests PRIVATE cukiln::cukiln)
-find_path(CUKILN_BOOST_INCLUDE boost/multiprecision/cpp_int.hpp REQUIRED)
 target_include_directories(device_tests SYSTEM PRIVATE "${CUKILN_BOOST_INCLUDE}")
 # They measure the GPU's free memory, or need most of it, or its kernels' times.
 set_tests_properties(reload/stress_device/gpu reload/graph_gpu kernels/scale_gpu tune/tune_device/gpu
@@ -132,10 +126,37 @@ if(CUKILN_SANITIZE)
   # The other programs keep UBSan for the templates in the public headers.
   target_compile_options(test_support PRIVATE -fno-sanitize=undefined)
   target_compile_options(unit_tests PRIVATE -fno-sanitize=undefined)
-else()
-  add_test(NAME install COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
-           "-DBINARY_DIR=${PROJECT_BINARY_DIR}" "-DCXX=${CMAKE_CXX_COMPILER}"
-           -P "${CMAKE_CURRENT_SOURCE_DIR}/install_test.cmake")
-  set_tests_properties(install PROPERTIES
-                       ENVIRONMENT "CUKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+  return()
 endif()
+
+add_executable(plugin_host hosts/plugin_host.cpp)
+add_library(plugin_shared MODULE hosts/plugin.cpp)
+target_link_libraries(plugin_shared PRIVATE cukiln::cukiln)
+add_library(plugin_static MODULE hosts/plugin.cpp)
+target_include_directories(plugin_static PRIVATE ../include)
+target_link_libraries(plugin_static PRIVATE cukiln_archive)
+add_dependencies(device_tests plugin_host plugin_shared plugin_static)
+
+file(GLOB pages CONFIGURE_DEPENDS ../README.md ../docs/*.md)
+set(manual "${CMAKE_CURRENT_BINARY_DIR}/manual.cpp")
+add_custom_command(OUTPUT "${manual}" DEPENDS ${pages} docs/extract.cmake VERBATIM
+                   COMMAND "${CMAKE_COMMAND}" "-DPAGES=${pages}" "-DOUTPUT=${manual}"
+                           -P "${CMAKE_CURRENT_SOURCE_DIR}/docs/extract.cmake")
+add_library(manual OBJECT "${manual}")
+target_include_directories(manual PRIVATE . ../include)
+target_compile_options(manual PRIVATE -Wno-unused)
+cukiln_embed_sources(manual ../examples/embedding/kernels/scale.cu NAMESPACE app_kernels)
+foreach(target manual plugin_host plugin_shared plugin_static)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
+
+set_tests_properties(hosts/plugin_device/gpu PROPERTIES RUN_SERIAL ON)  # It measures free memory.
+
+foreach(name embed fetch install)
+  add_test(NAME packaging/${name}
+           COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
+                   "-DBINARY_DIR=${PROJECT_BINARY_DIR}" "-DCXX=${CMAKE_CXX_COMPILER}"
+                   -P "${CMAKE_CURRENT_SOURCE_DIR}/packaging/${name}_test.cmake")
+  set_tests_properties(packaging/${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${clean_environment}")
+endforeach()
+set_tests_properties(packaging/fetch PROPERTIES COST 2)

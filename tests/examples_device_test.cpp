@@ -14,6 +14,7 @@ TEST_CASE("the examples of specializing, tuning and the shipped kernels run") {
   CHECK(output_of("multiply") == std::string(31, 'f') + "e" + std::string(31, '0') + "1\n");
   CHECK(output_of("random").starts_with("mean 170.0, share above 180: 0.16"));
   CHECK(test::has(output_of("random_walks"), "exactly 12.5"));
+  CHECK(output_of("embedding") == "2\n4\n6\n");
   CHECK(output_of("resample") == "0 0.25 0.75 1\n");
   CHECK(test::has(output_of("every_gpu"), "multiprocessors: 0.5 1 1.5\n"));
   CHECK(test::has(output_of("tune"), "tuned"));

@@ -17,7 +17,7 @@ void report_tuning(const Gpu& gpu, const cukiln::Source& source, const std::stri
   const auto folder =
       std::filesystem::temp_directory_path() / ("cukiln-tuning-" + std::to_string(getpid()));
   options.file = folder / "tuning.json";
-  options.budget = {};
+  options.budget_seconds = 0;
   const auto start = [&](cukiln::Tuning& tuning) {
     return milliseconds([&] {
       const cukiln::Engine engine({.device = "0", .cache = {.directory = folder}});

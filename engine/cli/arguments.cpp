@@ -35,7 +35,7 @@ void read_file_argument(std::string_view path, ArgumentSpec& spec) {
 }
 
 bool has_cpp_type(const Parameter& parameter) {
-  return !parameter.name_of_type.starts_with('.');
+  return !parameter.type_name.starts_with('.');
 }
 
 /// Whether numbers of type `given` can stand for those of `wanted`, the signature's.
@@ -91,7 +91,7 @@ ArgumentLayout layout_for(const ArgumentSpec& spec, const Signature& signature,
                            problem),
                std::move(fix));
   };
-  const auto takes = fmt::format("the kernel takes '{}'", parameter.name_of_type);
+  const auto takes = fmt::format("the kernel takes '{}'", parameter.type_name);
   const bool is_pointer = parameter.type.kind == TypeKind::pointer;
   const bool may_be_pointer = !has_cpp_type(parameter) && parameter.type.size == 8 &&
                               parameter.type.kind != TypeKind::floating;
@@ -104,7 +104,7 @@ ArgumentLayout layout_for(const ArgumentSpec& spec, const Signature& signature,
     refuse(takes, "pass a number; for a struct, its members as values:1,2,3");
   }
   const auto declared = by_value ? parameter.type : parameter.pointee;
-  const auto* wanted = scalar_in(declared, parameter.name_of_type);
+  const auto* wanted = scalar_in(declared, parameter.type_name);
   if (spec.scalar != nullptr && !suits(*spec.scalar, wanted, declared)) {
     refuse(fmt::format("that is {} and {}", spec.scalar->name, takes),
            fmt::format("pass {}", wanted->name));
@@ -118,7 +118,7 @@ ArgumentLayout layout_for(const ArgumentSpec& spec, const Signature& signature,
   if (scalar == nullptr && spec.form == Form::zeros && declared.size > 0)
     scalar = scalar_named("u8");
   if (scalar == nullptr) {
-    refuse(fmt::format("'{}' does not tell the type of its numbers", parameter.name_of_type),
+    refuse(fmt::format("'{}' does not tell the type of its numbers", parameter.type_name),
            fmt::format("put the type in front: f32:{0}, i32:{0}, u64:{0}, ...", spec.text));
   }
   if (spec.form == Form::file) return {scalar, spec.file.size()};

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <map>
 #include <optional>
 #include <string>
@@ -21,7 +20,6 @@ void tune_command(const Request& request, Report& report, std::FILE* out);
 /// Prints a report of each run. It throws only before the first.
 [[noreturn]] void watch_command(const Request& request, Report& report, std::FILE* out);
 
-std::chrono::milliseconds milliseconds_in(double seconds);
 CompilerOptions compiler_options(const Request& request);
 /// Says so if it emulates.
 Engine open_engine(const Request& request, Report& report);

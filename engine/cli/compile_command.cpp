@@ -32,15 +32,11 @@ std::string form_to_emit(const Request& request, bool is_run) {
 
 }  // namespace
 
-std::chrono::milliseconds milliseconds_in(double seconds) {
-  return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
-}
-
 CompilerOptions compiler_options(const Request& request) {
   CompilerOptions options;
   if (request.verbose) options.log.level = LogLevel::debug;
   if (request.no_cache) options.cache.enabled = false;
-  if (request.timeout_seconds) options.workers.timeout = milliseconds_in(*request.timeout_seconds);
+  if (request.timeout_seconds) options.workers.timeout_seconds = *request.timeout_seconds;
   return options;
 }
 
@@ -52,10 +48,10 @@ Engine open_engine(const Request& request, Report& report) {
   const auto compiler = compiler_options(request);
   Engine engine({.device = device,
                  .log = compiler.log,
-                 .launch_timeout = milliseconds_in(request.timeout_seconds.value_or(0)),
                  .cache = compiler.cache,
                  .workers = compiler.workers,
-                 .reload = {.enabled = false}});
+                 .reload = {.enabled = false},
+                 .launch_timeout_seconds = request.timeout_seconds.value_or(0)});
   report.device = engine.device();
   if (engine.device().emulated) {
     fmt::print(stderr, "cukiln: emulating {}{}\n", engine.device().architecture,

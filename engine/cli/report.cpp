@@ -23,7 +23,7 @@ Json json_of(const Diagnostic& diagnostic) {
 
 Json json_of(const Signature& signature) {
   auto parameters = Json::array();
-  for (const auto& parameter : signature.parameters) parameters.push_back(parameter.name_of_type);
+  for (const auto& parameter : signature.parameters) parameters.push_back(parameter.type_name);
   return {{"name", signature.name}, {"symbol", signature.symbol}, {"parameters", parameters}};
 }
 
@@ -157,7 +157,7 @@ void print(const Report& report, std::FILE* out) {
 std::string declaration_of(const Signature& signature) {
   std::string list;
   for (const auto& parameter : signature.parameters)
-    list += (list.empty() ? "" : ", ") + parameter.name_of_type;
+    list += (list.empty() ? "" : ", ") + parameter.type_name;
   return fmt::format("{}({})", signature.name, list);
 }
 

@@ -61,7 +61,7 @@ class TuneStep {
     options_.compile = compile_.options();
     options_.tolerance = request.tolerance;
     options_.scratch = request.scratch;
-    options_.budget = milliseconds_in(request.budget_seconds);
+    options_.budget_seconds = request.budget_seconds;
     options_.progress = [this](const Trial& trial) { show_progress(trial); };
     options_.problem = request.problem;
     options_.file = request.tuning_file;
@@ -104,7 +104,7 @@ class TuneStep {
     const auto& candidates = options_.candidates;
     std::vector<Diagnostic> first_failure;
     for (std::size_t next = 0; next < candidates.size();) {
-      std::vector<std::future<Image>> images;
+      std::vector<Future<Image>> images;
       for (const auto end = std::min(next == 0 ? 1 : next + 16, candidates.size()); next < end;
            ++next) {
         auto options = compile_.options();
@@ -118,8 +118,9 @@ class TuneStep {
           if (first_failure.empty()) first_failure = error.diagnostics();
         }
       }
-      const auto spent = std::chrono::steady_clock::now() - start;
-      if (next > 1 && options_.budget.count() > 0 && spent >= options_.budget) break;
+      const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
+      if (next > 1 && options_.budget_seconds > 0 && spent.count() >= options_.budget_seconds)
+        break;
     }
     first_failure.front().notes.push_back(
         fmt::format("with {}; no other candidate that was tried compiles", to_text(candidates[0])));

@@ -16,7 +16,7 @@ namespace cukiln {
 
 CUKILN_FIELDS(Diagnostic, severity, code, message, file, line, column, notes, fix, source_line)
 CUKILN_FIELDS(Type, kind, size)
-CUKILN_FIELDS(Parameter, name_of_type, type, pointee, read_only, texture)
+CUKILN_FIELDS(Parameter, type_name, type, pointee, read_only, texture)
 CUKILN_FIELDS(Signature, name, symbol, parameters)
 CUKILN_FIELDS(StageTime, stage, milliseconds)
 CUKILN_FIELDS(Define, name, replacement)

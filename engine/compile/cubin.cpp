@@ -182,7 +182,7 @@ class ElfFile {
       if (position != result.size())
         file_.reject("is corrupt: a kernel's parameter list has a gap");
       result.push_back(
-          {.name_of_type = fmt::format(".b8[{}]", size), .type = {TypeKind::unknown, size}});
+          {.type_name = fmt::format(".b8[{}]", size), .type = {TypeKind::unknown, size}});
     }
     return result;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 
 #include "compile/source/toolkit_headers.hpp"
 #include "platform/digest.hpp"
@@ -14,11 +15,22 @@ namespace {
 constexpr auto curand_header = "curand_kernel.h";
 constexpr std::array table_header_names{"curand_precalc.h", "curand_mrg32k3a.h"};
 
-/// The product of the numbers in "[32][800]".
-std::size_t element_count(std::string_view extents) {
+using Macros = std::map<std::string, int, std::less<>>;
+
+/// Takes note of a line such as "#define SIZE (800)".
+void read_macro(std::string_view line, Macros& macros) {
+  const auto name = between(line, "#define ", " (");
+  if (!name.empty()) macros[std::string(name)] = parse_count(between(line, " (", ")"));
+}
+
+/// The product of the numbers in "[32][SIZE]"; 0 if one is unknown.
+std::size_t element_count(std::string_view extents, const Macros& macros) {
   std::size_t count = 1;
-  for (; contains(extents, "["); extents.remove_prefix(extents.find('[') + 1))
-    count *= parse_count(between(extents, "[", "]"));
+  for (; contains(extents, "["); extents.remove_prefix(extents.find('[') + 1)) {
+    const auto extent = between(extents, "[", "]");
+    const auto macro = macros.find(extent);
+    count *= macro != macros.end() ? macro->second : parse_count(extent);
+  }
   return count;
 }
 
@@ -82,6 +94,7 @@ bool CurandHeaders::mark_tables(const std::string& path) {
   bool understood = true;
   std::size_t size = 0;
   std::size_t matrix_size = 0;
+  Macros macros;
   auto text = edited_file(path, [&](std::string_view line) -> std::string {
     if (in_table) {
       in_table = !line.ends_with("};");
@@ -94,13 +107,14 @@ bool CurandHeaders::mark_tables(const std::string& path) {
       bytes.resize(size);  // Some have fewer matrices than they declare.
       return {};
     }
+    read_macro(line, macros);
     const auto name = between(line, "_QUALIFIERS unsigned int ", "[");
     if (name.empty() || !line.ends_with("= {")) return std::string(line);
     in_table = true;
     is_hosts = contains(line, "_HOST_");  // NVRTC skips it.
     if (is_hosts) return {};
-    size = element_count(line) * sizeof(std::uint32_t);
-    matrix_size = element_count(line.substr(line.find(']'))) * sizeof(std::uint32_t);
+    size = element_count(line, macros) * sizeof(std::uint32_t);
+    matrix_size = element_count(line.substr(line.find(']')), macros) * sizeof(std::uint32_t);
     const auto& table = tables_.emplace_back(Table{std::string(name), digest_of(name)});
     understood &= size >= table.marker.size();
     return fmt::format("{}{}}};", line, numbers_in(table.marker, 4));

@@ -32,7 +32,7 @@ bool has_parameters(const Signature& signature, const std::vector<std::string>& 
   return std::equal(types.begin(), types.end(), signature.parameters.begin(),
                     signature.parameters.end(),
                     [](const std::string& type, const Parameter& parameter) {
-                      return canonical_spelling(type) == canonical_spelling(parameter.name_of_type);
+                      return canonical_spelling(type) == canonical_spelling(parameter.type_name);
                     });
 }
 

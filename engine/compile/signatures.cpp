@@ -45,7 +45,7 @@ bool apply_type_name(const std::string& name, Parameter& parameter) {
   const bool is_pointer = remove_suffix(base, "*");
   remove_suffix(base, " volatile");
   parameter.read_only = remove_suffix(base, " const") && is_pointer;
-  parameter.name_of_type = name;
+  parameter.type_name = name;
   if (is_pointer) parameter.type.kind = TypeKind::pointer;
   for (const auto& builtin : builtin_types) {
     if (builtin.name != base) continue;
@@ -104,7 +104,7 @@ std::optional<std::vector<Parameter>> read_probe(std::string_view symbol) {
       return Type{static_cast<TypeKind>(parse_count(fields[index])),
                   static_cast<std::size_t>(parse_count(fields[index + 1]))};
     };
-    parameters.push_back({.name_of_type = fields[0],
+    parameters.push_back({.type_name = fields[0],
                           .type = type_at(1),
                           .pointee = type_at(3),
                           .read_only = fields[5] == "1"});
@@ -137,7 +137,7 @@ Signature signature_of(const Symbol& kernel, const std::vector<Parameter>* probe
 std::string to_string(const Signature& signature) {
   std::vector<std::string> types;
   types.reserve(signature.parameters.size());
-  for (const auto& parameter : signature.parameters) types.push_back(parameter.name_of_type);
+  for (const auto& parameter : signature.parameters) types.push_back(parameter.type_name);
   return fmt::format("{}({})", signature.name, join(types));
 }
 

@@ -15,7 +15,14 @@ Source Source::file(const std::string& path) {
 
 Source Source::embedded(std::string name, std::string content, const std::string& path) {
   Source source(std::move(name), std::move(content));
-  source.origin_ = detail::absolute_path(path);
+  if (!path.empty()) source.origin_ = detail::absolute_path(path);
+  return source;
+}
+
+Source Source::with_headers(std::vector<Source> headers) const {
+  if (headers_) headers.insert(headers.begin(), headers_->begin(), headers_->end());
+  auto source = *this;
+  source.headers_ = std::make_shared<const std::vector<Source>>(std::move(headers));
   return source;
 }
 

@@ -50,6 +50,23 @@ std::optional<LocatedLine> read_located(std::string_view line) {
   return std::nullopt;
 }
 
+/// "error: k.cu:3:1: text", from the optimizer for sm_100 and later.
+std::optional<LocatedLine> read_located_by_colons(std::string_view line) {
+  const auto label = line.substr(0, line.find(": "));
+  if (label.size() == line.size() || (label != "error" && label != "warning")) return std::nullopt;
+  line.remove_prefix(label.size() + 2);
+  const auto place = line.substr(0, line.find(": "));
+  const auto column = place.rfind(':');
+  if (place.size() == line.size() || column == 0 || column == std::string_view::npos)
+    return std::nullopt;
+  const auto row = place.rfind(':', column - 1);
+  if (row == std::string_view::npos || !parse_unsigned(place.substr(column + 1)))
+    return std::nullopt;
+  const int number = parse_count(place.substr(row + 1, column - row - 1));
+  if (number == 0) return std::nullopt;
+  return LocatedLine{place.substr(0, row), number, label, trim(line.substr(place.size() + 1))};
+}
+
 /// "ptxas application ptx input, line 30; error   : text", "nvrtc: error: text", "error   : text".
 std::optional<LogMessage> read_unlocated(std::string_view line) {
   line = trim(line);
@@ -121,6 +138,7 @@ std::vector<LogMessage> parse_log(std::string_view log) {
   while (!log.empty()) {
     const auto line = take_line(log);
     auto located = read_located(line);
+    if (!located) located = read_located_by_colons(line);
     if (const auto colon = line.find(": ", at_end.size());
         line.starts_with(at_end) && colon != std::string_view::npos)
       located = {"", 0, line.substr(at_end.size(), colon - at_end.size()),

@@ -4,6 +4,7 @@
 
 #include "cache/bundle.hpp"
 #include "core/workshop.hpp"
+#include "module/future.hpp"
 #include "platform/files.hpp"
 
 namespace cukiln {
@@ -38,9 +39,9 @@ Image Compiler::compile(const Source& source, std::string_view target,
   return workshop_->compile({source, options, destination_named(target)});
 }
 
-std::future<Image> Compiler::compile_async(const Source& source, std::string_view target,
-                                           const Options& options) const {
-  return workshop_->compile_async({source, options, destination_named(target)});
+Future<Image> Compiler::compile_async(const Source& source, std::string_view target,
+                                      const Options& options) const {
+  return detail::published(workshop_->compile_async({source, options, destination_named(target)}));
 }
 
 std::vector<Image> Compiler::compile_all(const std::vector<Job>& jobs,

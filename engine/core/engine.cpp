@@ -6,6 +6,8 @@
 #include "device/moving_memory.hpp"
 #include "device/stream.hpp"
 #include "device/texture.hpp"
+#include "module/future.hpp"
+#include "platform/duration.hpp"
 #include "platform/files.hpp"
 #include "reload/reloader.hpp"
 
@@ -30,10 +32,10 @@ detail::EngineParts parts_for(const EngineOptions& options) {
 Engine::Engine(const EngineOptions& options) : Engine(parts_for(options), options) {}
 
 Engine::Engine(const detail::EngineParts& parts, const EngineOptions& options)
-    : workshop_(parts.workshop), device_(parts.device), launch_timeout_(options.launch_timeout) {
-  if (launch_timeout_.count() < 0) {
-    detail::fail(detail::code::invalid_option, "launch_timeout is negative", "use 0 for no limit");
-  }
+    : workshop_(parts.workshop),
+      device_(parts.device),
+      launch_timeout_seconds_(options.launch_timeout_seconds) {
+  detail::require_seconds(launch_timeout_seconds_, "launch_timeout_seconds");
   reloader_ = std::make_shared<detail::Reloader>(options.reload, workshop_);
   workshop_->log().write(LogLevel::info, fmt::format("using device {}: {} ({})", device().index,
                                                      device().name, device().architecture));
@@ -51,8 +53,8 @@ Image Engine::compile(const Source& source, const Options& options) const {
   return workshop_->compile({source, options, destination_of(*device_)});
 }
 
-std::future<Image> Engine::compile_async(const Source& source, const Options& options) const {
-  return workshop_->compile_async({source, options, destination_of(*device_)});
+Future<Image> Engine::compile_async(const Source& source, const Options& options) const {
+  return detail::published(workshop_->compile_async({source, options, destination_of(*device_)}));
 }
 
 std::vector<Image> Engine::compile_all(const std::vector<Job>& jobs) const {
@@ -66,7 +68,7 @@ CacheCounts Engine::cache_counts() const {
 Module Engine::load(const Image& image) const {
   Module module;
   module.state_ = reloader_->load(device_, detail::shared_data_of(image), detail::recipe_of(image),
-                                  {launch_timeout_});
+                                  {detail::duration_of(launch_timeout_seconds_)});
   workshop_->log().write(LogLevel::debug, "loaded " + detail::data_of(image).name);
   return module;
 }

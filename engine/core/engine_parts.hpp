@@ -12,6 +12,8 @@ namespace cukiln::detail {
 struct EngineParts {
   std::shared_ptr<Device> device;
   std::shared_ptr<Workshop> workshop;
+
+  Engine assemble(const EngineOptions& options) const { return {*this, options}; }
 };
 
 inline std::shared_ptr<Workshop> workshop_for(const Device& device, const EngineOptions& options) {

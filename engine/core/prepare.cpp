@@ -102,7 +102,7 @@ std::vector<PreparedDevice> prepare_devices(const std::vector<Job>& jobs,
 
   std::vector<PreparedDevice> prepared;
   prepared.reserve(parts.size());
-  for (const auto& part : parts) prepared.push_back({Engine(part, options), {}});
+  for (const auto& part : parts) prepared.push_back({part.assemble(options), {}});
   for_each_at_once(prepared.size(), [&](std::size_t i) {
     auto& [engine, modules] = prepared[i];
     for (const auto& image : images[i]) modules.push_back(engine.load(image));

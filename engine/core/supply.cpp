@@ -5,6 +5,7 @@
 #include "compile/codec.hpp"
 #include "diagnostics/text.hpp"
 #include "platform/digest.hpp"
+#include "platform/duration.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -91,8 +92,9 @@ Supply::Delivery Supply::fetch(const Ticket& ticket) {
   ByteLock claim;
   if (ticket.uses_cache && options_.cache.disk_bytes > 0 && !disk_.path().empty()) {
     if (auto result = find_on_disk(ticket)) return {std::move(result), CacheUse::hit};
-    const auto timeout = options_.workers.timeout;
-    claim = disk_.claim(ticket.key, timeout.count() > 0 ? timeout : WorkerOptions{}.timeout);
+    const auto timeout = options_.workers.timeout_seconds;
+    claim = disk_.claim(ticket.key,
+                        duration_of(timeout > 0 ? timeout : WorkerOptions{}.timeout_seconds));
     if (auto result = find_on_disk(ticket)) return {std::move(result), CacheUse::hit};
     // The holder has failed or died. Should this fail too, the others must not fail in turn.
     if (claim.waited()) claim = {};

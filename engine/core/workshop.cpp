@@ -4,11 +4,13 @@
 
 #include "cache/bundle.hpp"
 #include "compile/build.hpp"
+#include "compile/carried_headers.hpp"
 #include "compile/checks.hpp"
 #include "compile/input.hpp"
 #include "compile/recipe.hpp"
 #include "core/supply.hpp"
 #include "core/tasks.hpp"
+#include "platform/duration.hpp"
 #include "platform/files.hpp"
 
 namespace cukiln::detail {
@@ -16,8 +18,8 @@ namespace {
 
 CompilerOptions with_defaults(CompilerOptions options) {
   auto& workers = options.workers;
-  if (workers.timeout.count() < 0 || workers.idle_timeout.count() < 0)
-    fail(code::invalid_option, "a timeout of the workers is negative", "use 0 or more");
+  require_seconds(workers.timeout_seconds, "WorkerOptions::timeout_seconds");
+  require_seconds(workers.idle_seconds, "WorkerOptions::idle_seconds");
   if (const auto count = environment("CUKILN_WORKERS"); !workers.count && !count.empty()) {
     const auto number = parse_unsigned(count);
     if (!number || *number > 4096) {
@@ -132,6 +134,7 @@ Attempt Workshop::attempt(BuildRequest request, const std::atomic<bool>& stop) {
 Image Workshop::compile(BuildRequest request, const std::atomic<bool>* stop, SharedResult& result) {
   auto& options = request.options;
   validate_options(options);
+  adopt_carried_headers(request.source, options);
   options.checked = options.checked || environment_flag("CUKILN_CHECKED").value_or(false);
   if (options.find_header) options.find_header = RememberedHeaders{std::move(options.find_header)};
   const auto start = std::chrono::steady_clock::now();

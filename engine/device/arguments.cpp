@@ -83,7 +83,7 @@ Fit fit_pointer(const Parameter& parameter, const ArgumentData& argument) {
   if (parameter.type.kind != TypeKind::pointer)
     return may_be_address(parameter.type) ? Fit::converted : Fit::wrong_type;
   if (!same_element(parameter.pointee, argument.type->type)) return Fit::wrong_type;
-  if (argument.type->is_const && !parameter.read_only && parameter.name_of_type.ends_with('*'))
+  if (argument.type->is_const && !parameter.read_only && parameter.type_name.ends_with('*'))
     return Fit::drops_const;
   return parameter.pointee == argument.type->type && parameter.read_only == argument.type->is_const
              ? Fit::exact
@@ -91,7 +91,7 @@ Fit fit_pointer(const Parameter& parameter, const ArgumentData& argument) {
 }
 
 std::string describe_parameter(const Parameter& parameter) {
-  auto name = fmt::format("'{}'", parameter.name_of_type);
+  auto name = fmt::format("'{}'", parameter.type_name);
   if (parameter.type.kind == TypeKind::structure || parameter.type.kind == TypeKind::unknown) {
     return fmt::format("{} ({})", name, counted(parameter.type.size, "byte"));
   }

@@ -12,6 +12,7 @@ inline constexpr auto toolkit_mismatch = "toolkit-mismatch";
 inline constexpr auto missing_worker = "missing-worker";
 inline constexpr auto out_of_memory = "out-of-memory";
 inline constexpr auto driver_error = "driver-error";
+inline constexpr auto internal_error = "internal-error";
 
 // Compiling and linking.
 inline constexpr auto file_error = "file-error";

@@ -34,8 +34,8 @@ void check_walk_options(const WalkOptions& options) {
     detail::refuse_call(fmt::format("the number of walks is {}", options.walks),
                         "use at least 2, which a standard error needs, and at most 2^53");
   }
-  if (options.most_steps < 1 || options.most_steps > std::uint64_t{1} << 31)
-    detail::refuse_call(fmt::format("most_steps is {}", options.most_steps), "use 1 to 2^31");
+  if (options.max_steps < 1 || options.max_steps > std::uint64_t{1} << 31)
+    detail::refuse_call(fmt::format("max_steps is {}", options.max_steps), "use 1 to 2^31");
 }
 
 }  // namespace
@@ -74,11 +74,11 @@ WalkSolution RandomWalkSolver::solve(std::span<const double> b, const WalkOption
   for (std::size_t first = 0; first < unknowns.size(); first += batch) {
     const auto count = std::min(batch, unknowns.size() - first);
     walk({.threads = count * strands, .block = 128}, rows, slots, unknowns.subview(first, count),
-         count, options.walks, strands, options.seed, options.most_steps, moments, too_long);
+         count, options.walks, strands, options.seed, options.max_steps, moments, too_long);
     if (const auto row = too_long.download()[0]; row != walk_end) {
       detail::refuse_call(
-          fmt::format("a walk from row {} has not ended after {} steps", row, options.most_steps),
-          "the matrix is close to singular: precondition it, or raise WalkOptions::most_steps");
+          fmt::format("a walk from row {} has not ended after {} steps", row, options.max_steps),
+          "the matrix is close to singular: precondition it, or raise WalkOptions::max_steps");
     }
     gather({.threads = count * 32, .block = 256}, moments, count, options.walks, strands,
            values.subview(first, count), errors.subview(first, count));

@@ -1,5 +1,6 @@
 #include "cukiln/module.hpp"
 
+#include "module/future.hpp"
 #include "module/state.hpp"
 
 namespace cukiln {
@@ -26,9 +27,9 @@ CUmod_st* Module::handle() const {
   return state_->code().module->handle();
 }
 
-std::future<Reload> Module::reload(std::string text) const {
+Future<Reload> Module::reload(std::string text) const {
   if (const auto& feed = detail::require(state_, "the module").feed)
-    return feed->hand_in(std::move(text));
+    return detail::published(feed->hand_in(std::move(text)));
   detail::fail(detail::code::invalid_option, "the module is not live, so it takes no new text",
                "set EngineOptions::reload.enabled or CUKILN_RELOAD=1, and load the image of a "
                "compile, not that of another module");

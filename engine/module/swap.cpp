@@ -13,7 +13,7 @@ namespace {
 /// Null if the image has no kernel that takes the same launches.
 const ImageKernel* successor_of(const Signature& old, const ImageData& image) {
   const auto is_same = [](const Parameter& a, const Parameter& b) {
-    return a.name_of_type == b.name_of_type && a.type == b.type && a.pointee == b.pointee;
+    return a.type_name == b.type_name && a.type == b.type && a.pointee == b.pointee;
   };
   for (const auto& kernel : image.kernels) {
     const auto& parameters = kernel.signature.parameters;

@@ -3,13 +3,52 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <span>
+
 #include "platform/files.hpp"
+#include "platform/lasting.hpp"
 
 namespace cukiln::detail {
 namespace {
 
-// The loader may know us by a relative path, so this is asked before the host can change directory.
-[[maybe_unused]] const bool knows_own_directory = !own_directory().empty();
+/// To glibc, an object's link map is its handle too.
+std::vector<std::string> search_path_of(link_map* object) {
+  Dl_serinfo sizes{};
+  if (object == nullptr || dlinfo(object, RTLD_DI_SERINFOSIZE, &sizes) != 0) return {};
+  std::vector<Dl_serinfo> room(sizes.dls_size / sizeof(Dl_serinfo) + 1, sizes);
+  if (dlinfo(object, RTLD_DI_SERINFO, room.data()) != 0) return {};
+  std::vector<std::string> directories;
+  for (const auto& entry : std::span(&room[0].dls_serpath[0], sizes.dls_cnt)) {
+    // The working directory is no place to take a program from.
+    if (entry.dls_name[0] == '/') directories.emplace_back(entry.dls_name);
+  }
+  return directories;
+}
+
+/// Of the library or program that cukiln is part of.
+struct Home {
+  Home() {
+    Dl_info info{};
+    link_map* map = nullptr;
+    dladdr1(reinterpret_cast<void*>(&search_path_of), &info, reinterpret_cast<void**>(&map),
+            RTLD_DL_LINKMAP);
+    const bool is_program = map == nullptr || map->l_name[0] == '\0';
+    directory = directory_of(real_path(is_program ? "/proc/self/exe" : map->l_name));
+    search_path = search_path_of(map);
+  }
+
+  std::string directory;
+  std::vector<std::string> search_path;
+};
+
+const Home& home() {
+  static const auto& home = lasting<Home>();
+  return home;
+}
+
+// The loader is asked at once. Later the host may have changed directory, or be in dlclose, which
+// holds the loader's lock while an engine's destructor waits for our threads.
+[[maybe_unused]] const Home& home_at_load = home();
 
 }  // namespace
 
@@ -32,14 +71,11 @@ std::string file_holding(const void* address) {
 }
 
 const std::string& own_directory() {
-  static const auto* directory = [] {  // Never destroyed: a static object may compile.
-    Dl_info info{};
-    link_map* map = nullptr;
-    dladdr1(&knows_own_directory, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP);
-    const bool is_program = map == nullptr || map->l_name[0] == '\0';
-    return new std::string(directory_of(real_path(is_program ? "/proc/self/exe" : map->l_name)));
-  }();
-  return *directory;
+  return home().directory;
+}
+
+const std::vector<std::string>& library_search_path() {
+  return home().search_path;
 }
 
 std::string loaded_library(const std::string& beginning) {

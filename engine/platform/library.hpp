@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace cukiln::detail {
 
@@ -35,6 +36,8 @@ class Library {
 std::string file_holding(const void* address);
 /// The directory of the library or program that cukiln is part of.
 const std::string& own_directory();
+/// Where the loader looks for the libraries that it needs, its run path among them.
+const std::vector<std::string>& library_search_path();
 /// The path of a library that is loaded and whose file's name begins so; empty if none.
 std::string loaded_library(const std::string& beginning);
 

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 
+#include "platform/lasting.hpp"
 #include "platform/library.hpp"
 
 namespace cukiln::detail {
@@ -21,8 +22,8 @@ struct SignalSnapshot {
 };
 
 SignalSnapshot& signal_snapshot() {
-  static auto* snapshot = new SignalSnapshot;  // Never destroyed: a static object may compile.
-  return *snapshot;
+  static auto& snapshot = lasting<SignalSnapshot>();
+  return snapshot;
 }
 
 }  // namespace

@@ -78,7 +78,7 @@ std::vector<Parameter> parameters_of(const Function& kernel) {
     auto name = type.kind == TypeKind::structure ? fmt::format(".b8[{}]", type.size)
                                                  : std::string(variable.type);
     parameters.push_back(
-        {.name_of_type = std::move(name),
+        {.type_name = std::move(name),
          .type = type,
          .texture = type.kind != TypeKind::structure && textures.contains(variable.name)});
   }

@@ -1,27 +1,22 @@
 #include "reload/live_request.hpp"
 
+#include "compile/carried_headers.hpp"
+#include "compile/source_editor.hpp"
 #include "platform/digest.hpp"
 #include "platform/files.hpp"
 
 namespace cukiln::detail {
 
-/// The private parts of a Source that a reload needs.
-struct SourceEditor {
-  static const std::string& file_of(const Source& source) { return source.origin_; }
-  static void set_text(Source& source, std::string text) {
-    source.content_ = std::make_shared<const std::string>(std::move(text));
-  }
-  static void forget_file(Source& source) { source.origin_.clear(); }
-};
-
 LiveRequest::LiveRequest(const Recipe& recipe)
     : request_(recipe.request), directory_(recipe.directory) {
-  for (auto* source : sources()) {
-    if (is_special_file(SourceEditor::file_of(*source))) SourceEditor::forget_file(*source);
-    // The file of an embedded source is not there once the program has shipped.
-    if (const auto& file = SourceEditor::file_of(*source); !file.empty())
-      files_.set_content(file, is_file(file) ? digest_of(source->content()) : "");
-  }
+  for (auto* source : sources()) follow(*source);
+}
+
+void LiveRequest::follow(Source& source) {
+  if (is_special_file(SourceEditor::file_of(source))) SourceEditor::forget_file(source);
+  // The file of an embedded source is not there once the program has shipped.
+  if (const auto& file = SourceEditor::file_of(source); !file.empty())
+    files_.set_content(file, is_file(file) ? digest_of(source.content()) : "");
 }
 
 std::vector<Source*> LiveRequest::sources() {
@@ -33,6 +28,17 @@ std::vector<Source*> LiveRequest::sources() {
 }
 
 void LiveRequest::refresh() {
+  auto& headers = request_.options.headers;
+  for (;;) {  // An edit may include one more carried header, whose file may have been edited too.
+    read_files();
+    const auto known = headers.size();
+    adopt_carried_headers(request_.source, request_.options);
+    if (headers.size() == known) return;
+    for (auto i = known; i < headers.size(); ++i) follow(headers[i]);
+  }
+}
+
+void LiveRequest::read_files() {
   const auto before = files_;
   std::optional<Error> loss;
   for (auto* source : sources()) {

@@ -26,6 +26,8 @@ class LiveRequest {
 
  private:
   std::vector<Source*> sources();
+  void follow(Source& source);
+  void read_files();
 
   BuildRequest request_;
   std::string directory_;

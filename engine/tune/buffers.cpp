@@ -57,10 +57,10 @@ void TunedBuffers::add(const Engine& engine, const Argument& argument, std::stri
   if (type.is_const || argument.memory_.bytes == 0) return;
   // Bytes pass for any pointer, and anything passes for void*.
   const bool is_declared = parameter != nullptr && parameter->pointee.kind != TypeKind::unknown;
-  auto& entry = entries_.emplace_back(Entry{std::move(name), View<std::byte>(argument.memory_),
-                                            is_declared ? parameter->pointee : type.type,
-                                            is_declared ? parameter->name_of_type : name_of(type),
-                                            is_compared});
+  auto& entry =
+      entries_.emplace_back(Entry{std::move(name), View<std::byte>(argument.memory_),
+                                  is_declared ? parameter->pointee : type.type,
+                                  is_declared ? parameter->type_name : name_of(type), is_compared});
   try {
     entry.on_device = engine.allocate<std::byte>(entry.memory.size());
   } catch (const Error& error) {

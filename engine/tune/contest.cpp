@@ -1,6 +1,7 @@
 #include "tune/contest.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <numeric>
 #include <random>
@@ -9,6 +10,7 @@
 
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
+#include "platform/duration.hpp"
 #include "tune/track.hpp"
 
 namespace cukiln::detail {
@@ -46,7 +48,7 @@ class Contest {
   Contest& operator=(const Contest&) = delete;
   ~Contest() {
     if (!options_.compile.find_header) return;  // Only that could outlive what it refers to.
-    for (const auto& image : compiles_) image.wait();
+    for (const auto& image : compiles_) image.done(HUGE_VAL);
   }
 
   ContestResult run() {
@@ -75,9 +77,11 @@ class Contest {
   static bool is_faster(const Trial& a, const Trial& b) { return a.microseconds < b.microseconds; }
 
   Clock::time_point end_of(double share) const {
-    const std::chrono::milliseconds endless = std::chrono::hours(24 * 365);
-    const auto budget = options_.budget.count() > 0 ? std::min(options_.budget, endless) : endless;
-    return start_ + std::chrono::duration_cast<Clock::duration>(budget * share);
+    const auto budget = options_.budget_seconds;
+    return start_ + duration_of(budget > 0 ? budget * share : HUGE_VAL);
+  }
+  double seconds_until(double share) const {
+    return std::chrono::duration<double>(end_of(share) - Clock::now()).count();
   }
 
   void run_heats() {
@@ -92,8 +96,7 @@ class Contest {
       }
       // However short the budget, the first few get a chance to give a result.
       if ((!finalists_.empty() || done >= tried_in_order) &&
-          (compiles_.front().wait_until(end_of(0.9)) != std::future_status::ready ||
-           Clock::now() >= end_of(0.9)))
+          (!compiles_.front().done(seconds_until(0.9)) || Clock::now() >= end_of(0.9)))
         break;
       auto image = std::move(compiles_.front());
       compiles_.pop_front();
@@ -103,7 +106,7 @@ class Contest {
     result_.untried = order.size() - done;
   }
 
-  Trial run_heat(const Candidate& candidate, std::future<Image>& compile) {
+  Trial run_heat(const Candidate& candidate, const Future<Image>& compile) {
     std::optional<Image> image;
     std::optional<Entrant> entrant;
     Trial trial{candidate};
@@ -224,7 +227,7 @@ class Contest {
   const TuneOptions& options_;
   const Clock::time_point start_ = Clock::now();
   Track track_;
-  std::deque<std::future<Image>> compiles_;
+  std::deque<Future<Image>> compiles_;
   std::vector<Finalist> finalists_;  // The fastest first.
   Tuning result_;
 };

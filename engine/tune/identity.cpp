@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "compile/carried_headers.hpp"
 #include "compile/recipe.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
@@ -42,7 +43,8 @@ TuningKey key_of_tuning(const DeviceInfo& device, const Source& source, const st
   const auto add = [&text](std::string_view field, std::string_view value) {
     text += fmt::format("{} {} {}\n", field, value.size(), value);
   };
-  const auto& compile = options.compile;
+  auto compile = options.compile;
+  adopt_carried_headers(source, compile);
   add("kernel", kernel);
   add("problem", problem);
   add("source", digest_of_text(source.content()));

@@ -1,6 +1,7 @@
 #include "cukiln/tune.hpp"
 
 #include "diagnostics/report.hpp"
+#include "platform/duration.hpp"
 #include "tune/contest.hpp"
 #include "tune/store.hpp"
 
@@ -15,8 +16,7 @@ void check_tune_options(const TuneOptions& options) {
   }
   if (!options.launch)
     fail(code::invalid_option, "tuning needs a launch", "set TuneOptions::launch");
-  if (options.budget.count() < 0)
-    fail(code::invalid_option, "the budget is negative", "use 0 for no limit");
+  require_seconds(options.budget_seconds, "budget_seconds");
   if (!(options.tolerance.value_or(0) >= 0))
     fail(code::invalid_option, "the tolerance is negative or not a number", "use 0 or more");
   for (const auto position : options.scratch) {

@@ -77,7 +77,8 @@ class View {
       return std::vector<bool>(bytes.begin(), bytes.end());
     } else {
       std::vector<Value> host(size());
-      download(host);
+      // A span of a range has a symbol that would keep GCC's plug-ins from being unloaded.
+      download({host.data(), host.size()});
       return host;
     }
   }

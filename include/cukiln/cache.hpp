@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "cukiln/export.hpp"
+#include "cukiln/export.h"
 
 namespace cukiln {
 

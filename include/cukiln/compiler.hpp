@@ -1,12 +1,12 @@
 #pragma once
 
-#include <future>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cukiln/cache.hpp"
+#include "cukiln/future.hpp"
 #include "cukiln/image.hpp"
 #include "cukiln/log.hpp"
 #include "cukiln/options.hpp"
@@ -39,8 +39,8 @@ class CUKILN_API Compiler {
   /// `target` is "sm_90", "sm_90a" or "sm_100f" for a cubin, or "compute_90" for PTX alone.
   Image compile(const Source& source, std::string_view target, const Options& options = {}) const;
   /// Returns at once. The future throws what `compile` would.
-  std::future<Image> compile_async(const Source& source, std::string_view target,
-                                   const Options& options = {}) const;
+  Future<Image> compile_async(const Source& source, std::string_view target,
+                              const Options& options = {}) const;
   /// In parallel. If some fail, the rest are cached, and one Error has all the diagnostics.
   std::vector<Image> compile_all(const std::vector<Job>& jobs, std::string_view target) const;
 

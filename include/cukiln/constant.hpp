@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "cukiln/export.hpp"
+#include "cukiln/export.h"
 #include "cukiln/host_type.hpp"
 
 namespace cukiln {

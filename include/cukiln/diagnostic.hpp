@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cukiln/export.hpp"
+#include "cukiln/export.h"
 
 namespace cukiln {
 

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <functional>
-#include <future>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -13,6 +11,7 @@
 #include "cukiln/buffer.hpp"
 #include "cukiln/cache.hpp"
 #include "cukiln/device.hpp"
+#include "cukiln/future.hpp"
 #include "cukiln/image.hpp"
 #include "cukiln/log.hpp"
 #include "cukiln/module.hpp"
@@ -39,11 +38,11 @@ struct EngineOptions {
   /// The only place to look for the CUDA toolkit. Default: CUKILN_TOOLKIT, else a search.
   std::string toolkit_dir{};
   LogOptions log{};
-  /// Stops an emulated launch that runs for longer. 0 for no limit.
-  std::chrono::milliseconds launch_timeout{};
   CacheOptions cache{};
   WorkerOptions workers{};
   ReloadOptions reload{};
+  /// Stops an emulated launch that runs for longer. 0 for no limit.
+  double launch_timeout_seconds = 0;
 };
 
 /// A device and a compiler for it. Copies are the same engine. Safe to use from many threads, and
@@ -52,7 +51,6 @@ class CUKILN_API Engine {
  public:
   /// Throws, with the reason, if the device is not usable. It never emulates unasked.
   explicit Engine(const EngineOptions& options = {});
-  Engine(const detail::EngineParts& parts, const EngineOptions& options);
   Engine(const Engine&) = default;
   Engine& operator=(const Engine&) = default;
   ~Engine() = default;
@@ -62,7 +60,7 @@ class CUKILN_API Engine {
 
   /// These compile for this device, and are otherwise like those of a Compiler.
   Image compile(const Source& source, const Options& options = {}) const;
-  std::future<Image> compile_async(const Source& source, const Options& options = {}) const;
+  Future<Image> compile_async(const Source& source, const Options& options = {}) const;
   std::vector<Image> compile_all(const std::vector<Job>& jobs) const;
   CacheCounts cache_counts() const;
 
@@ -145,6 +143,9 @@ class CUKILN_API Engine {
   void synchronize() const;
 
  private:
+  friend struct detail::EngineParts;
+  Engine(const detail::EngineParts& parts, const EngineOptions& options);
+
   std::shared_ptr<void> allocate(std::size_t count, std::size_t element_size, bool on_host) const;
   detail::Memory memory(const void* address, std::size_t count, std::size_t element_size) const;
   std::shared_ptr<void> register_range(const detail::Memory& memory) const;
@@ -155,7 +156,7 @@ class CUKILN_API Engine {
   std::shared_ptr<detail::Workshop> workshop_;
   std::shared_ptr<detail::Reloader> reloader_;
   std::shared_ptr<detail::Device> device_;
-  std::chrono::milliseconds launch_timeout_;
+  double launch_timeout_seconds_;
 };
 
 }  // namespace cukiln

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <future>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "cukiln/buffer.hpp"
+#include "cukiln/future.hpp"
 #include "cukiln/host_type.hpp"
 #include "cukiln/image.hpp"
 #include "cukiln/kernel.hpp"
@@ -58,12 +58,13 @@ class CUKILN_API Module {
     return Variable<T>(View<T>(find_variable(name, detail::host_type<T>, sizeof(T))));
   }
 
+  /// The code that runs now. It does not tell whether that came from the cache.
   Image image() const;
   CUmod_st* handle() const;
 
   /// Treats `text` as a save of the source, which needs reloading to be on. Returns at once. The
   /// future has the outcome, or that of a later edit which overtakes this one.
-  std::future<Reload> reload(std::string text) const;
+  Future<Reload> reload(std::string text) const;
 
  private:
   friend class Engine;

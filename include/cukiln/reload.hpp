@@ -12,7 +12,7 @@
 namespace cukiln {
 
 /// What came of an edit.
-struct Reload {
+struct CUKILN_API Reload {
   std::string source{};                   ///< The name of the source.
   std::optional<Image> image{};           ///< Nothing if the edit is refused.
   std::vector<Diagnostic> diagnostics{};  ///< Why it is refused, or else the image's warnings.

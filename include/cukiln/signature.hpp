@@ -26,7 +26,7 @@ struct Type {
 };
 
 struct Parameter {
-  std::string name_of_type{};  ///< "float const*"; for PTX, ".u64".
+  std::string type_name{};  ///< "float const*"; for PTX, ".u64".
   Type type{};
   Type pointee{};          ///< For a pointer.
   bool read_only = false;  ///< A pointer to const.

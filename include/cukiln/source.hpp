@@ -2,8 +2,9 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
-#include "cukiln/export.hpp"
+#include "cukiln/export.h"
 
 namespace cukiln {
 
@@ -22,8 +23,12 @@ class CUKILN_API Source {
   /// Reads a file now. Its `#include "..."` lines find the headers beside it.
   static Source file(const std::string& path);
   /// Text that was built into the program from the file at `path`. It compiles as a string does.
-  /// With reloading on, and the file there, it follows that file.
+  /// With reloading on, and the file there, it follows that file. `path` may be empty.
   static Source embedded(std::string name, std::string content, const std::string& path);
+
+  /// A copy that carries these headers. Those that it includes are added to `Options::headers`
+  /// wherever it is compiled.
+  Source with_headers(std::vector<Source> headers) const;
 
   const std::string& name() const noexcept { return name_; }
   const std::string& content() const noexcept { return *content_; }
@@ -42,6 +47,7 @@ class CUKILN_API Source {
   std::string path_;
   std::string origin_;  // The file that a reload follows.
   std::shared_ptr<const std::string> content_;
+  std::shared_ptr<const std::vector<Source>> headers_;
 };
 
 }  // namespace cukiln

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -62,7 +61,7 @@ struct TuneOptions {
   std::vector<std::size_t> scratch{};
 
   /// For compiling and timing together. 0 for no limit.
-  std::chrono::milliseconds budget = std::chrono::seconds(30);
+  double budget_seconds = 30;
   /// Called after each candidate.
   std::function<void(const Trial&)> progress{};
 

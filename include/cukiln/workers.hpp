@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -13,11 +12,11 @@ struct WorkerOptions {
   /// Default: CUKILN_WORKERS, else what the process's cores and memory allow.
   std::optional<unsigned> count{};
   /// For one compile. 0 for no limit.
-  std::chrono::milliseconds timeout = std::chrono::minutes(5);
+  double timeout_seconds = 300;
   std::size_t memory_bytes = std::size_t{4} << 30;
   /// How long an idle worker with precompiled headers stays. Others stay for at most 5 seconds.
-  std::chrono::milliseconds idle_timeout = std::chrono::minutes(2);
-  /// Default: CUKILN_WORKER_PROGRAM, else the cukiln-worker beside the library.
+  double idle_seconds = 120;
+  /// Default: CUKILN_WORKER_PROGRAM, else the cukiln-worker that came with the library.
   std::string program{};
 };
 

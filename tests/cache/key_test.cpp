@@ -241,7 +241,7 @@ TEST_CASE("a hit has all that the compile gave, warnings too") {
   REQUIRE(found.warnings().size() == 1);
   CHECK(to_text(found.warnings()[0]) == to_text(made.warnings().at(0)));
   const auto parameter = found.kernels().at(0).parameters.at(0);
-  CHECK((parameter.name_of_type == "float2 const*" && parameter.pointee.size == 8));
+  CHECK((parameter.type_name == "float2 const*" && parameter.pointee.size == 8));
 }
 
 TEST_CASE("a fault in a cached kernel is blamed on its line") {

@@ -91,7 +91,7 @@ template <class T, shapes::Mode mode, bool flag, int size> __global__ void k(T*)
                              .defines = {{"A", type<std::uint64_t>()},
                                          {"B", type<const shapes::Vector<short, 3>*>()},
                                          {"C", type<Particle>()}}});
-  CHECK(image.kernels().at(0).parameters.at(0).name_of_type == "signed char*");
+  CHECK(image.kernels().at(0).parameters.at(0).type_name == "signed char*");
   REFUSAL(test::compile(source, {.defines = {{"A", 1}}})).is("compile-error");
 }
 

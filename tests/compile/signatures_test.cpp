@@ -32,9 +32,9 @@ TEST_CASE("a signature has each parameter's C++ type, kind and size") {
                               .parameters;
   const Type pointer{TypeKind::pointer, 8};
   REQUIRE(parameters.size() == 11);
-  CHECK((parameters[0].name_of_type == "unsigned long" &&
+  CHECK((parameters[0].type_name == "unsigned long" &&
          parameters[0].type == Type{TypeKind::unsigned_integer, 8}));
-  CHECK((parameters[1].name_of_type == "Particle const*" && parameters[1].read_only));
+  CHECK((parameters[1].type_name == "Particle const*" && parameters[1].read_only));
   CHECK(parameters[1].pointee == Type{TypeKind::structure, 16});
   CHECK(parameters[2].type == Type{TypeKind::structure, 16});
   CHECK(parameters[3].type == Type{TypeKind::unsigned_integer, 2});

@@ -76,7 +76,7 @@ TEST_CASE("a define may have a name that NVRTC's own header uses, and the last o
   const cukiln::Source source{
       "k.cu", "extern \"C\" __global__ void k(T* x) { static_assert(N == 2); assert(x); }"};
   const auto image = test::compile(source, {.defines = {{"T", "float"}, {"N", "1"}, {"N", "2"}}});
-  CHECK(image.kernels().at(0).parameters.at(0).name_of_type == "float*");
+  CHECK(image.kernels().at(0).parameters.at(0).type_name == "float*");
   CHECK(image.warnings().empty());
   CHECK(test::has(image.ptx()[0], "__assertfail"));
   CHECK(!test::has(

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cmath>
 #include <csignal>
 #include <fstream>
 
@@ -37,7 +38,7 @@ void signal_workers(int signal) {
 }  // namespace
 
 TEST_CASE("a macro bomb and a template explosion time out, and the other compiles go on") {
-  const auto compiler = uncached({.count = 3, .timeout = 2s});
+  const auto compiler = uncached({.count = 3, .timeout_seconds = 2});
   auto bomb = compiler.compile_async({"bomb.cu", test::macro_bomb()}, "sm_90");
   auto explosion = compiler.compile_async(
       test::storing(
@@ -77,7 +78,7 @@ TEST_CASE("a worker that crashes is a diagnostic, and one that dies while idle i
 }
 
 TEST_CASE("find_header may throw, compile, and take longer than the limit") {
-  const auto compiler = uncached({.count = 1, .timeout = 1500ms});
+  const auto compiler = uncached({.count = 1, .timeout_seconds = 1.5});
   CHECK_THROWS_AS(compiles(compiler, 1, meanwhile([] { throw std::range_error("mine"); })),
                   std::range_error);
   CHECK(compiles(compiler, 2, meanwhile([&] {
@@ -105,7 +106,7 @@ TEST_CASE("compiles run side by side, up to the count of workers") {
 }
 
 TEST_CASE("equal requests in flight share one compile, also without a cache") {
-  const auto compiler = uncached({.count = 4, .timeout = 1s});
+  const auto compiler = uncached({.count = 4, .timeout_seconds = 1});
   const std::vector<cukiln::Job> jobs(6, {{"k.cu", test::macro_bomb()}});
   try {
     compiler.compile_all(jobs, "sm_90");
@@ -142,6 +143,17 @@ TEST_CASE("a batch reports every failure and keeps the rest") {
   CHECK(compiler.compile(test::storing("1"), "sm_90").cache() == cukiln::CacheUse::hit);
 }
 
+TEST_CASE("a future tells whether it is done, and gives its outcome to each copy") {
+  const auto compiler = uncached({.timeout_seconds = 1});
+  const auto endless = compiler.compile_async({"bomb.cu", test::macro_bomb()}, "sm_90");
+  CHECK(!endless.done());
+  CHECK(endless.done(HUGE_VAL));
+  for (const auto& copy : {endless, endless}) REFUSAL(copy.get()).is("timeout");
+  REFUSAL(cukiln::Future<cukiln::Image>().get()).is("invalid-handle").says("the future");
+  for (const double wrong : {-1.0, std::nan("")})
+    REFUSAL(uncached({.timeout_seconds = wrong})).is("invalid-option").says("timeout_seconds");
+}
+
 TEST_CASE("a future outlives its compiler, even if its own compile holds the last copy") {
   auto future = uncached().compile_async(test::storing("1"), "sm_90");
   CHECK(test::stored_number(future.get()) == 1);
@@ -171,7 +183,7 @@ TEST_CASE("alone: the life of workers" * doctest::skip()) {
   const auto threads = [] { return test::files_under("/proc/self/task").size(); };
   const auto before = threads();
   const auto is_clean = [&] { return test::workers_of(getpid()).empty() && threads() == before; };
-  const auto brief = uncached({.idle_timeout = 100ms});
+  const auto brief = uncached({.idle_seconds = 0.1});
   CHECK(is_clean());
   brief.compile_async(test::storing("1"), "sm_90").get();
   CHECK(test::eventually(is_clean));

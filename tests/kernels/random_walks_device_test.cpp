@@ -127,7 +127,7 @@ TEST_CASE(
 
   const cukiln::RandomWalkSolver slow(engine, sparse_of({{1, 0, 0}, {0, 1, -1}, {0, -1, 1.00001}}));
   const std::vector b(3, 1.0);
-  REFUSAL(slow.solve(b, {.walks = 8, .most_steps = 100}))
+  REFUSAL(slow.solve(b, {.walks = 8, .max_steps = 100}))
       .says("from row 1 has not ended after 100 steps");
   REFUSAL(slow.solve(b, {.unknowns = {{3}}})).says("no unknown 3");
   REFUSAL(slow.solve(b, {.walks = 1})).says("at least 2");

@@ -15,11 +15,11 @@ TEST_CASE("a graph keeps the code that it captured, which goes when the graph ha
 
   test::Capture capture(stream.handle());
   kernel({.threads = 1, .stream = stream}, out);
-  module.reload(text(2)).wait();  // The swap must wait for the end of the capture.
+  module.reload(text(2)).get();  // The swap must wait for the end of the capture.
   kernel({.threads = 1, .stream = stream}, out);
   capture.end();
   for (const int value : {3, 4}) {
-    module.reload(text(value)).wait();
+    module.reload(text(value)).get();
     CHECK(live.run(kernel) == value);
   }
   REQUIRE(test::call_driver("cuGraphLaunch", capture.executable, stream.handle()) == 0);
@@ -28,7 +28,7 @@ TEST_CASE("a graph keeps the code that it captured, which goes when the graph ha
   const auto with_graph = test::free_device_memory(live.engine);
   REQUIRE(test::call_driver("cuGraphExecDestroy", capture.executable) == 0);
   for (const int value : {5, 6}) {
-    module.reload(text(value)).wait();
+    module.reload(text(value)).get();
     CHECK(live.run(kernel) == value);
   }
   CHECK(test::free_device_memory(live.engine) >= with_graph + (60 << 20));

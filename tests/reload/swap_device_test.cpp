@@ -103,7 +103,7 @@ TEST_CASE_FIXTURE(test::Live, "work that is queued ends on the old code, and its
   const auto add = module.kernel("add");
   const auto stream = engine.stream();
   for (int i = 0; i < 200; ++i) add({.grid = 4, .block = 32, .stream = stream});
-  module.reload(adding(1'000'000)).wait();
+  module.reload(adding(1'000'000)).get();
   add({.grid = 1, .block = 1, .stream = stream});
   CHECK(module.variable<int>("sum").get() == 1'000'000 + 200 * 4 * 32);
 }
@@ -162,7 +162,7 @@ TEST_CASE_FIXTURE(test::Live, "views of a variable follow it, and a raw pointer 
   const std::vector<cukiln::Argument> list{table.subview(1, 1)};
   const auto old_copy = engine.view(table.data(), 4);
   for (const char* value : {"20", "30"}) {
-    module.reload(test::kernel_storing(value, head)).wait();
+    module.reload(test::kernel_storing(value, head)).get();
     kernel(cukiln::threads(1), third);
   }
   kernel.launch(cukiln::threads(1), list);

@@ -139,18 +139,37 @@ Words with_fake_driver(Words settings) {
   return settings;
 }
 
+std::string shared_library() {
+  auto path = build_path("lib/libcukiln.so");
+  if (access(path.c_str(), F_OK) != 0) skip("the library is static");
+  return path;
+}
+
 std::string nvcc_path() {
   if (std::string_view(NVCC).empty()) skip("nvcc, the oracle of these tests, was not found");
   return NVCC;
+}
+
+std::string toolkit_ptx_version() {
+  static const auto ptx = compile({"k.cu", "__global__ void k() {}"}).ptx().at(0);
+  return ptx.substr(ptx.find(".version ") + 9, 3);
 }
 
 std::string nvcc(std::string_view source, const Words& options) {
   const Scratch scratch;
   Words command{nvcc_path(), scratch.write("oracle.cu", source), "-o", scratch.path("oracle")};
   command.insert(command.end(), options.begin(), options.end());
+  const auto version = toolkit_ptx_version();
+  const auto compresses = [](const std::string& option) { return has(option, "compress"); };
+  if (version < "9.0" && std::none_of(options.begin(), options.end(), compresses))
+    command.emplace_back("-no-compress");
   const auto outcome = run(command);
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
-  return read(scratch.path("oracle"));
+  auto bytes = read(scratch.path("oracle"));
+  for (auto at = bytes.find(".version "); at != std::string::npos;
+       at = bytes.find(".version ", at + 1))
+    bytes.replace(at + 9, 3, std::min(version, bytes.substr(at + 9, 3)));
+  return bytes;
 }
 
 Words command_of_case(const std::string& path) {

@@ -49,9 +49,14 @@ Words command_of_case(const std::string& path);
 /// The environment in which the command finds the fake driver, configured by `settings`.
 Words with_fake_driver(Words settings = {});
 
+/// Skips if the library is built static.
+std::string shared_library();
+
 /// Skips if there is no nvcc.
 std::string nvcc_path();
-/// What nvcc makes of `source`.
+/// The PTX that the toolkit under test writes: "9.0".
+std::string toolkit_ptx_version();
+/// What nvcc makes of `source`. Its PTX claims no later version than the toolkit under test reads.
 std::string nvcc(std::string_view source, const Words& options);
 
 /// Runs a test case that is marked doctest::skip() in a process of its own, and expects it to pass.

@@ -35,8 +35,7 @@ auto tabulate(int count, const Value& value) {
 }
 
 inline cukiln::Engine emulator() {
-  static const cukiln::Engine engine(
-      {.device = "emulator", .launch_timeout = std::chrono::minutes(1)});
+  static const cukiln::Engine engine({.device = "emulator", .launch_timeout_seconds = 60});
   return engine;
 }
 

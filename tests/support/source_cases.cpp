@@ -17,6 +17,8 @@ SourceCase read_heading(const std::string& title) {
       result.files[0].name = "k.ptx";
     } else if (word == "not" || word == "nvcc") {
       result.nvcc_differs = true;
+    } else if (word == "cuda12" || word == "cuda13") {
+      result.only_cuda = std::stoi(word.substr(4));
     } else {
       result.options.push_back(word);
     }
@@ -69,6 +71,10 @@ std::vector<SourceCase> source_cases(const std::string& name) {
       file.text += line.substr(0, mark) + "\n";
     }
   }
+  const int major = toolkit_ptx_version().starts_with("8.") ? 12 : 13;
+  std::erase_if(cases, [major](const SourceCase& one) {
+    return one.only_cuda != 0 && one.only_cuda != major;
+  });
   REQUIRE(!cases.empty());
   return cases;
 }

@@ -24,6 +24,7 @@ struct SourceCase {
   std::string title;
   std::vector<std::string> options{};  ///< For `cukiln compile`.
   bool nvcc_differs = false;
+  int only_cuda = 0;          ///< The major version of the toolkits that it holds for; 0 for all.
   std::vector<File> files{};  ///< The source comes first.
   std::vector<Expectation> expected{};
 

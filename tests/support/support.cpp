@@ -122,7 +122,7 @@ cukiln::Engine gpu() {
 
 cukiln::Engine device() {
   // The limit makes a failure out of a hang.
-  static const auto engine = device({.launch_timeout = std::chrono::minutes(5)});
+  static const auto engine = device({.launch_timeout_seconds = 300});
   return engine;
 }
 

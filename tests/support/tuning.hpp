@@ -29,7 +29,7 @@ struct TuningSetUp {
       .candidates = cukiln::combinations({{"WORK", {20'000, 0}}}),
       .launch = [](const cukiln::Candidate&) { return cukiln::threads(100); },
       .arguments = {x, 100},
-      .budget = {},
+      .budget_seconds = 0,
       .file = scratch.path("results/tuning.json")};
 };
 

@@ -103,7 +103,7 @@ __global__ void k(int* x, int* scratch) { *scratch = KIND; *x *= factor + (KIND 
 
 TEST_CASE("a budget that runs out leaves a result and a warning") {
   test::TuningSetUp set_up(test::device());
-  set_up.options.budget = std::chrono::milliseconds(1);
+  set_up.options.budget_seconds = 0.001;
   set_up.options.progress = [](const cukiln::Trial&) {
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   };

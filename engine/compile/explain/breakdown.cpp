@@ -19,8 +19,8 @@ Diagnostic describe(const Breakdown& breakdown, const WorkerOptions& options, bo
   if (breakdown.kind == Breakdown::Kind::time) {
     return {.code = code::timeout,
             .message = fmt::format("the compile was stopped at its limit of {:g} s",
-                                   std::chrono::duration<double>(options.timeout).count()),
-            .fix = causes + "raise the limit (WorkerOptions::timeout, or --timeout)"};
+                                   options.timeout_seconds),
+            .fix = causes + "raise the limit (WorkerOptions::timeout_seconds, or --timeout)"};
   }
   if (breakdown.kind == Breakdown::Kind::memory) {
     return {.code = code::resource_limit,

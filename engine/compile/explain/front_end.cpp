@@ -15,6 +15,9 @@
 namespace cukiln::detail {
 namespace {
 
+constexpr auto thrust_for_devices =
+    "thrust/complex.h thrust/pair.h thrust/random.h thrust/swap.h thrust/tuple.h";
+
 constexpr std::size_t most_notes = 8;
 
 bool is_syntax_error(const LogMessage& message) {
@@ -231,13 +234,15 @@ void FrontEndExplainer::blame_inclusion(const LogMessage& message, Diagnostic& d
                  "rename it, or remove it and use the header's");
   }
   diagnostic.message = fmt::format("in <{}>: {}", header, diagnostic.message);
-  if (header.starts_with("thrust/"))
+  if (header.starts_with("thrust/") && !is_listed(header, thrust_for_devices)) {
+    diagnostic.code = code::host_code;
     diagnostic.fix =
         "Thrust's algorithms need the host's library: in a kernel, use CUB's block and warp "
         "primitives";
-  else if (diagnostic.code == code::compile_error && !message.text.starts_with("#error"))
+  } else if (diagnostic.code == code::compile_error && !message.text.starts_with("#error")) {
     diagnostic.fix =
         "check the code just above this line; if only host code needs the header, remove it";
+  }
 }
 
 bool FrontEndExplainer::may_depend_on_architecture(const LogMessage& error) {

@@ -92,6 +92,11 @@ void explain_missing_name(const MissingName& missing, const Words& wrong, const 
                           HeaderSurvey& survey, Diagnostic& diagnostic) {
   const auto& [scope, name] = missing;
   const char* alternative = device_alternative(name);
+  if (scope == "std" && !libcudacxx_header_of(name).empty()) {
+    diagnostic.message = fmt::format("this toolkit's libcu++ has no 'std::{}'", name);
+    diagnostic.fix = "use a later CUDA toolkit, or define what you need of it";
+    return;
+  }
   if (scope == "std" || (scope.starts_with("thrust") && alternative != nullptr)) {
     const auto nearest = alternative != nullptr ? "" : nearest_std_name(name);
     if (nearest.empty())

@@ -67,7 +67,7 @@ NvrtcInput Adapter::input(std::optional<Spot> stray) {
 bool Adapter::adapt(const std::vector<LogMessage>& errors) {
   for (const auto& error : errors) {
     if (const auto header = missing_header_of(error);
-        !header.empty() && program_.fetch_header(header)) {
+        !header.empty() && (program_.reach_header(error.file) || program_.fetch_header(header))) {
       if (host_code_) find_host_code();  // It points into the declarations, which are new.
       read_words();
       return true;

@@ -22,6 +22,12 @@ bool is_driver_name(std::string_view word) {
          (word.size() > 2 && word.starts_with("CU") && word[2] >= 'a' && word[2] <= 'z');
 }
 
+std::string include_from_libcudacxx(std::string_view header) {
+  if (header != "algorithm") return fmt::format("#include <cuda/std/{}>\n", header);
+  return "#if __has_include(<cuda/std/__algorithm_>)\n"  // Its name before it was made public.
+         "#include <cuda/std/__algorithm_>\n#else\n#include <cuda/std/algorithm>\n#endif\n";
+}
+
 /// What a program defines itself. A macro under a test for it is meant as a fallback.
 Words own_names(const Program& program) {
   Words names;
@@ -172,7 +178,7 @@ std::string StandardLibrary::names_header() const {
     if (const auto part = library_parts().part_of_std(name); !part.empty()) {
       includes.insert(include_of(part));
     } else if (const auto header = libcudacxx_header_of(name); !header.empty()) {
-      includes.insert(fmt::format("#include <cuda/std/{}>\n", header));
+      includes.insert(include_from_libcudacxx(header));
       if (name == "numbers") {
         declarations += "namespace numbers = ::cuda::std::numbers;\n";
       } else if (name != "tuple_size" && name != "tuple_element") {

@@ -98,7 +98,7 @@ constexpr auto forwarded_rows = std::to_array<Forwarded>({
      "begin end cbegin cend rbegin rend size ssize data empty advance distance next "
      "prev iterator_traits reverse_iterator input_iterator_tag output_iterator_tag "
      "forward_iterator_tag bidirectional_iterator_tag random_access_iterator_tag"},
-    {"__algorithm_",
+    {"algorithm",
      "all_of any_of none_of for_each find find_if find_if_not count count_if equal mismatch copy "
      "copy_n copy_if copy_backward fill fill_n transform generate replace remove remove_if reverse "
      "rotate unique lower_bound upper_bound binary_search equal_range merge min_element "

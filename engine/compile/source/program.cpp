@@ -176,6 +176,14 @@ bool Program::fetch_header(const std::string& name) {
   return true;
 }
 
+bool Program::reach_header(const std::string& name) {
+  const auto found = in_memory_by_name_.find(joined_path("", name));
+  if (found == in_memory_by_name_.end() || files_[found->second].reached) return false;
+  follow_includes(found->second);
+  find_declarations();
+  return true;
+}
+
 void Program::thin(std::size_t file, std::optional<std::string> text) {
   if (text && file > 0 && files_[file].on_disk) disk_headers_in_memory_ = true;
   files_[file].thinned = std::move(text);

@@ -72,6 +72,8 @@ class Program {
 
   /// Asks the callback for a header that only the preprocessor could find the name of.
   bool fetch_header(const std::string& name);
+  /// For a header in memory that a macro has led NVRTC to. Returns whether it was not yet followed.
+  bool reach_header(const std::string& name);
   void thin(std::size_t file, std::optional<std::string> text);
 
   /// Nothing for a message about a file that is not the user's, or that renumbers its lines.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "platform/lasting.hpp"
+
 namespace cukiln::detail {
 namespace {
 
@@ -139,13 +141,13 @@ bool is_shouted(std::string_view word) {
 }
 
 bool is_keyword(std::string_view word) {
-  static const auto keywords = set_of(
+  static const auto& keywords = lasting(std::make_unique<Words>(set_of(
       "alignas alignof asm auto bool break case catch char char16_t char32_t class const "
       "const_cast consteval constexpr continue decltype default delete do double dynamic_cast else "
       "enum explicit extern false final float for friend goto if inline int long mutable namespace "
       "new noexcept nullptr operator override private protected public reinterpret_cast requires "
       "return short signed sizeof static static_assert static_cast struct switch template this "
-      "throw true try typedef typename union unsigned using virtual void volatile wchar_t while");
+      "throw true try typedef typename union unsigned using virtual void volatile wchar_t while")));
   return keywords.contains(word);
 }
 

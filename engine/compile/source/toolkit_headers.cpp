@@ -40,13 +40,21 @@ std::string with_our_integers(std::string_view line) {
   return fmt::format("#include <{}>", path_of_part(definition->second.part));
 }
 
-std::string_view without_host_side(std::string_view line) {
-  const auto header = between(line, "#include <cub/", ">");
-  const bool is_host_side = header.starts_with("device/") ||
-                            is_listed(header,
-                                      "util_allocator.cuh util_device.cuh util_debug.cuh "
-                                      "util_temporary_storage.cuh");
-  return is_host_side || line.starts_with("#  error") ? "" : line;
+/// <cub/cub.cuh> without its host side, and without the #error that it has for NVRTC.
+std::string cub_for_devices(const std::string& path, bool with_iterators) {
+  bool error_continues = false;
+  return edited_file(path, [&](std::string_view line) {
+    const bool is_error =
+        error_continues || (line.starts_with('#') && trim(line.substr(1)).starts_with("error"));
+    error_continues = is_error && line.ends_with('\\');
+    const auto header = between(line, "#include <cub/", ">");
+    const bool is_host_side = header.starts_with("device/") ||
+                              (header.starts_with("iterator/") && !with_iterators) ||
+                              is_listed(header,
+                                        "util_allocator.cuh util_device.cuh util_debug.cuh "
+                                        "util_temporary_storage.cuh");
+    return std::string(is_host_side || is_error ? "" : line);
+  });
 }
 
 /// CUB's iterators need the host's streams before CUDA 13.
@@ -88,12 +96,7 @@ std::vector<NamedText> adapted_toolkit_headers(const Program& program, bool driv
   }
   if (const auto path = find_in(directories, "cub/cub.cuh");
       path && includes_header(program, "cub/cub.cuh"))
-    texts.push_back(
-        {"cub/cub.cuh",
-         edited_file(*path, [iterators = mentions_iterator(program)](std::string_view line) {
-           return std::string(
-               iterators || !contains(line, "<cub/iterator/") ? without_host_side(line) : "");
-         })});
+    texts.push_back({"cub/cub.cuh", cub_for_devices(*path, mentions_iterator(program))});
   for (const auto& [name, parts] : with_stream_operators) {
     const auto path = includes_header(program, name) ? find_in(directories, name) : std::nullopt;
     if (!path) continue;

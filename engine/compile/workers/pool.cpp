@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compile/explain/breakdown.hpp"
+#include "platform/duration.hpp"
 #include "platform/files.hpp"
 #include "platform/process.hpp"
 
@@ -96,10 +97,9 @@ void Pool::give_back(Hand hand) {
 }
 
 Worker::Clock::time_point Pool::end_of(const Hand& hand) const {
-  const std::chrono::milliseconds longest = std::chrono::hours(24 * 365);  // More would overflow.
-  return hand.idle_since + std::min(options_.idle_timeout, hand.precompiled == Precompiled::nothing
-                                                               ? short_stay
-                                                               : longest);
+  const auto stay = duration_of(options_.idle_seconds);
+  return hand.idle_since +
+         (hand.precompiled == Precompiled::nothing ? std::min(stay, short_stay) : stay);
 }
 
 // After a batch every worker has a plan, mostly the same. One is enough.

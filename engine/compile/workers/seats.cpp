@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "platform/lasting.hpp"
 #include "platform/process.hpp"
 
 namespace cukiln::detail {
@@ -17,8 +18,8 @@ unsigned workers_for(const Resources& resources) {
 }
 
 Seats& Seats::of_process() {
-  static auto* seats = new PerProcess<Seats>;  // Never destroyed: a static object may compile.
-  return seats->get();
+  static auto& seats = lasting<PerProcess<Seats>>();
+  return seats.get();
 }
 
 unsigned Seats::count() {

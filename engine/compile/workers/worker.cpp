@@ -14,10 +14,15 @@ namespace cukiln::detail {
 std::string worker_program(const WorkerOptions& options) {
   if (!options.program.empty()) return options.program;
   if (auto named = environment("CUKILN_WORKER_PROGRAM"); !named.empty()) return named;
-  const auto beside = own_directory() + "/cukiln-worker";
-  const auto in_lib =
-      directory_of(own_directory()) + "/lib/cukiln-worker";  // If linked statically.
-  return !is_file(beside) && is_file(in_lib) ? in_lib : beside;
+  auto beside = own_directory() + "/cukiln-worker";
+  if (is_file(beside)) return beside;
+  // With cukiln linked into the host, the worker is where the shared library would be.
+  auto directories = library_search_path();
+  directories.insert(directories.begin(), directory_of(own_directory()) + "/lib");
+  for (const auto& directory : directories) {
+    if (auto program = directory + "/cukiln-worker"; is_file(program)) return program;
+  }
+  return beside;
 }
 
 Worker::Worker(const WorkerOptions& options) : options_(options) {
@@ -44,8 +49,8 @@ Channel::Message Worker::receive(Clock::time_point start, const std::atomic<bool
   const auto& channel = child_->channel();
   while (!channel.wait(std::chrono::milliseconds(20))) {
     if (stop != nullptr && *stop) throw Stopped{};
-    const auto spent = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
-    if (options_.timeout.count() > 0 && spent > options_.timeout)
+    const std::chrono::duration<double> spent = Clock::now() - start;
+    if (options_.timeout_seconds > 0 && spent.count() > options_.timeout_seconds)
       throw Breakdown{Breakdown::Kind::time};
     if (options_.memory_bytes > 0 && child_->resident_bytes() > options_.memory_bytes)
       throw Breakdown{Breakdown::Kind::memory};

@@ -1,5 +1,6 @@
 #include "device/checked/checked_device.hpp"
 
+#include "platform/lasting.hpp"
 #include "platform/process.hpp"
 
 namespace cukiln::detail {
@@ -18,10 +19,10 @@ std::shared_ptr<Device> CheckedDevice::around(const std::shared_ptr<Device>& inn
     std::mutex mutex;
     std::map<Device*, std::weak_ptr<Device>> by_inner;
   };
-  static auto* open = new Open;  // Never destroyed: an engine may have static lifetime.
-  const std::lock_guard lock(open->mutex);
-  std::erase_if(open->by_inner, [](const auto& entry) { return entry.second.expired(); });
-  auto& known = open->by_inner[inner.get()];
+  static auto& open = lasting<Open>();
+  const std::lock_guard lock(open.mutex);
+  std::erase_if(open.by_inner, [](const auto& entry) { return entry.second.expired(); });
+  auto& known = open.by_inner[inner.get()];
   auto device = known.lock();
   if (!device) known = device = std::make_shared<CheckedDevice>(inner);
   return device;

@@ -2,6 +2,7 @@
 
 #include "device/cuda/status.hpp"
 #include "diagnostics/report.hpp"
+#include "platform/lasting.hpp"
 #include "platform/library.hpp"
 #include "platform/process.hpp"
 
@@ -60,9 +61,8 @@ Driver load_driver() {
 
 const Driver& Driver::get() {
   if (ForkWatch::in_child()) fail_forked();
-  // Never destroyed: buffers and kernels with static lifetime may outlive any static object here.
-  static const Driver* driver = new Driver(load_driver());
-  return *driver;
+  static const auto& driver = lasting(std::make_unique<Driver>(load_driver()));
+  return driver;
 }
 
 void Driver::check(Status status, const char* doing) const {

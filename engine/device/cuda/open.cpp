@@ -2,6 +2,7 @@
 
 #include "device/cuda/cuda_device.hpp"
 #include "diagnostics/text.hpp"
+#include "platform/lasting.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -53,10 +54,10 @@ std::shared_ptr<Device> open_cuda_device(std::optional<std::uint64_t> index) {
     context = static_cast<cuda::Context>(primary.get());
   }
 
-  static auto* open = new OpenDevices;  // Never destroyed, like the driver.
-  const std::lock_guard lock(open->mutex);
-  std::erase_if(open->by_context, [](const auto& entry) { return entry.second.expired(); });
-  auto& known = open->by_context[{context, number}];
+  static auto& open = lasting<OpenDevices>();
+  const std::lock_guard lock(open.mutex);
+  std::erase_if(open.by_context, [](const auto& entry) { return entry.second.expired(); });
+  auto& known = open.by_context[{context, number}];
   auto device = known.lock();
   if (!device)
     known = device =

@@ -6,6 +6,7 @@
 
 #include "device/emulator/memory/addresses.hpp"
 #include "diagnostics/text.hpp"
+#include "platform/lasting.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
@@ -138,10 +139,10 @@ std::shared_ptr<Device> open_emulator(std::string_view architecture) {
     std::mutex mutex;
     std::map<int, std::weak_ptr<Device>> by_architecture;
   };
-  static auto* open = new Open;  // Never destroyed: an engine may have static lifetime.
+  static auto& open = lasting<Open>();
   const auto& specification = specification_of(architecture);
-  const std::lock_guard lock(open->mutex);
-  auto& known = open->by_architecture[specification.architecture];
+  const std::lock_guard lock(open.mutex);
+  auto& known = open.by_architecture[specification.architecture];
   auto device = known.lock();
   if (!device) known = device = std::make_shared<EmulatedDevice>(specification);
   return device;

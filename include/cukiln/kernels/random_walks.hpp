@@ -25,7 +25,7 @@ struct WalkOptions {
   std::uint64_t walks = 1024;
   std::uint64_t seed = 0;
   /// A longer walk is an error, as cutting it short would bias the result. At most 2^31.
-  std::uint64_t most_steps = 10'000'000;
+  std::uint64_t max_steps = 10'000'000;
 };
 
 /// In the order of the unknowns.

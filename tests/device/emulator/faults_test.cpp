@@ -161,6 +161,13 @@ TEST_CASE("of several faulty blocks, the first is reported") {
     })",
                  {.grid = 64, .block = 32})
       .says("block (5, 0, 0)");
+  // A block that polls looks as if it waited, so its host thread takes on later ones.
+  test::fault_of(R"(__global__ void k(volatile int* x) {
+      for (int i = 0; i < (blockIdx.x == 0 ? 100 : 0); ++i) x[0];
+      x[100] = 1;
+    })",
+                 {.grid = 8, .block = 1})
+      .says("block (0, 0, 0)");
 }
 
 TEST_CASE("a deadlock says who waits where") {
@@ -218,8 +225,7 @@ TEST_CASE("assertions, traps, endless recursion and wild calls end the launch") 
 }
 
 TEST_CASE("the time limit stops an endless loop and an endless grid, and the engine goes on") {
-  const cukiln::Engine engine(
-      {.device = "emulator", .launch_timeout = std::chrono::milliseconds(300)});
+  const cukiln::Engine engine({.device = "emulator", .launch_timeout_seconds = 0.3});
   const auto kernel = engine.kernel(
       {"k.cu", "__global__ void k(volatile int* x, int n) {\n  while (*x != n) {}\n}"}, "k");
   const auto x = engine.zeros<int>(1);

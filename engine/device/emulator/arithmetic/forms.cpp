@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "diagnostics/text.hpp"
+#include "platform/lasting.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
@@ -110,16 +111,15 @@ const Form* FormTable::find(std::string_view opcode,
 }
 
 const FormTable& form_table() {
-  // Never destroyed: a static object's destructor may launch a kernel.
-  static const FormTable* const table = [] {
-    auto* all = new FormTable;
+  static const auto& table = lasting([] {
+    auto all = std::make_unique<FormTable>();
     for (const auto add : {add_integer_forms, add_bit_forms, add_video_forms, add_float_forms,
                            add_half_forms, add_comparison_forms, add_conversion_forms}) {
       add(*all);
     }
     return all;
-  }();
-  return *table;
+  }());
+  return table;
 }
 
 Mode mode_of(const std::vector<std::string_view>& modifiers) {

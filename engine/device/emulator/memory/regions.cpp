@@ -8,6 +8,7 @@
 
 #include "device/emulator/memory/addresses.hpp"
 #include "diagnostics/report.hpp"
+#include "platform/lasting.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
@@ -35,8 +36,8 @@ struct AddressSpace {
 };
 
 AddressSpace& address_space() {
-  static auto* space = new AddressSpace;  // Never destroyed: buffers may have static lifetime.
-  return *space;
+  static auto& space = lasting<AddressSpace>();
+  return space;
 }
 
 /// A host buffer is at its real address, so it has no zone to itself.

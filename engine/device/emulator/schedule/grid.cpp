@@ -56,15 +56,24 @@ class GridRun {
   void work(bool may_hire) noexcept {
     const DefaultFloatingPoint floating_point;
     Worker worker{{grid_.machine, grid_.tickets ? grid_.tickets->era() : 0}};
-    try {
-      run_blocks(worker, may_hire);
-    } catch (...) {
-      const std::lock_guard lock(fault_mutex_);
-      if (!fault_) give_up_at_ = SteadyClock::now() + time_after_fault;
-      if (fault_ && worker.block_at_hand >= faulty_block_) return;
-      fault_ = std::current_exception();
-      faulty_block_ = worker.block_at_hand;
+    for (;; may_hire = false) {
+      try {
+        return run_blocks(worker, may_hire);
+      } catch (...) {
+        note_fault(worker.block_at_hand);
+      }
+      std::erase_if(worker.running, [&worker](const auto& block) {
+        return block->index() >= worker.block_at_hand;
+      });
     }
+  }
+
+  void note_fault(std::uint64_t block) {
+    const std::lock_guard lock(fault_mutex_);
+    if (!fault_) give_up_at_ = SteadyClock::now() + time_after_fault;
+    if (fault_ && block >= faulty_block_) return;
+    fault_ = std::current_exception();
+    faulty_block_ = block;
   }
 
   // A block runs to its end unless it waits. Once all of a worker's blocks wait, it takes on more,

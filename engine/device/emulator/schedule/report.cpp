@@ -112,12 +112,13 @@ void fail_deadlock(const Block& block) {
 
 void fail_timeout(const Block& block) {
   const auto& grid = block.grid();
-  Diagnostic timeout{
-      .code = code::timeout,
-      .message = fmt::format("'{}' was stopped at the time limit of {} s", grid.name,
-                             static_cast<double>(grid.time_limit.count()) / 1000),
-      .notes = describe_queues(block, queues_in(block)),
-      .fix = "look for a loop that never ends, or raise EngineOptions::launch_timeout (--timeout)"};
+  Diagnostic timeout{.code = code::timeout,
+                     .message = fmt::format("'{}' was stopped at the time limit of {} s", grid.name,
+                                            static_cast<double>(grid.time_limit.count()) / 1000),
+                     .notes = describe_queues(block, queues_in(block)),
+                     .fix =
+                         "look for a loop that never ends, or raise "
+                         "EngineOptions::launch_timeout_seconds (--timeout)"};
   for (const auto& warp : block.warps()) {
     if (warp.ready().empty()) continue;
     const auto& strand = warp.ready().front();

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "capi/errors.hpp"
+#include "cukiln/engine.hpp"
+
+struct cukiln_engine {
+  cukiln::Engine engine;
+};
+
+struct cukiln_image {
+  explicit cukiln_image(const cukiln::Image& made) : image(made), warnings(image.warnings()) {}
+
+  cukiln::Image image;
+  cukiln::capi::DiagnosticList warnings;
+};
+
+struct cukiln_module {
+  cukiln::Module module;
+};
+
+struct cukiln_kernel {
+  cukiln::Kernel kernel;
+};
+
+struct cukiln_buffer {
+  cukiln::View<std::byte> bytes;
+  std::size_t element_size;
+  cukiln::Argument argument;  ///< It has the type, and keeps the memory alive.
+};
+
+namespace cukiln::capi {
+
+/// A struct that begins with its size, from a caller who may know more of its fields than this
+/// release does. `first_size` is that of the first release. Null gives zeros.
+template <class Struct>
+Struct read_sized(const Struct* given, const char* name, std::size_t first_size) {
+  constexpr std::size_t largest = 4096;
+  Struct known{};
+  if (given == nullptr) return known;
+  const auto size = given->struct_size;
+  if (size < first_size || size > largest) {
+    refuse(std::string(name) + ".struct_size is " + std::to_string(size),
+           std::string("set it to sizeof(") + name + ")");
+  }
+  const auto* bytes = reinterpret_cast<const char*>(given);
+  const auto shared = std::min(size, sizeof(Struct));
+  if (std::any_of(bytes + shared, bytes + size, [](char byte) { return byte != 0; })) {
+    refuse(std::string(name) + " has a field set that cukiln " + cukiln_version() + " lacks",
+           "use the library that the header came with, or a later one");
+  }
+  std::memcpy(&known, bytes, shared);
+  return known;
+}
+
+/// Returns `use(T{})`, for the type that `element` stands for.
+template <class Use>
+auto with_element(cukiln_element element, const Use& use) {
+  switch (element) {
+    case CUKILN_BYTE: return use(std::byte{});
+    case CUKILN_BOOL: return use(bool{});
+    case CUKILN_INT8: return use(std::int8_t{});
+    case CUKILN_INT16: return use(std::int16_t{});
+    case CUKILN_INT32: return use(std::int32_t{});
+    case CUKILN_INT64: return use(std::int64_t{});
+    case CUKILN_UINT8: return use(std::uint8_t{});
+    case CUKILN_UINT16: return use(std::uint16_t{});
+    case CUKILN_UINT32: return use(std::uint32_t{});
+    case CUKILN_UINT64: return use(std::uint64_t{});
+    case CUKILN_FLOAT32: return use(float{});
+    case CUKILN_FLOAT64: return use(double{});
+    default:
+      refuse(std::to_string(element) + " is no type of element",
+             "pass one such as CUKILN_FLOAT32, or CUKILN_BYTE for any type");
+  }
+}
+
+}  // namespace cukiln::capi

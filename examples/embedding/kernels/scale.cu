@@ -1,0 +1,5 @@
+#include "factor.cuh"
+
+__global__ void scale(int* x) {
+  x[threadIdx.x] *= factor;
+}

@@ -1,4 +1,0 @@
-#pragma once
-
-/// Marks what the shared library exports. Names in `cukiln::detail` are not part of the API.
-#define CUKILN_API __attribute__((visibility("default")))

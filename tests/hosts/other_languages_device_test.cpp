@@ -1,0 +1,19 @@
+#include "support/command.hpp"
+
+TEST_CASE("the first program runs in C") {
+  test::device();
+  const auto outcome = test::run({test::build_path("bin/c_program")});
+  CHECK_MESSAGE(outcome.out == "12\n24\n36\n", outcome.err);
+  CHECK(outcome.status == 0);
+}
+
+TEST_CASE("Python launches through ctypes, and gets diagnostics as exceptions") {
+  test::device();
+  const auto outcome =
+      test::run({"/usr/bin/env", "python3", "-B", test::source_path("tests/hosts/ctypes_user.py"),
+                 test::shared_library()},
+                {"PYTHONPATH=" + test::source_path("examples/python"), "PYTHONUTF8=1"});
+  INFO(outcome.out, outcome.err);
+  CHECK(outcome.status == 0);
+  CHECK(outcome.out.starts_with("[0.0, 1.5, 3.0]\nerror[invalid-argument\nbad é.cu:2:"));
+}
