@@ -1,5 +1,7 @@
 #include "cukiln/doctor.hpp"
 
+#include <algorithm>
+
 #include "cache/disk_cache.hpp"
 #include "compile/tools.hpp"
 #include "compile/workers/seats.hpp"
@@ -94,7 +96,9 @@ class Examination {
     std::string workers;
     attempt("compiles", [&] {
       detail::Workshop workshop(options, driver);
-      const detail::Target oldest{{known.empty() ? 0 : known.front()}};
+      // CUDA 12.9 warns of those before it.
+      const auto first = std::lower_bound(known.begin(), known.end(), 75);
+      const detail::Target oldest{{first != known.end() ? *first : 0}};
       const auto warnings = workshop
                                 .compile({{"doctor.cu", "__global__ void k(int* x) { *x = 1; }"},
                                           {},
@@ -103,7 +107,10 @@ class Examination {
       report_.diagnostics.insert(report_.diagnostics.end(), warnings.begin(), warnings.end());
       const auto& chosen = workshop.options().workers;
       const auto count = chosen.count.value_or(detail::Seats().count());
-      workers = count == 0 || !warnings.empty()
+      const bool is_missing = std::any_of(
+          warnings.begin(), warnings.end(),
+          [](const auto& warning) { return warning.code == detail::code::missing_worker; });
+      workers = count == 0 || is_missing
                     ? "none: the host compiles"
                     : fmt::format("up to {}, {}", count, detail::worker_program(chosen));
       return fmt::format("for sm_{} to sm_{}", known.front(), known.back());
