@@ -40,6 +40,9 @@ endif()
 if(CUKILN_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_compile_options(-fno-sanitize=null,vptr)  # Slow to build; ASan reports a null access too.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")  # These too. The fuzzers are clang's, and keep them.
+    add_compile_options(-fno-sanitize=alignment,pointer-overflow)
+  endif()
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -157,6 +157,7 @@ foreach(name embed fetch install)
            COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
                    "-DBINARY_DIR=${PROJECT_BINARY_DIR}" "-DCXX=${CMAKE_CXX_COMPILER}"
                    -P "${CMAKE_CURRENT_SOURCE_DIR}/packaging/${name}_test.cmake")
-  set_tests_properties(packaging/${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${clean_environment}")
+  set_tests_properties(packaging/${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${clean_environment}"
+                                                    SKIP_REGULAR_EXPRESSION "skipped: ")
 endforeach()
 set_tests_properties(packaging/fetch PROPERTIES COST 2)

@@ -67,13 +67,20 @@ void adopt_carried_headers(const Source& source, Options& options) {
     }
     offered.erase(first, last);
   };
+  const auto adopt_all = [&] {
+    // An embedded binary is no header, and as one it would be refused.
+    std::erase_if(offered, [](const auto& entry) {
+      return entry.second->content().find('\0') != std::string::npos;
+    });
+    adopt(offered.begin(), offered.end());
+  };
   // A header that is not in memory may include any of them.
   if (options.find_header || !include_directories_of(options).empty() ||
       !pre_includes_of(options).empty() || !source.path().empty())
-    adopt(offered.begin(), offered.end());
+    adopt_all();
   for (std::size_t i = 0; i < pending.size() && !offered.empty(); ++i) {
     const auto names = included_file_names(pending[i].content());
-    if (!names) adopt(offered.begin(), offered.end());
+    if (!names) adopt_all();
     for (const auto& name : names.value_or(std::vector<std::string>{}))
       adopt(offered.lower_bound(name), offered.upper_bound(name));
   }

@@ -10,7 +10,8 @@ namespace {
 const std::vector<cukiln::Source> carried{{"a/one.cuh", "#include \"../b/two.cuh\"\n#define ONE 1"},
                                           {"b/two.cuh", "#pragma once\nconstexpr int two = 2;"},
                                           {"a/two.cuh", "constexpr int near_two = 20;"},
-                                          {"unused.cuh", "#error never read"}};
+                                          {"unused.cuh", "#error never read"},
+                                          {"built.cubin", std::string("\177ELF\0", 5)}};
 
 }  // namespace
 

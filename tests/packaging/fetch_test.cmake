@@ -1,6 +1,7 @@
 # Builds cukiln inside a host's project, with clang if that is there: static from a git URL, and then
 # shared from a folder.
 include("${CMAKE_CURRENT_LIST_DIR}/steps.cmake")
+skip_without(git pkg-config)
 
 find_program(clang clang++)
 if(clang)

@@ -1,5 +1,6 @@
 # CPack's archive holds what `cmake --install` gives, and works wherever it is unpacked.
 include("${CMAKE_CURRENT_LIST_DIR}/steps.cmake")
+skip_without(pkg-config)
 
 run("${CMAKE_CPACK_COMMAND}" --config "${BINARY_DIR}/CPackConfig.cmake" -B "${scratch}/packed")
 file(GLOB archive "${scratch}/packed/cukiln-*.tar.gz")

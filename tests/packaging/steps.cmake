@@ -3,6 +3,20 @@ cmake_minimum_required(VERSION 3.22)
 
 execute_process(COMMAND mktemp -d OUTPUT_VARIABLE scratch OUTPUT_STRIP_TRAILING_WHITESPACE)
 set(ENV{CUKILN_DEVICE} emulator)
+if(EXISTS "${BINARY_DIR}/toolkit" AND "$ENV{CUKILN_TOOLKIT}" STREQUAL "")
+  set(ENV{CUKILN_TOOLKIT} "${BINARY_DIR}/toolkit")  # A moved library would not find ./dev's.
+endif()
+
+macro(skip_without)
+  foreach(program ${ARGN})
+    find_program(path_of_${program} ${program})
+    if(NOT path_of_${program})
+      message("skipped: ${program} was not found")
+      file(REMOVE_RECURSE "${scratch}")
+      return()
+    endif()
+  endforeach()
+endmacro()
 
 # Runs a command, and sets `said` to its output. The status must be `expected`, or any but 0 if that
 # is "failure".

@@ -4,6 +4,7 @@
 
 #include "support/command.hpp"
 #include "support/live.hpp"
+#include "support/numbers.hpp"
 
 TEST_CASE("alone: threads and reloading" * doctest::skip()) {
   const bool is_on = std::string_view(std::getenv("CUKILN_RELOAD")) == "1";
@@ -98,4 +99,11 @@ TEST_CASE("a watch compiles at once, even what is broken, and ends with its hand
   scratch.write("k.cu", "oops again");
   std::this_thread::sleep_for(std::chrono::milliseconds(200));
   CHECK(failures + images == 2);
+}
+
+TEST_CASE("the future of a reload says so if its module has gone") {
+  const cukiln::Engine engine({.device = "emulator", .reload = {.enabled = true}});
+  const auto outcome =
+      engine.module({"k.cu", test::kernel_storing("1")}).reload(test::macro_bomb());
+  REFUSAL(outcome.get()).is("invalid-handle").says("module went away");
 }
