@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <future>
 #include <mutex>
+#include <utility>
 
 #include "cli/commands.hpp"
 #include "cli/restart.hpp"

@@ -1,6 +1,7 @@
 #include "compile/precompiler.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "compile/tool_log.hpp"
 #include "platform/digest.hpp"

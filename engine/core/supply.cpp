@@ -1,5 +1,7 @@
 #include "core/supply.hpp"
 
+#include <utility>
+
 #include "compile/build.hpp"
 #include "compile/build_id.hpp"
 #include "compile/codec.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "kernels/shipped.hpp"
 #include "kernels/walk_tables.hpp"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <utility>
 
 #include "compile/signatures.hpp"
 #include "device/arguments.hpp"

@@ -1,5 +1,6 @@
 // The half of a ModuleState that replaces its code.
 #include <algorithm>
+#include <utility>
 
 #include "compile/input.hpp"
 #include "compile/signatures.hpp"

@@ -11,6 +11,7 @@
 #include <deque>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 namespace cukiln::detail {
 namespace {

@@ -1,6 +1,7 @@
 #include "reload/follower.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "compile/header_scan.hpp"
 #include "platform/files.hpp"

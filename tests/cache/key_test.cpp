@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "compile/header_log.hpp"
 #include "platform/files.hpp"

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "support/fake_driver.hpp"
 #include "support/support.hpp"

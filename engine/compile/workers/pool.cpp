@@ -1,6 +1,7 @@
 #include "compile/workers/pool.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "compile/explain/breakdown.hpp"
 #include "platform/duration.hpp"

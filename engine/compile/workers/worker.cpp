@@ -1,6 +1,7 @@
 #include "compile/workers/worker.hpp"
 
 #include <system_error>
+#include <utility>
 
 #include "compile/build_id.hpp"
 #include "compile/codec.hpp"

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 #include <thread>
+#include <utility>
 
 #include "compile/checks.hpp"
 #include "device/checked/checked_device.hpp"

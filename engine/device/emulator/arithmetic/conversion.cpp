@@ -1,5 +1,7 @@
 #include "device/emulator/arithmetic/lanewise.hpp"
 
+#include <utility>
+
 namespace cukiln::detail::emulator {
 namespace {
 
