@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(cukiln VERSION 1.0.0 LANGUAGES CXX
+project(cukiln VERSION 1.1.0 LANGUAGES CXX
         DESCRIPTION "Compiles CUDA kernels at run time, and explains what goes wrong")
 
 if(NOT DEFINED BUILD_SHARED_LIBS)

@@ -119,8 +119,11 @@ int main(int count, char** words) try {
   compare_cold("Philox", 1, 5);
   compare_cold("CUB", 1, 3);
   compare_cold("XORWOW", 16, 1);
+  compare_cold("saxpy+struct", 1, 31);
+  compare_cold("XORWOW+struct", 1, 5);
+  compare_cold("CUB+struct", 1, 3);
   const RawNvrtc nvrtc;
-  for (const char* kind : {"XORWOW", "Philox", "CUB"}) compare_edits(nvrtc, kind);
+  for (const char* kind : {"XORWOW", "Philox", "CUB", "CUB+struct"}) compare_edits(nvrtc, kind);
   const cukiln::Engine engine;
   for (const char* kind : {"saxpy", "XORWOW", "Philox", "CUB"})
     compare_run_time(engine, nvrtc, kind);

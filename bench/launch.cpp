@@ -21,6 +21,23 @@ __global__ void saxpy(float a, const float* x, float* y, int n) {
   if (i < n) y[i] += a * x[i];
 })";
 
+constexpr auto struct_source = R"(
+struct Step { float dt; int n; const float* forces; };
+struct Particle { float x, v; };
+__global__ void move(Step step, Particle* particles) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < step.n) particles[i].x += step.dt * (particles[i].v += step.forces[i]);
+})";
+
+struct Step {
+  float dt;
+  int n;
+  const float* forces;
+};
+struct Particle {
+  float x, v;
+};
+
 // A batch is shorter than the driver's queue, so no launch waits for the GPU.
 constexpr int launches_a_batch = 256;
 constexpr int rounds = 500;
@@ -88,12 +105,12 @@ int main() try {
   int n = elements;
   std::array<void*, 4> pointers{&a, &x_address, &y_address, &n};
   int failures = 0;
-  const auto raw_of = [&](const cukiln::Kernel& kernel, CUstream_st* queue) {
-    return [&, function = kernel.handle(), queue] {
+  const auto raw_of = [&](const cukiln::Kernel& kernel, CUstream_st* queue,
+                          void** values = nullptr) {
+    return [&, function = kernel.handle(), queue,
+            values = values != nullptr ? values : pointers.data()] {
       failures +=
-          launch_kernel(function, 1, 1, 1, elements, 1, 1, 0, queue, pointers.data(), nullptr) != 0
-              ? 1
-              : 0;
+          launch_kernel(function, 1, 1, 1, elements, 1, 1, 0, queue, values, nullptr) != 0 ? 1 : 0;
     };
   };
   const auto raw = raw_of(saxpy, nullptr);
@@ -110,6 +127,14 @@ int main() try {
   comparison.run("grid and block", true, raw, by_shape);
   comparison.run("element count", true, raw, by_count);
   comparison.run("element count, in a stream", true, raw_in_stream, in_stream);
+  const auto move = engine.kernel({"move.cu", struct_source}, "move");
+  const auto particles = engine.zeros<Particle>(elements);
+  Step step{0.5F, elements, x.data()};
+  Particle* particles_address = particles.data();
+  std::array<void*, 2> struct_pointers{&step, &particles_address};
+  comparison.run("element count, a struct and a buffer of them", true,
+                 raw_of(move, nullptr, struct_pointers.data()),
+                 [&] { move(cukiln::threads(n), step, particles); });
   comparison.run("run-time list, with conversions", true, raw,
                  [&] { saxpy.launch(cukiln::threads(n), list); });
   comparison.run("element count, no context current", false, raw, by_count);
@@ -121,6 +146,10 @@ int main() try {
                  [&] { live(cukiln::threads(n), a, x, y, n); });
   comparison.run("live, element count, in a stream", true, raw_of(live, stream.handle()),
                  [&] { live({.threads = n, .stream = stream}, a, x, y, n); });
+  const auto with_variable =
+      reloading.kernel({"saxpy.cu", std::string("__device__ float unused;") + source}, "saxpy");
+  comparison.run("live, with a variable, in a stream", true, raw_of(with_variable, stream.handle()),
+                 [&] { with_variable({.threads = n, .stream = stream}, a, x, y, n); });
   // What a raw launch costs on such a thread: it too has to enter the context and leave it.
   auto* push = driver_function<int(CUctx_st*)>("cuCtxPushCurrent_v2");
   auto* pop = driver_function<int(CUctx_st**)>("cuCtxPopCurrent_v2");

@@ -15,7 +15,13 @@
 namespace bench {
 
 /// A kernel `k(float* data, int n)` for blocks of 256 threads. No two serial numbers give the same.
+/// A kind that ends in "+struct" has one more parameter, whose members cukiln must find.
 inline std::string kernel_source(const std::string& kind, int serial) {
+  if (kind.ends_with("+struct")) {
+    auto text = kernel_source(kind.substr(0, kind.find('+')), serial);
+    text.insert(text.find(") {\n"), ", Step step");
+    return text.insert(text.find("extern"), "struct Step { float dt; int count; };\n");
+  }
   const auto head = "extern \"C\" __global__ void k(float* data, int n) {\n  const float scale = " +
                     std::to_string(serial) +
                     " * 1e-6f;\n  const int i = blockIdx.x * blockDim.x + threadIdx.x;\n";

@@ -31,7 +31,8 @@ class Check {
     std::vector<cukiln::Source> units;
     for (const auto& file : files) {
       if (file.name().ends_with(".cu") || file.name().ends_with(".ptx"))
-        units.push_back(file.with_headers(files));
+        units.push_back(
+            file.with_headers(files).with_defaults(values_["DEFINES"], values_["NVRTC_OPTIONS"]));
     }
     if (units.empty()) return refuse("CHECK has no .cu or .ptx file to compile");
     for (const auto& entry : values_["KERNELS"]) {
@@ -61,13 +62,7 @@ class Check {
         options.kernels.push_back(entry);
       }
     }
-    for (const auto& define : values_["DEFINES"]) {
-      const auto equals = define.find('=');
-      options.defines.push_back({define.substr(0, equals)});
-      if (equals != std::string::npos) options.defines.back().value = define.substr(equals + 1);
-    }
-    options.include_dirs = values_["INCLUDE_DIRS"];
-    options.nvrtc_options = values_["NVRTC_OPTIONS"];
+    if (unit.name().ends_with(".cu")) options.include_dirs = values_["INCLUDE_DIRS"];
     return options;
   }
 

@@ -1,6 +1,6 @@
 # cukiln_embed_sources(target [FILES] FILE... [NAMESPACE name] [BASE_DIR directory] [NO_RELOAD]
-#                      [CHECK TARGET... [KERNELS NAME...] [DEFINES NAME=VALUE...]
-#                       [INCLUDE_DIRS DIRECTORY...] [NVRTC_OPTIONS OPTION...]])
+#                      [DEFINES NAME=VALUE...] [NVRTC_OPTIONS OPTION...]
+#                      [CHECK TARGET... [KERNELS NAME...] [INCLUDE_DIRS DIRECTORY...]])
 #
 # Gives `target` the header <name>.hpp, with a function for each file: blur.cu becomes
 # `cukiln::Source name::blur_cu()`. docs/embedding.md has the rest.
@@ -21,7 +21,7 @@ function(_cukiln_common_directory result files)
   set(${result} "${common}" PARENT_SCOPE)
 endfunction()
 
-# Sets `files` to absolute paths, `names` to those within `base`, and `identifiers`.
+# Sets `files` to absolute paths, `names` to those within `base`, `identifiers` and `base`.
 function(_cukiln_name_files base)
   set(files)
   set(names)
@@ -35,6 +35,7 @@ function(_cukiln_name_files base)
     _cukiln_common_directory(base "${files}")
   endif()
   cmake_path(ABSOLUTE_PATH base NORMALIZE)
+  string(REGEX REPLACE "(.)/$" "\\1" base "${base}")
   foreach(file IN LISTS files)
     cmake_path(RELATIVE_PATH file BASE_DIRECTORY "${base}" OUTPUT_VARIABLE name)
     string(MAKE_C_IDENTIFIER "${name}" identifier)
@@ -46,19 +47,41 @@ function(_cukiln_name_files base)
     list(APPEND names "${name}")
     list(APPEND identifiers "${identifier}")
   endforeach()
-  foreach(list files names identifiers)
+  foreach(list files names identifiers base)
     set(${list} "${${list}}" PARENT_SCOPE)
   endforeach()
 endfunction()
 
-# Has embed_bytes.cmake write `output` from the caller's files, names and identifiers.
+# Has embed_bytes.cmake write `output` from the caller's files, names and identifiers. More
+# arguments are the script's.
 function(_cukiln_embed_bytes target form namespace output)
+  cmake_parse_arguments(PARSE_ARGV 4 more "" "MARKER" "DEFINES;NVRTC_OPTIONS")
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed_bytes.cmake")
   add_custom_command(
     OUTPUT "${output}" DEPENDS ${files} "${script}" VERBATIM COMMENT "Embedding ${namespace}"
     COMMAND "${CMAKE_COMMAND}" "-DFORM=${form}" "-DNAMESPACE=${namespace}" "-DFILES=${files}"
-            "-DNAMES=${names}" "-DIDENTIFIERS=${identifiers}" "-DOUTPUT=${output}" -P "${script}")
+            "-DNAMES=${names}" "-DIDENTIFIERS=${identifiers}" "-DOUTPUT=${output}"
+            "-DMARKER=${more_MARKER}" "-DDEFINES=${more_DEFINES}"
+            "-DNVRTC_OPTIONS=${more_NVRTC_OPTIONS}" -P "${script}")
   _cukiln_add_generated(${target} "${output}")
+endfunction()
+
+# A program holds no path of the build. It finds `base` in a file above itself, if it is still there.
+function(_cukiln_mark_sources target marker base)
+  string(REPLACE "$<" "$<1:$><" base "${base}")
+  file(GENERATE OUTPUT "${CMAKE_BINARY_DIR}/${marker}" CONTENT "${base}")
+  get_target_property(type ${target} TYPE)
+  set(property LIBRARY_OUTPUT_DIRECTORY)
+  if(type STREQUAL "EXECUTABLE")
+    set(property RUNTIME_OUTPUT_DIRECTORY)
+  endif()
+  get_target_property(directory ${target} ${property})
+  if(directory AND IS_ABSOLUTE "${directory}" AND NOT type MATCHES "STATIC|OBJECT")
+    cmake_path(IS_PREFIX CMAKE_BINARY_DIR "${directory}" NORMALIZE is_inside)
+    if(NOT is_inside)
+      file(GENERATE OUTPUT "$<TARGET_FILE_DIR:${target}>/${marker}" CONTENT "${base}")
+    endif()
+  endif()
 endfunction()
 
 # A rule serves only the targets of its own directory, and `target` may be of another.
@@ -120,9 +143,10 @@ function(cukiln_embed_sources target)
       set(problem "no files are named")
     elseif("CHECK" IN_LIST arg_KEYWORDS_MISSING_VALUES)
       set(problem "CHECK needs a target, such as sm_90")
-    elseif(NOT DEFINED arg_CHECK AND
-           NOT "${arg_KERNELS}${arg_DEFINES}${arg_INCLUDE_DIRS}${arg_NVRTC_OPTIONS}" STREQUAL "")
-      set(problem "KERNELS, DEFINES, INCLUDE_DIRS and NVRTC_OPTIONS are for CHECK alone")
+    elseif(NOT DEFINED arg_CHECK AND NOT "${arg_KERNELS}${arg_INCLUDE_DIRS}" STREQUAL "")
+      set(problem "KERNELS and INCLUDE_DIRS are for CHECK alone")
+    elseif(";${arg_NVRTC_OPTIONS}" MATCHES ";(-I|--include-path)")
+      set(problem "NVRTC_OPTIONS are built into the program, so give directories as INCLUDE_DIRS")
     elseif(NOT arg_NAMESPACE MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
       set(problem "the NAMESPACE '${arg_NAMESPACE}' is not an identifier")
     elseif(arg_NAMESPACE IN_LIST namespaces)
@@ -142,11 +166,13 @@ function(cukiln_embed_sources target)
        "#pragma once\n\n#include <cukiln/source.hpp>\n
 namespace @arg_NAMESPACE@ {\ncukiln::Source @functions@();\n}\n")
   target_include_directories(${target} PRIVATE "${directory}")
-  set(form live)
-  if(arg_NO_RELOAD)
-    set(form fixed)
+  set(marker "")
+  if(NOT arg_NO_RELOAD)
+    set(marker ".cukiln-sources/${target}.${arg_NAMESPACE}")
+    _cukiln_mark_sources(${target} "${marker}" "${base}")
   endif()
-  _cukiln_embed_bytes(${target} ${form} ${arg_NAMESPACE} "${directory}/${arg_NAMESPACE}.cpp")
+  _cukiln_embed_bytes(${target} sources ${arg_NAMESPACE} "${directory}/${arg_NAMESPACE}.cpp"
+                      MARKER "${marker}" DEFINES ${arg_DEFINES} NVRTC_OPTIONS ${arg_NVRTC_OPTIONS})
   if(DEFINED arg_CHECK)
     _cukiln_check_sources(${target} "${directory}/${arg_NAMESPACE}.checked")
   endif()

@@ -23,7 +23,7 @@ _cukiln_embed_views(cukiln_objects shipped_sources ${shipped_files})
 target_include_directories(cukiln_objects PUBLIC ../kernel_sources)  # For walk_tables.cuh.
 
 file(GLOB_RECURSE identity_files CONFIGURE_DEPENDS cache/*pp compile/*pp core/*pp diagnostics/*pp
-     platform/*pp ptx/*pp toolkit/*pp ../include/*pp ../include/*.h ../kernel_sources/*.cuh)
+     platform/*pp ptx/*pp toolkit/*pp types/*pp ../include/*pp ../include/*.h ../kernel_sources/*.cuh)
 set(build_id "${CMAKE_CURRENT_BINARY_DIR}/embedded/cukiln_objects/source_digest.hpp")
 add_custom_command(OUTPUT "${build_id}" DEPENDS ${identity_files} VERBATIM
                    COMMAND "${CMAKE_COMMAND}" "-DFILES=${identity_files}" "-DOUTPUT=${build_id}"

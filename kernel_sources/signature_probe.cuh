@@ -19,15 +19,17 @@ enum {
   __structure
 };
 
-template <int __K, int __S>
+template <int __K, int __S, int __A = 0>
 struct __facts {
-  enum { __kind = __K, __size = __S };  // A static member would take up device memory.
+  // A static member would take up device memory.
+  enum { __kind = __K, __size = __S, __alignment = __A };
 };
 
 template <class __T, bool = __is_enum(__T), class = void>
 struct __of : __facts<__unknown, 0> {};  // void, or incomplete.
 template <class __T>
-struct __of<__T, false, decltype(void(sizeof(__T)))> : __facts<__structure, sizeof(__T)> {};
+struct __of<__T, false, decltype(void(sizeof(__T)))>
+    : __facts<__structure, sizeof(__T), alignof(__T)> {};
 template <class __T>
 struct __of<__T, true> : __of<__underlying_type(__T)> {};
 template <class __T>
@@ -71,11 +73,22 @@ template <class... __A>
 struct __signature<void (*)(__A...)> {
   using __type =
       __list<__parameter<__A, __of<__A>::__kind, __of<__A>::__size, __pointee<__A>::__kind,
-                         __pointee<__A>::__size, __pointee<__A>::__constant>...>;
+                         __pointee<__A>::__size, __pointee<__A>::__constant,
+                         __of<__A>::__alignment + int(__pointee<__A>::__alignment)>...>;
 };
 
 template <class>
 __device__ char __probe;
+
+// Debugging information has the type of a variable, but not of a function that is only declared.
+template <class __T, int>
+__device__ __T __typed;
+
+template <class... __A>
+struct __taking {
+  template <class __R>
+  static __device__ auto __pick(__R (*__f)(__A...)) -> decltype(__f);
+};
 
 }  // namespace __cukiln
 #endif

@@ -86,7 +86,8 @@ endif()
 add_test_program(unit_tests ${unit_files})
 target_link_libraries(unit_tests PRIVATE cukiln_objects cukiln_command_values fuzz_targets)
 if(CUKILN_CUDA_INCLUDE)
-  set_source_files_properties(device/cuda_abi_test.cpp PROPERTIES
+  set_source_files_properties(device/cuda_abi_test.cpp module/cuda_types_device_test.cpp
+                              types/narrow_float_test.cpp PROPERTIES
     COMPILE_OPTIONS "-idirafter;${CUKILN_CUDA_INCLUDE}" COMPILE_DEFINITIONS HAVE_CUDA_HEADERS)
 endif()
 
@@ -96,7 +97,8 @@ target_include_directories(device_tests SYSTEM PRIVATE "${CUKILN_BOOST_INCLUDE}"
 # They measure the GPU's free memory, or need most of it, or its kernels' times.
 set_tests_properties(reload/stress_device/gpu reload/graph_gpu kernels/scale_gpu tune/tune_device/gpu
                      cli/tune_device/gpu tune/tune_device/gpu-checked
-                     cli/tune_device/gpu-checked PROPERTIES RUN_SERIAL ON)
+                     cli/tune_device/gpu-checked tune/verify_device/gpu
+                     tune/verify_device/gpu-checked PROPERTIES RUN_SERIAL ON)
 
 add_library(differential OBJECT differential/answers.cpp differential/cases.cpp
             differential/instructions.cpp differential/operands.cpp differential/textures.cpp

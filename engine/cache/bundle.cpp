@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <tuple>
 
+#include "cache/bundle_formats.hpp"
+#include "cache/hidden_paths.hpp"
 #include "cache/seal.hpp"
 #include "compile/byte_reader.hpp"
-#include "compile/codec.hpp"
 #include "compile/input.hpp"
 #include "compile/loadable.hpp"
 #include "diagnostics/text.hpp"
@@ -14,27 +15,16 @@
 namespace cukiln::detail {
 namespace {
 
-/// Every later release must read this version. tests/cases/bundles/ has a sample of each.
-constexpr std::uint32_t bundle_version = 1;
-
-template <class Enum>
-bool is_up_to(Enum value, Enum last) {
-  return static_cast<unsigned>(value) <= static_cast<unsigned>(last);
-}
+/// Every later release must read this version, and those before it. tests/cases/bundles/ has a
+/// sample of each.
+constexpr std::uint32_t bundle_version = 2;
 
 /// What loading and launching take for granted.
 bool is_coherent(const ImageData& image) {
-  const auto is_type = [](const Type& type) { return is_up_to(type.kind, TypeKind::structure); };
-  for (const auto& kernel : image.kernels) {
-    for (const auto& parameter : kernel.signature.parameters) {
-      if (!is_type(parameter.type) || !is_type(parameter.pointee)) return false;
-    }
-  }
   return std::all_of(image.variables.begin(), image.variables.end(),
-                     [&](const ImageVariable& variable) { return is_type(variable.scalar); }) &&
-         is_up_to(image.architecture.variant, Architecture::Variant::specific) &&
+                     [](const auto& variable) { return variable.layout->size == variable.size; }) &&
          image.ptx_names.size() == image.ptx.size() &&
-         image.ptx_sources.size() == image.ptx.size() && image.warnings.empty() && !image.checks &&
+         image.ptx_sources.size() == image.ptx.size() &&
          !(image.cubin.empty() && image.ptx.empty());
 }
 
@@ -53,14 +43,11 @@ std::string contents_note(const std::vector<ImageData>& images) {
 
 }  // namespace
 
-std::string make_bundle(std::vector<ImageData> images) {
-  for (auto& image : images) {
-    image.warnings.clear();
-    image.log.clear();
-    image.times.clear();
-    image.checks.reset();  // The cubin still has each kernel unchecked, under its own name.
-  }
-  auto bytes = sealed(bundle_magic, bundle_version, encode(images));
+std::string make_bundle(const std::vector<Image>& images) {
+  std::vector<ImageData> contents;
+  for (const auto& image : images)
+    hide_paths(contents.emplace_back(data_of(image)), *recipe_of(image));
+  auto bytes = sealed(bundle_magic, bundle_version, write_bundle_version_2(contents));
   if (bytes.size() <= max_input_bytes) return bytes;
   fail(code::resource_limit,
        fmt::format("the bundle would be larger than the limit of {} MiB", max_input_bytes >> 20),
@@ -71,12 +58,13 @@ std::vector<ImageData> read_bundle(const Source& bundle) {
   const ByteReader file(bundle.name(), "bundle", bundle.content());
   const auto frame = unsealed(bundle_magic, bundle.content());
   if (!frame) file.reject("is truncated or corrupt: its checksum does not match");
-  if (frame->version != bundle_version) {
+  if (frame->version < 1 || frame->version > bundle_version) {
     file.reject(fmt::format("has format version {}, but this cukiln reads up to version {}",
                             frame->version, bundle_version),
                 "update cukiln, or make the bundle again with this release");
   }
-  auto images = decode<std::vector<ImageData>>(frame->content);
+  auto images = frame->version == 1 ? read_bundle_version_1(frame->content)
+                                    : read_bundle_version_2(frame->content);
   if (!images || images->empty() || !std::all_of(images->begin(), images->end(), is_coherent))
     file.reject("is malformed");
   for (const auto& image : *images) {

@@ -7,9 +7,9 @@
 
 namespace cukiln::detail {
 
-/// The bytes of a bundle. Warnings and logs are left out, and so is the source's text unless the
-/// code has line information.
-std::string make_bundle(std::vector<ImageData> images);
+/// The bytes of a bundle. Warnings, logs and paths are left out, and so is the source's text unless
+/// the code has line information. Each image must have its recipe.
+std::string make_bundle(const std::vector<Image>& images);
 /// Throws `invalid-binary`.
 std::vector<ImageData> read_bundle(const Source& bundle);
 

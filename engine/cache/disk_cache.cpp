@@ -8,6 +8,7 @@
 #include "platform/digest.hpp"
 #include "platform/files.hpp"
 #include "platform/process.hpp"
+#include "platform/replace_file.hpp"
 
 namespace cukiln {
 namespace detail {

@@ -33,6 +33,15 @@ struct cukiln_buffer {
 
 namespace cukiln::capi {
 
+// The library knows these by their names, as it does CUDA's own.
+// clang-format off
+struct float16 { std::uint16_t bits; };
+struct bfloat16 { std::uint16_t bits; };
+struct float8_e4m3 { std::uint8_t bits; };
+struct float8_e5m2 { std::uint8_t bits; };
+template <class Part> struct complex { Part real, imag; };
+// clang-format on
+
 /// A struct that begins with its size, from a caller who may know more of its fields than this
 /// release does. `first_size` is that of the first release. Null gives zeros.
 template <class Struct>
@@ -68,9 +77,16 @@ auto with_element(cukiln_element element, const Use& use) {
     case CUKILN_UINT8: return use(std::uint8_t{});
     case CUKILN_UINT16: return use(std::uint16_t{});
     case CUKILN_UINT32: return use(std::uint32_t{});
-    case CUKILN_UINT64: return use(std::uint64_t{});
+    case CUKILN_UINT64: return use(0ULL);  // As a CUdeviceptr, it passes for a pointer.
     case CUKILN_FLOAT32: return use(float{});
     case CUKILN_FLOAT64: return use(double{});
+    case CUKILN_FLOAT16: return use(float16{});
+    case CUKILN_BFLOAT16: return use(bfloat16{});
+    case CUKILN_FLOAT8_E4M3: return use(float8_e4m3{});
+    case CUKILN_FLOAT8_E5M2: return use(float8_e5m2{});
+    case CUKILN_COMPLEX32: return use(complex<float16>{});
+    case CUKILN_COMPLEX64: return use(complex<float>{});
+    case CUKILN_COMPLEX128: return use(complex<double>{});
     default:
       refuse(std::to_string(element) + " is no type of element",
              "pass one such as CUKILN_FLOAT32, or CUKILN_BYTE for any type");

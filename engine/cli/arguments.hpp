@@ -27,9 +27,9 @@ struct ArgumentSpec {
 
 ArgumentSpec parse_argument(const std::string& text);
 
-/// The type of an argument's numbers, and how many it has.
+/// The type of an argument's elements, and how many numbers it has.
 struct ArgumentLayout {
-  const ScalarType* scalar = nullptr;  ///< Null for a number that the engine converts.
+  std::optional<ElementType> element{};  ///< Nothing for a number that the engine converts.
   std::size_t size = 0;
 };
 

@@ -1,14 +1,13 @@
 #include <fmt/core.h>
 
-#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <set>
 
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
+#include "platform/replace_file.hpp"
 
 namespace cukiln::cli {
 namespace {
@@ -61,10 +60,10 @@ Engine open_engine(const Request& request, Report& report) {
 }
 
 void write_output(const std::string& path, std::string_view content) {
-  std::ofstream file(path, std::ios::binary);
-  if (file << content << std::flush) return;
-  fail_file(path, fmt::format("cannot write the file: {}", std::strerror(errno)),
-            "check the path and its permissions");
+  if (const int cause = detail::replace_file(path, content)) {
+    fail_file(path, fmt::format("cannot write the file: {}", std::strerror(cause)),
+              "check the path and its permissions");
+  }
 }
 
 CompileStep::CompileStep(const Request& request)
@@ -82,6 +81,7 @@ CompileStep::CompileStep(const Request& request)
   if (request.launches()) options_.kernels.push_back(request.kernel);
   for (const auto& define : request.defines) {
     const auto equals = define.find('=');
+    refuse_thousands(define.substr(equals + 1), "-D");
     options_.defines.push_back(
         {define.substr(0, equals), equals == std::string::npos ? "1" : define.substr(equals + 1)});
   }

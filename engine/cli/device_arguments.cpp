@@ -50,13 +50,13 @@ DeviceArguments::DeviceArguments(const Engine& engine, const std::vector<Argumen
                                  const Signature& signature)
     : specs_(specs), layouts_(layouts_for(specs, signature)) {
   for (std::size_t i = 0; i < specs.size(); ++i) {
-    const auto& [scalar, size] = layouts_[i];
-    if (scalar == nullptr) {
+    const auto& [element, size] = layouts_[i];
+    if (!element) {
       std::visit([this](auto value) { list.emplace_back(value); }, specs[i].numbers[0]);
     } else if (!specs[i].is_buffer() || signature.parameters[i].type.kind == TypeKind::structure) {
       list.push_back(Argument::from_bytes(bytes_of(specs[i], layouts_[i])));
     } else {
-      const auto& buffer = buffers_[i] = engine.allocate<std::byte>(size * scalar->type.size);
+      const auto& buffer = buffers_[i] = engine.allocate<std::byte>(element->bytes_for(size));
       specs[i].form == ArgumentSpec::Form::zeros ? buffer.zero()
                                                  : buffer.upload(bytes_of(specs[i], layouts_[i]));
       list.emplace_back(buffer);
@@ -68,12 +68,13 @@ std::map<std::size_t, Array> DeviceArguments::download(
     const std::function<bool(std::size_t)>& is_wanted_whole) const {
   std::map<std::size_t, Array> arrays;
   for (const auto& [position, buffer] : buffers_) {
-    const auto& [scalar, size] = layouts_[position];
+    const auto& element = layouts_[position].element.value();
+    const auto size = layouts_[position].size;
     const auto count = is_wanted_whole(position) ? size : std::min(size, elements_shown);
     const auto& spec = specs_[position];
-    arrays[position] = {scalar,
-                        spec.form == ArgumentSpec::Form::file ? spec.file.shape : std::vector{size},
-                        buffer.subview(0, count * scalar->type.size).download()};
+    arrays[position] = {
+        element, spec.form == ArgumentSpec::Form::file ? spec.file.shape : std::vector{size},
+        buffer.subview(0, element.bytes_for(count)).download(), spec.file.is_complex};
   }
   return arrays;
 }

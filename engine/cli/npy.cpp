@@ -65,15 +65,17 @@ std::string_view npy_field(std::string_view header, std::string_view key, char e
 Array read_npy(std::istream& file, const std::string& path) {
   const auto header = read_npy_header(file, path);
   const auto descr = npy_field(header, "'descr':'", '\'');
-  Array array{scalar_with_dtype(descr.substr(descr.empty() ? 0 : 1))};
-  if (array.scalar == nullptr) {
+  const auto dtype = descr.substr(descr.empty() ? 0 : 1);
+  const auto* scalar = scalar_with_dtype(dtype == "c8" ? "f4" : dtype == "c16" ? "f8" : dtype);
+  if (scalar == nullptr) {
     fail_npy(
         path,
         fmt::format("has the dtype '{}', which is not a plain number type", descr.substr(0, 40)),
-        "convert it with astype");
+        "convert it with astype, or for a struct save its bytes: a.view(numpy.uint8)");
   }
-  const auto size = array.scalar->type.size;
-  auto bytes = size;
+  Array array{.element = ElementType::of(*scalar), .is_complex = dtype.starts_with('c')};
+  const auto size = scalar->type.size;
+  auto bytes = array.is_complex ? 2 * size : size;
   for (auto rest = npy_field(header, "'shape':(", ')'); !rest.empty();) {
     std::size_t extent = 0;
     const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), extent);
@@ -92,19 +94,27 @@ Array read_npy(std::istream& file, const std::string& path) {
   return array;
 }
 
-std::string to_npy(const Array& array) {
+std::optional<std::string> to_npy(const Array& array) {
+  const auto* scalar = array.element.common_scalar();
+  if (scalar == nullptr)
+    return to_npy({ElementType::of(*scalar_named("u8")), {array.bytes.size()}, array.bytes});
+  if (scalar->dtype.empty()) return std::nullopt;
+  const auto size = scalar->type.size;
   std::string shape;
   for (const auto extent : array.shape) shape += fmt::format("{},", extent);
   auto header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}), }}",
-                            array.scalar->dtype, shape);
+                            array.is_complex ? fmt::format("c{}", 2 * size) : scalar->dtype, shape);
   header.append(63 - (npy_magic.size() + 4 + header.size()) % 64,
                 ' ');  // The data starts 64-byte aligned.
   header += '\n';
   std::string file(npy_magic);
   file += {1, 0, static_cast<char>(header.size() & 0xFF), static_cast<char>(header.size() >> 8)};
   file += header;
-  if (!array.bytes.empty())
-    file.append(reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size());
+  const auto* bytes = reinterpret_cast<const char*>(array.bytes.data());
+  if (array.size() * size == array.bytes.size())
+    return file += std::string_view(bytes, array.bytes.size());
+  for (std::size_t i = 0; i < array.size(); ++i)
+    file.append(bytes + array.element.offset_of(i), size);
   return file;
 }
 

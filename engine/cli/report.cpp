@@ -30,7 +30,7 @@ Json json_of(const Signature& signature) {
 Json json_of(const Array& array) {
   auto values = Json::array();
   for (std::size_t i = 0; i < array.size(); ++i) {
-    const auto number = array.scalar->load(array.at(i));
+    const auto number = array.at(i);
     if (const auto* real = std::get_if<double>(&number); real != nullptr && !std::isfinite(*real)) {
       values.push_back(std::isnan(*real) ? "NaN" : *real > 0 ? "Infinity" : "-Infinity");
     } else {
@@ -96,11 +96,13 @@ void print_json(const Report& report, std::FILE* out) {
 }
 
 void print_buffer(std::size_t position, const Array& array, std::FILE* out) {
-  std::size_t size = 1;
+  std::size_t size = array.is_complex ? 2 : 1;
   for (const auto extent : array.shape) size *= extent;
-  fmt::print(out, "{}: {}[{}]", position, array.scalar->name, size);
+  const auto* scalar = array.element.common_scalar();
+  fmt::print(out, "{}: {}[{}]", position, scalar != nullptr ? scalar->name : array.element.name,
+             scalar != nullptr ? size : size / array.element.fields.size());
   for (std::size_t i = 0; i < std::min(size, elements_shown); ++i)
-    fmt::print(out, " {}", array.scalar->to_text(array.at(i)));
+    fmt::print(out, " {}", array.text_at(i));
   fmt::print(out, "{}\n", size > elements_shown ? " ... (--json or --save gives all)" : "");
 }
 

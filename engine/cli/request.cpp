@@ -78,7 +78,7 @@ void add_run_options(CLI::App& command, Request& request) {
             "Launch at least this many threads");
   add_value(command, "--grid", request.grid, "X[,Y[,Z]]", "Launch this many blocks");
   add_value(command, "--block", request.block, "X[,Y[,Z]]",
-            "Threads a block (default: best occupancy)");
+            "Threads a block (default: the launch bounds, or chosen for the kernel)");
   add_value(command, "--cluster", request.cluster, "X[,Y[,Z]]", "Blocks a cluster");
   add_value(command, "--shared", request.shared_bytes, "BYTES", "Dynamic shared memory");
   command.add_flag("--cooperative", request.cooperative, "Let the whole grid synchronize");
@@ -102,9 +102,8 @@ void add_tune_options(CLI::App& command, Request& request) {
       .add_option("--tolerance", request.tolerance,
                   "How far floats may differ, relative to their size")
       ->type_name("NUMBER");
-  command.add_option("--scratch", request.scratch, "Do not compare this buffer")
-      ->type_name("POSITION")
-      ->allow_extra_args(false);
+  add_list(command, "--scratch", request.scratch, "POSITION|VARIABLE",
+           "Do not compare this buffer or variable");
   add_value(command, "--problem", request.problem, "NAME",
             "Store the result under this size (default: that of the buffers and the launch)");
   add_value(command, "--tuning-file", request.tuning_file, "FILE",

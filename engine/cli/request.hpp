@@ -49,7 +49,7 @@ struct Request {
   std::vector<std::string> constraints;
   double budget_seconds = 30;
   std::optional<double> tolerance;
-  std::vector<std::size_t> scratch;
+  std::vector<std::string> scratch;
   std::string problem;
   std::string tuning_file;
   bool retune = false;

@@ -24,6 +24,11 @@ std::multimap<std::size_t, std::string> parse_saves(const Request& request,
   return saves;
 }
 
+bool is_empty(const Launch& launch) {
+  const auto& size = launch.threads.given ? launch.threads : launch.grid;
+  return size.x == 0 || size.y == 0 || size.z == 0;
+}
+
 }  // namespace
 
 RunStep::RunStep(const Request& request) : request_(request) {
@@ -34,7 +39,14 @@ RunStep::RunStep(const Request& request) : request_(request) {
 
 void RunStep::run(const Engine& engine, const Image& image, const Launch& launch,
                   Report& report) const {
+  if (is_empty(launch)) {
+    report.diagnostics.push_back({.severity = Severity::warning,
+                                  .code = "invalid-launch",
+                                  .message = "the launch is empty, so nothing runs",
+                                  .fix = "give each dimension a size of 1 or more"});
+  }
   const auto kernel = choose_kernel(engine.load(image), request_.kernel, specs_);
+  check_thousands(request_, image, kernel.signature().symbol);
   const DeviceArguments arguments(engine, specs_, kernel.signature());
   kernel.launch(launch, arguments.list);
   engine.synchronize();
@@ -43,12 +55,14 @@ void RunStep::run(const Engine& engine, const Image& image, const Launch& launch
       [&](std::size_t position) { return report.json || saves_.contains(position); });
   for (const auto& [position, path] : saves_) {
     const auto array = report.buffers->find(position);
-    if (array == report.buffers->end() || array->second.scalar->dtype.empty()) {
-      fail_file(path,
-                fmt::format("argument {} is a struct or bf16, which .npy cannot hold", position),
-                "use --json");
+    const auto file = array != report.buffers->end() ? to_npy(array->second) : std::nullopt;
+    if (!file) {
+      fail_file(
+          path,
+          fmt::format("argument {} is a struct, bf16 or FP8, which .npy cannot hold", position),
+          "use --json");
     }
-    write_output(path, to_npy(array->second));
+    write_output(path, *file);
   }
 }
 

@@ -9,14 +9,19 @@
 #include <cmath>
 #include <cstring>
 
+#include "cli/failure.hpp"
+#include "types/narrow_float.hpp"
+
 namespace cukiln::cli {
 namespace {
 
-constexpr std::array<ScalarType, 13> scalar_types{{
+constexpr std::array<ScalarType, 15> scalar_types{{
     {"f32", "f4", {TypeKind::floating, 4}},
     {"f64", "f8", {TypeKind::floating, 8}},
     {"f16", "f2", {TypeKind::floating, 2}},
     {"bf16", "", {TypeKind::floating, 2}},
+    {"e4m3", "", {TypeKind::floating, 1}},
+    {"e5m2", "", {TypeKind::floating, 1}},
     {"i8", "i1", {TypeKind::signed_integer, 1}},
     {"i16", "i2", {TypeKind::signed_integer, 2}},
     {"i32", "i4", {TypeKind::signed_integer, 4}},
@@ -26,25 +31,6 @@ constexpr std::array<ScalarType, 13> scalar_types{{
     {"u32", "u4", {TypeKind::unsigned_integer, 4}},
     {"u64", "u8", {TypeKind::unsigned_integer, 8}},
     {"bool", "b1", {TypeKind::boolean, 1}},
-}};
-
-// CUDA's vector types are these names with a count of lanes after them.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 15> lane_types{{
-    {"float", "f32"},
-    {"double", "f64"},
-    {"__half", "f16"},
-    {"__nv_bfloat16", "bf16"},
-    {"char", "i8"},
-    {"short", "i16"},
-    {"int", "i32"},
-    {"long", "i64"},
-    {"longlong", "i64"},
-    {"uchar", "u8"},
-    {"ushort", "u16"},
-    {"uint", "u32"},
-    {"ulong", "u64"},
-    {"ulonglong", "u64"},
-    {"dim", "u32"},
 }};
 
 template <class Predicate>
@@ -61,39 +47,12 @@ std::optional<T> parse_all(std::string_view text, Base... base) {
                                                                   : std::nullopt;
 }
 
-/// A 16-bit binary floating-point format, which not every compiler has a type for.
-struct SmallFloat {
-  int fraction_bits;
+detail::NarrowFloat narrow_float(const ScalarType& scalar) {
+  return detail::NarrowFloat::named(scalar.name).value();
+}
 
-  int bias() const { return (1 << (14 - fraction_bits)) - 1; }
-  int infinity() const { return (2 * bias() + 1) << fraction_bits; }
-
-  /// Rounds to nearest, ties to even. A carry out of the fraction raises the exponent by itself.
-  std::uint64_t encode(double value) const {
-    int bits = infinity() | (std::isnan(value) ? 1 << (fraction_bits - 1) : 0);
-    if (std::isfinite(value)) {
-      const int exponent = std::max(std::ilogb(value), 1 - bias());
-      const auto digits =
-          static_cast<int>(std::nearbyint(std::ldexp(std::abs(value), fraction_bits - exponent)));
-      bits = std::min(((exponent + bias() - 1) << fraction_bits) + digits, infinity());
-    }
-    return bits | (std::signbit(value) ? 0x8000 : 0);
-  }
-
-  double decode(std::uint64_t bits) const {
-    const auto magnitude = static_cast<int>(bits & 0x7FFF);
-    const int exponent = std::max(magnitude >> fraction_bits, 1);
-    const double value = magnitude > infinity() ? NAN
-                         : magnitude == infinity()
-                             ? INFINITY
-                             : std::ldexp(magnitude - ((exponent - 1) << fraction_bits),
-                                          exponent - bias() - fraction_bits);
-    return (bits & 0x8000) != 0 ? -value : value;
-  }
-};
-
-SmallFloat small_float(const ScalarType& scalar) {
-  return {scalar.name == "f16" ? 10 : 7};
+bool is_decimal_digit(char c) {
+  return c >= '0' && c <= '9';
 }
 
 }  // namespace
@@ -103,6 +62,7 @@ std::optional<Number> parse_number(std::string_view text) {
   const bool negative = text.starts_with('-');
   auto digits = text.substr(negative || text.starts_with('+') ? 1 : 0);
   if (digits.starts_with('-')) return std::nullopt;
+  if (digits.size() > 1 && digits[0] == '0' && is_decimal_digit(digits[1])) return std::nullopt;
   const bool hexadecimal = digits.starts_with("0x");
   if (const auto magnitude =
           parse_all<std::uint64_t>(digits.substr(hexadecimal ? 2 : 0), hexadecimal ? 16 : 10)) {
@@ -113,13 +73,32 @@ std::optional<Number> parse_number(std::string_view text) {
   return real ? std::optional<Number>(negative ? -*real : *real) : std::nullopt;
 }
 
+bool has_thousands_form(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  text = text.substr(0, text.find('.'));
+  if (text.size() < 5 || text.size() % 4 == 0 || text[0] == '0') return false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if ((text.size() - i) % 4 == 0 ? text[i] != ',' : !is_decimal_digit(text[i])) return false;
+  }
+  return true;
+}
+
+void refuse_thousands(std::string_view text, std::string_view option) {
+  if (!has_thousands_form(text) || text.find(",0") == std::string_view::npos) return;
+  fail_usage(
+      fmt::format("{}: '{}' is ambiguous, as a comma separates numbers here and not thousands",
+                  option, text),
+      "write each number without commas and without zeros in front");
+}
+
 bool ScalarType::store(Number number, std::byte* to) const {
-  const auto real = std::visit([](auto value) { return static_cast<double>(value); }, number);
+  const auto real = std::visit([](auto value) { return static_cast<long double>(value); }, number) *
+                    (number == Number(std::int64_t{0}) ? -1 : 1);  // Only "-0" is a signed zero.
   std::uint64_t bits = 0;
   if (type.kind == TypeKind::floating) {
-    bits = type.size == 8   ? std::bit_cast<std::uint64_t>(real)
+    bits = type.size == 8   ? std::bit_cast<std::uint64_t>(static_cast<double>(real))
            : type.size == 4 ? std::bit_cast<std::uint32_t>(static_cast<float>(real))
-                            : small_float(*this).encode(real);
+                            : narrow_float(*this).encode(real);
   } else if (const auto* value = std::get_if<std::int64_t>(&number)) {
     bits = static_cast<std::uint64_t>(*value);
     if (*value == 0) number = bits;
@@ -128,8 +107,10 @@ bool ScalarType::store(Number number, std::byte* to) const {
   }
   std::memcpy(to, &bits, type.size);
   const auto stored = load(to);
-  return type.kind == TypeKind::floating ? std::isinf(std::get<double>(stored)) == std::isinf(real)
-                                         : stored == number;
+  if (type.kind != TypeKind::floating) return stored == number;
+  const auto rounded = std::get<double>(stored);
+  return std::isinf(rounded) == std::isinf(real) && std::isnan(rounded) == std::isnan(real) &&
+         (rounded == 0) == (real == 0);
 }
 
 Number ScalarType::load(const std::byte* from) const {
@@ -138,7 +119,7 @@ Number ScalarType::load(const std::byte* from) const {
   if (type.kind == TypeKind::floating) {
     return type.size == 8   ? std::bit_cast<double>(bits)
            : type.size == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
-                            : small_float(*this).decode(bits);
+                            : narrow_float(*this).decode(bits);
   }
   const auto unused = 64 - 8 * type.size;
   const auto extended = static_cast<std::int64_t>(bits << unused) >> unused;
@@ -163,20 +144,21 @@ const ScalarType* scalar_with_dtype(std::string_view dtype) {
       [dtype](const ScalarType& scalar) { return !dtype.empty() && scalar.dtype == dtype; });
 }
 
-const ScalarType* scalar_in(Type type, std::string_view cpp_name) {
-  if (type.kind == TypeKind::integer) type.kind = TypeKind::signed_integer;
-  if (type.kind != TypeKind::structure)
-    return find_scalar([type](const ScalarType& scalar) { return scalar.type == type; });
-  const auto name = cpp_name.substr(0, cpp_name.find_first_of(" *"));
-  for (const auto& [base, scalar] : lane_types) {
-    if (!name.starts_with(base)) continue;
-    const auto lanes = name.substr(base.size());
-    if (lanes.empty() ||
-        (lanes[0] >= '1' && lanes[0] <= '4' && (lanes.size() == 1 || lanes.ends_with('a')))) {
-      return scalar_named(scalar);  // The 'a' is for double4_32a and its like.
-    }
+const ScalarType* scalar_of(const Layout& layout) {
+  using enum Layout::Kind;
+  if (layout.kind == floating) {
+    const auto* scalar = scalar_named(layout.format);
+    return scalar != nullptr && scalar->type == Type{TypeKind::floating, layout.size} ? scalar
+                                                                                      : nullptr;
   }
-  return nullptr;
+  const auto kind =
+      layout.kind == boolean                                      ? TypeKind::boolean
+      : layout.kind == integer || layout.kind == signed_integer   ? TypeKind::signed_integer
+      : layout.kind == unsigned_integer || layout.kind == pointer ? TypeKind::unsigned_integer
+                                                                  : TypeKind::unknown;
+  return find_scalar([&](const ScalarType& scalar) {
+    return scalar.type == Type{kind, layout.size};
+  });
 }
 
 }  // namespace cukiln::cli

@@ -15,8 +15,13 @@ namespace cukiln::cli {
 /// Negative integers are signed and all others unsigned.
 using Number = std::variant<std::int64_t, std::uint64_t, double>;
 
-/// "12", "-0x10", "1e-3", "nan", "true".
+/// "12", "-0x10", "1e-3", "nan", "true". Not "010", which is octal to some, or a part of "1,010".
 std::optional<Number> parse_number(std::string_view text);
+
+/// Whether the text could be one number with commas between its thousands: "65,536".
+bool has_thousands_form(std::string_view text);
+/// Throws if a part of such a text begins with 0, so that it can be no list: "1,024".
+void refuse_thousands(std::string_view text, std::string_view option);
 
 struct ScalarType {
   std::string_view name;   ///< "f32"
@@ -33,7 +38,7 @@ struct ScalarType {
 const ScalarType* scalar_named(std::string_view name);
 const ScalarType* scalar_with_dtype(std::string_view dtype);
 
-/// The type of the numbers in a C++ type: f32 for `float` and `float4`, f16 for `__half`.
-const ScalarType* scalar_in(Type type, std::string_view cpp_name);
+/// Null unless it is a number or a pointer. An integer of either sign counts as signed.
+const ScalarType* scalar_of(const Layout& layout);
 
 }  // namespace cukiln::cli

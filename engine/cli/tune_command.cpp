@@ -25,6 +25,14 @@ Choice parse_choice(const std::string& text) {
     if (text.compare(i, 2, "<<") == 0) depth -= 2;  // A shift.
     if (c != ',' || (depth > 0 && i < text.size())) continue;
     const auto first = std::min(text.find_first_not_of(' ', start), i);
+    if (const auto value = text.substr(first, i - first);
+        value.size() > 1 && value[0] == '0' &&
+        value.find_first_not_of("0123456789") == std::string::npos) {
+      fail_usage(
+          fmt::format("--vary {}: '{}' is ambiguous, as the compiler would take it for octal", text,
+                      value),
+          "write each number without commas and without zeros in front");
+    }
     choice.values.emplace_back(text.substr(first, i - first));
     start = i + 1;
     depth = 0;
@@ -60,7 +68,13 @@ class TuneStep {
     };
     options_.compile = compile_.options();
     options_.tolerance = request.tolerance;
-    options_.scratch = request.scratch;
+    for (const auto& scratch : request.scratch) {
+      if (scratch.find_first_of("+-0123456789") == 0) {
+        options_.scratch.push_back(parse_size(scratch, "--scratch"));
+      } else {
+        options_.scratch_variables.push_back(scratch);
+      }
+    }
     options_.budget_seconds = request.budget_seconds;
     options_.progress = [this](const Trial& trial) { show_progress(trial); };
     options_.problem = request.problem;
@@ -70,8 +84,9 @@ class TuneStep {
 
   void run(Report& report, std::FILE* out) {
     const auto engine = open_engine(request_, report);
-    const auto kernel =
-        choose_kernel(engine.load(first_image(engine)), request_.kernel, run_.specs());
+    const auto first = first_image(engine);
+    const auto kernel = choose_kernel(engine.load(first), request_.kernel, run_.specs());
+    check_thousands(request_, first, kernel.signature().symbol);
     const DeviceArguments arguments(engine, run_.specs(), kernel.signature());
     options_.arguments = arguments.list;
     try {
@@ -115,6 +130,10 @@ class TuneStep {
         try {
           return image.get();
         } catch (const Error& error) {
+          // Code that is compiled already takes no macros: only its launch varies.
+          if (next == 1 && error.code() == "invalid-option" &&
+              !error.diagnostics().front().file.empty())
+            return engine.compile(compile_.source(), compile_.options());
           if (first_failure.empty()) first_failure = error.diagnostics();
         }
       }

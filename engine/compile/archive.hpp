@@ -14,9 +14,12 @@
 #include <type_traits>
 #include <vector>
 
+#include "types/layout_pool.hpp"
+
 /// Values as bytes. A number is its little-endian bytes. A string or a collection is a count of 8
 /// bytes and its elements, and so is an optional value or a pointer. A struct is its fields in
-/// order, as `fields_of` gives them.
+/// order, as `fields_of` gives them. A layout is its place in a table, counted from 1.
+/// Bundles of version 1 are read with this, so the form of the other values must stay.
 namespace cukiln::detail {
 
 static_assert(std::endian::native == std::endian::little && sizeof(std::size_t) == 8);
@@ -62,6 +65,9 @@ auto& fields_of(std::tuple<T...>& tuple) {
 class ArchiveWriter {
  public:
   std::string bytes;
+  LayoutTable layouts;
+
+  void put(const SharedLayout& layout) { put(layout ? layouts.place_of(*layout) + 1 : 0); }
 
   template <class T>
   void put(const T& value) {
@@ -89,6 +95,8 @@ class ArchiveWriter {
 class ArchiveReader {
  public:
   explicit ArchiveReader(std::string_view bytes) : rest_(bytes) {}
+
+  std::vector<SharedLayout> layouts;
 
   bool is_done() const { return rest_.empty(); }
 
@@ -120,6 +128,11 @@ class ArchiveReader {
   template <class T>
   void fill(std::shared_ptr<const T>& value) {
     if (get<std::size_t>() != 0) value = std::make_shared<const T>(get<T>());
+  }
+  void fill(SharedLayout& layout) {
+    const auto place = get<std::size_t>();
+    if (place > layouts.size()) throw MalformedArchive{};
+    if (place > 0) layout = layouts[place - 1];
   }
   void fill(bool& value) { value = take(1)[0] != 0; }
   void fill(std::string& value) { value = take(get<std::size_t>()); }

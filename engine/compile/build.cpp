@@ -4,6 +4,7 @@
 #include <array>
 
 #include "compile/input.hpp"
+#include "compile/source_defaults.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -66,7 +67,9 @@ BuildResult build(const BuildRequest& request, Tools& tools, Precompiler& nvrtc)
   } catch (const Error& error) {
     result = BuildResult::of(error);
   }
-  note_raw_options(request.options, dependencies);
+  note_raw_options(with_defaults_of(request.source, request.options, {}), dependencies);
+  for (const auto& unit : request.options.link)
+    note_raw_options(with_defaults_of(unit, {}, {}), dependencies);
   if (const auto* toolkit = tools.loaded()) {
     for (const auto& [path, stamp] : toolkit->fingerprint()) dependencies.note_stamp(path, stamp);
     if (!was_loaded) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "compile/source_defaults.hpp"
 #include "compile/source_editor.hpp"
 #include "compile/tool_options.hpp"
 #include "diagnostics/report.hpp"
@@ -76,7 +77,7 @@ void adopt_carried_headers(const Source& source, Options& options) {
   };
   // A header that is not in memory may include any of them.
   if (options.find_header || !include_directories_of(options).empty() ||
-      !pre_includes_of(options).empty() || !source.path().empty())
+      !pre_includes_of(with_defaults_of(source, options, {})).empty() || !source.path().empty())
     adopt_all();
   for (std::size_t i = 0; i < pending.size() && !offered.empty(); ++i) {
     const auto names = included_file_names(pending[i].content());

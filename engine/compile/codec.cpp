@@ -10,13 +10,11 @@
     return std::tie(__VA_ARGS__);      \
   }
 
-// Bundles hold an ImageData. A change to what it stores needs a new version in cache/bundle.cpp,
-// and a reader for the old one.
 namespace cukiln {
 
 CUKILN_FIELDS(Diagnostic, severity, code, message, file, line, column, notes, fix, source_line)
 CUKILN_FIELDS(Type, kind, size)
-CUKILN_FIELDS(Parameter, type_name, type, pointee, read_only, texture)
+CUKILN_FIELDS(Parameter, type_name, type, pointee, read_only, texture, layout)
 CUKILN_FIELDS(Signature, name, symbol, parameters)
 CUKILN_FIELDS(StageTime, stage, milliseconds)
 CUKILN_FIELDS(Define, name, replacement)
@@ -33,15 +31,17 @@ CUKILN_FIELDS(Omission, what, site)
 CUKILN_FIELDS(CheckedCode, units, twins, variables, omissions)
 }  // namespace ptx
 
+CUKILN_FIELDS(SourceDefaults, defines, nvrtc_options)
 CUKILN_FIELDS(Version, major, minor)
 CUKILN_FIELDS(Architecture, number, variant)
 CUKILN_FIELDS(KernelUsage, registers, shared_bytes, local_bytes, max_threads)
-CUKILN_FIELDS(ImageKernel, signature, spill_bytes, required_block, usage)
+CUKILN_FIELDS(ImageKernel, signature, spill_bytes, required_block, usage, block_use)
 CUKILN_FIELDS(Initializer, digest, has_addresses)
-CUKILN_FIELDS(ImageVariable, name, symbol, size, scalar, initializer)
+CUKILN_FIELDS(ImageVariable, name, symbol, size, layout, initializer, writers)
 CUKILN_FIELDS(KernelNames, symbols, refusals, templates)
 CUKILN_FIELDS(ImageData, name, architecture, toolkit, cubin, ptx, ptx_names, ptx_sources, checked,
-              device_runtime, kernels, variables, names, warnings, log, times, checks)
+              device_runtime, kernels, variables, names, warnings, log, times, checks,
+              assembler_options)
 CUKILN_FIELDS(Target, architecture, ptx_only, warning)
 CUKILN_FIELDS(Destination, architecture, named, emulated, facts)
 CUKILN_FIELDS(SearchPlaces, roots, use_loader)
@@ -55,12 +55,17 @@ CUKILN_FIELDS(WorkReport, result, had_heavy_headers, precompiled)
 
 template <>
 struct StandIn<Source> {
-  static std::array<std::string, 3> take(const Source& source) {
-    return {source.name(), source.path(), source.content()};
+  using Parts =
+      std::tuple<std::string, std::string, std::string, std::shared_ptr<const SourceDefaults>>;
+
+  static Parts take(const Source& source) {
+    return {source.name(), source.path(), source.content(), source.defaults_};
   }
-  static Source make(std::array<std::string, 3> parts) {
-    Source source(std::move(parts[0]), std::move(parts[2]));
-    source.path_ = std::move(parts[1]);
+  static Source make(Parts parts) {
+    auto& [name, path, content, defaults] = parts;
+    Source source(std::move(name), std::move(content));
+    source.path_ = std::move(path);
+    source.defaults_ = std::move(defaults);
     return source;
   }
 };
@@ -83,6 +88,9 @@ template <class T>
 std::string encode(const T& value) {
   ArchiveWriter writer;
   writer.put(value);
+  ArchiveWriter table;
+  table.put(writer.layouts.records());
+  writer.bytes.insert(0, table.bytes);
   return std::move(writer.bytes);
 }
 
@@ -90,6 +98,9 @@ template <class T>
 std::optional<T> decode(std::string_view bytes) {
   try {
     ArchiveReader reader(bytes);
+    auto layouts = layouts_of(reader.get<std::vector<LayoutRecord>>());
+    if (!layouts) return std::nullopt;
+    reader.layouts = std::move(*layouts);
     auto value = reader.get<T>();
     if (reader.is_done()) return value;
     return std::nullopt;
@@ -107,7 +118,6 @@ CUKILN_CODEC(BuildResult)
 CUKILN_CODEC(ToolSettings)
 CUKILN_CODEC(WorkOrder)
 CUKILN_CODEC(WorkReport)
-CUKILN_CODEC(std::vector<ImageData>)
 
 #undef CUKILN_CODEC
 

@@ -7,7 +7,7 @@
 
 #include "compile/request.hpp"
 
-/// The bytes that pass to and from workers, and that the cache and bundles store.
+/// The bytes that pass to and from workers, and that the cache stores.
 namespace cukiln::detail {
 
 /// For the types that codec.cpp lists. Of `find_header`, only its presence is kept.

@@ -17,7 +17,8 @@ constexpr unsigned stt_cuda_object = 13;
 constexpr unsigned sto_entry = 0x10;
 constexpr unsigned sto_space_mask = 0xE0, sto_shared = 0x40, sto_constant = 0x80;
 constexpr unsigned attribute_parameter = 0x17, attribute_large_parameter = 0x45;
-constexpr unsigned attribute_max_threads = 0x5, attribute_stack = 0x12, attribute_registers = 0x2F;
+constexpr unsigned attribute_max_threads = 0x5, attribute_required_threads = 0x10;
+constexpr unsigned attribute_stack = 0x12, attribute_registers = 0x2F;
 constexpr unsigned compat_architecture_specific = 9;
 
 /// Relocatable cubins give uninitialized global, local and shared memory types of their own.
@@ -54,6 +55,15 @@ class ElfFile {
 
   CubinInfo info() const { return {architecture(), header_.e_type == ET_REL, symbols()}; }
 
+  std::vector<CubinSection> sections() const {
+    std::vector<CubinSection> result;
+    for (const auto& [name, data] : by_name_) {
+      const auto offset = static_cast<std::size_t>(data.bytes().data() - file_.bytes().data());
+      if (data.size() > 0) result.push_back({std::string(name), offset, data.size()});
+    }
+    return result;
+  }
+
   std::map<std::string, KernelUsage> usage() const {
     std::map<std::string, KernelUsage> result;
     for_each_attribute(content(".nv.info"), [&](const Attribute& attribute,
@@ -70,7 +80,8 @@ class ElfFile {
     for (auto& [name, entry] : result) {
       if (const auto shared = sizes_.find(".nv.shared." + name); shared != sizes_.end())
         entry.shared_bytes = shared->second - std::min(shared->second, reserved);
-      entry.max_threads = launch_bounds(name);
+      const auto [x, y, z] = block_attribute(name, attribute_max_threads);
+      entry.max_threads = static_cast<int>(x * y * z);
     }
     return result;
   }
@@ -181,21 +192,22 @@ class ElfFile {
     for (const auto& [position, size] : sizes) {
       if (position != result.size())
         file_.reject("is corrupt: a kernel's parameter list has a gap");
-      result.push_back(
-          {.type_name = fmt::format(".b8[{}]", size), .type = {TypeKind::unknown, size}});
+      result.push_back({.type_name = fmt::format(".b8[{}]", size),
+                        .type = {TypeKind::unknown, size},
+                        .layout = layout_of_bytes(size)});
     }
     return result;
   }
 
-  int launch_bounds(const std::string& kernel) const {
-    std::uint32_t threads = 0;
-    for_each_attribute(
-        content(".nv.info." + kernel), [&](const Attribute& attribute, const ByteReader& data) {
-          if (attribute.id != attribute_max_threads) return;
-          const auto [x, y, z] = data.read<std::array<std::uint32_t, 3>>(0, "an attribute");
-          threads = x * y * z;
-        });
-    return static_cast<int>(threads);
+  /// Zeros if the kernel has none.
+  std::array<std::uint32_t, 3> block_attribute(const std::string& kernel, unsigned id) const {
+    std::array<std::uint32_t, 3> block{};
+    for_each_attribute(content(".nv.info." + kernel),
+                       [&](const Attribute& attribute, const ByteReader& data) {
+                         if (attribute.id == id)
+                           block = data.read<decltype(block)>(0, "an attribute");
+                       });
+    return block;
   }
 
   Initializer initializer(const Elf64_Sym& entry) const {
@@ -220,11 +232,13 @@ class ElfFile {
       const auto space = entry.st_other & sto_space_mask;
       symbol.kind = Symbol::Kind::variable;
       symbol.size = entry.st_size;
+      symbol.layout = layout_of_bytes(entry.st_size);
       symbol.initializer = initializer(entry);
       symbol.space = space == sto_shared ? ".shared" : space == sto_constant ? ".const" : ".global";
     } else if ((entry.st_other & sto_entry) != 0) {
       symbol.kind = Symbol::Kind::kernel;
       symbol.parameters = parameters(symbol.name);
+      symbol.required_block = block_attribute(symbol.name, attribute_required_threads);
     }
     return symbol;
   }
@@ -263,6 +277,10 @@ CubinInfo inspect_cubin(const std::string& file, std::string_view bytes) {
 
 std::map<std::string, KernelUsage> kernel_usage(const std::string& file, std::string_view bytes) {
   return ElfFile(ByteReader(file, "cubin", bytes)).usage();
+}
+
+std::vector<CubinSection> sections_of(const std::string& file, std::string_view bytes) {
+  return ElfFile(ByteReader(file, "cubin", bytes)).sections();
 }
 
 Diagnostic cubin_mismatch(const std::string& file, Architecture built_for, Architecture target) {

@@ -34,6 +34,15 @@ CubinInfo inspect_cubin(const std::string& file, std::string_view bytes);
 /// By symbol.
 std::map<std::string, KernelUsage> kernel_usage(const std::string& file, std::string_view bytes);
 
+struct CubinSection {
+  std::string name;
+  std::size_t offset;
+  std::size_t size;
+};
+
+/// Those that have bytes in the file.
+std::vector<CubinSection> sections_of(const std::string& file, std::string_view bytes);
+
 /// The error for machine code that does not run on `target`.
 Diagnostic cubin_mismatch(const std::string& file, Architecture built_for, Architecture target);
 

@@ -6,23 +6,19 @@
 #include "compile/explain/front_end.hpp"
 #include "compile/explain/kernel_calls.hpp"
 #include "compile/explain/nvrtc_output.hpp"
+#include "compile/local_statics.hpp"
 #include "compile/nvrtc.hpp"
 #include "compile/resolve.hpp"
 #include "compile/signatures.hpp"
 #include "compile/source/device_macros.hpp"
 #include "compile/source/launches.hpp"
 #include "compile/unit.hpp"
+#include "compile/unit_types.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
 
 namespace cukiln::detail {
 namespace {
-
-/// Whether a name can stand in a name expression without reaching beyond it.
-bool is_expression(std::string_view name) {
-  return !name.starts_with("_Z") && name.find_first_of(";#\"\\") == std::string_view::npos &&
-         !contains(name, "/*") && !contains(name, "//");
-}
 
 bool asks_for_linking(const LogMessage& error) {
   const auto symbol = unresolved_function_of(error);
@@ -53,6 +49,10 @@ class CudaCompile {
     unit_.architecture = settings.architecture;
     unit_.names.templates = adapter_.program().outline().templates;
   }
+
+  CudaCompile(const CudaCompile&) = delete;
+  CudaCompile& operator=(const CudaCompile&) = delete;
+  ~CudaCompile() { bench_.nvrtc.forget_early_run(); }
 
   Unit run() && {
     const auto& outline = adapter_.program().outline();
@@ -90,7 +90,7 @@ class CudaCompile {
     unit_.log = std::move(output.log);
     read_symbols();
     read_answers(output);
-    probe_remaining_kernels();
+    read_types();
     if (lto) {
       settings_.lto = true;
       output = compile();
@@ -102,14 +102,15 @@ class CudaCompile {
 
  private:
   void request(const std::string& name) {
-    if (!is_expression(name)) return;
+    if (!is_name_expression(name)) return;
     const auto address = address_expression(name);
     for (const auto& expression : {address, probe_expression(address)}) {
       if (requested_.insert(expression).second) requests_.push_back({name, expression});
     }
   }
 
-  NvrtcInput input_for(const CodeSettings& settings, std::optional<Spot> stray) {
+  NvrtcInput input_for(const CodeSettings& settings, std::optional<Spot> stray,
+                       bool needs_probe = false) {
     auto input = adapter_.input(stray);
     curand_.add_to(input.texts, !settings.lto);
     for (auto& argument : nvrtc_arguments(options_, settings, bench_.toolkit))
@@ -119,7 +120,7 @@ class CudaCompile {
       input.arguments.insert(input.arguments.begin(), "--pre-include=" + header->name);
       input.texts.push_back(std::move(*header));
     }
-    if (!requests_.empty()) {
+    if (needs_probe || !requests_.empty()) {
       input.texts.push_back(probe_header());
       input.arguments.push_back("--pre-include=" + input.texts.back().name);
     }
@@ -127,12 +128,19 @@ class CudaCompile {
     return input;
   }
 
+  std::optional<int> last_precompiled_line() const {
+    if (asks_for_precompiled_headers(options_)) return std::nullopt;
+    return last_library_include(adapter_.program());
+  }
+
+  NvrtcOutput run_nvrtc(const NvrtcInput& input) {
+    return bench_.nvrtc.run(bench_.toolkit, input, last_precompiled_line(), bench_.dependencies);
+  }
+
   NvrtcOutput compile_once() {
-    const auto last_line = asks_for_precompiled_headers(options_)
-                               ? std::nullopt
-                               : std::optional(last_library_include(adapter_.program()));
-    auto output =
-        bench_.nvrtc.run(bench_.toolkit, input_for(settings_, {}), last_line, bench_.dependencies);
+    if (!settings_.lto && likely_needs_debug_types(adapter_.program(), settings_.is_linked))
+      bench_.nvrtc.run_early(bench_.toolkit, input_for_types({}), last_precompiled_line());
+    auto output = run_nvrtc(input_for(settings_, {}));
     const bool is_whole =
         output.status != 0 || settings_.lto || curand_.fill_tables(output, settings_.relocatable);
     return is_whole ? output : compile_once();
@@ -206,15 +214,54 @@ class CudaCompile {
     }
   }
 
-  /// Kernels from macros and headers, and overloads, are only known once the source has compiled.
-  void probe_remaining_kernels() {
-    const auto before = requests_.size();
-    for (const auto& symbol : unit_.symbols) {
-      if (symbol.kind != Symbol::Kind::kernel || !symbol.defined || needs_no_probe(symbol))
-        continue;
-      if (const auto name = demangle(symbol.name); !unit_.probed.contains(name)) request(name);
+  void read_types() {
+    name_local_static_types(adapter_.program(), unit_);
+    if (!needs_debug_types(unit_, settings_.is_linked)) return;
+    std::set<std::string> namespaces;
+    for (const auto& file : adapter_.program().files())
+      namespaces.insert(file.outline.namespaces.begin(), file.outline.namespaces.end());
+    auto probes = declaration_probes(unit_, namespaces);
+    const auto output = compile_for_types(probes);
+    const auto types = ptx::read_debug_types(output.ptx);
+    if (!types) {
+      const auto errors = errors_in(output.log);
+      throw Error({.code = code::compile_error,
+                   .message = "the compiler does not give the layouts of this source's types",
+                   .file = unit_.origin.name,
+                   .notes = {errors.empty() ? "its debugging information cannot be read"
+                                            : "under -G it says: " + errors.front().text},
+                   .fix = "make the source compile with -G too, or use another toolkit"},
+                  output.log);
     }
-    if (requests_.size() > before) read_answers(compile());
+    std::map<std::string, std::string> declared;
+    for (const auto& [symbol, expression] : probes) {
+      if (const auto probe = output.symbols.find(expression); probe != output.symbols.end())
+        declared.emplace(symbol, probe->second);
+    }
+    adopt_debug_types(*types, declared, unit_);
+  }
+
+  NvrtcInput input_for_types(const std::vector<DeclarationProbe>& probes) {
+    auto settings = settings_;
+    settings.ptx_only = true;
+    auto input = input_for(settings, {}, !probes.empty());
+    ask_for_debug_types(input);
+    for (const auto& probe : probes) input.name_expressions.push_back(probe.expression);
+    return input;
+  }
+
+  /// Withdraws the probes that name nothing.
+  NvrtcOutput compile_for_types(std::vector<DeclarationProbe>& probes) {
+    for (;;) {
+      auto output = run_nvrtc(input_for_types(probes));
+      if (output.status == 0 || probes.empty()) return output;
+      for (const auto& error : errors_in(output.log)) {
+        const auto index = static_cast<std::size_t>(error.line - 2) - requests_.size();
+        if (is_in_name_expression(error) && index < probes.size()) probes[index].symbol.clear();
+      }
+      if (std::erase_if(probes, [](const auto& probe) { return probe.symbol.empty(); }) == 0)
+        probes.clear();
+    }
   }
 
   const Options& options_;

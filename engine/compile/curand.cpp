@@ -1,7 +1,6 @@
 #include "compile/curand.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "diagnostics/names.hpp"
@@ -10,31 +9,32 @@
 namespace cukiln::detail {
 namespace {
 
-/// An unmangled name does not say which generator is meant, so it gets cuRAND's default.
-constexpr std::array<std::string_view, 16> default_overloads{
-    "curand_init(unsigned long long, unsigned long long, unsigned long long, curandState*)",
-    "curand(curandState*)",
-    "curand_uniform(curandState*)",
-    "curand_uniform_double(curandState*)",
-    "curand_normal(curandState*)",
-    "curand_normal_double(curandState*)",
-    "curand_normal2(curandState*)",
-    "curand_normal2_double(curandState*)",
-    "curand_log_normal(curandState*, float, float)",
-    "curand_log_normal_double(curandState*, double, double)",
-    "curand_log_normal2(curandState*, float, float)",
-    "curand_log_normal2_double(curandState*, double, double)",
-    "curand_poisson(curandState*, double)",
-    "curand_discrete(curandState*, curandDiscreteDistribution_t)",
-    "skipahead(unsigned long long, curandState*)",
-    "skipahead_sequence(unsigned long long, curandState*)",
-};
-
 struct Wrapper {
   const Undefined* needed;
   std::string name;
   std::vector<std::string> parameters;
 };
+
+/// A name with C linkage is the same for all generators, so only the declaration's types can tell.
+std::vector<std::string> declared_parameters(const Undefined& needed, const std::string& name) {
+  std::vector<std::string> names;
+  bool names_generator = false;
+  for (const auto& layout : needed.declaration->type.value_or(FunctionType{}).parameters) {
+    names.push_back(layout->name);
+    names_generator |= layout->name.starts_with("curandState") && layout->element != nullptr;
+  }
+  if (names_generator || needed.kernel == nullptr) return names;
+  const auto& origin = needed.unit->origin;
+  fail(at(
+      origin.place(origin.sources ? needed.use : needed.declaration->position),
+      {.code = code::symbol_mismatch,
+       .message = fmt::format(
+           "'{}' has C linkage, and its declaration does not tell which generator is meant", name),
+       .fix = origin.sources ? "declare its state as cuRAND does, such as curandStateXORWOW* or "
+                               "curandStatePhilox4_32_10*"
+                             : "use its C++ symbol, which for XORWOW's curand_uniform is "
+                               "_Z14curand_uniformP17curandStateXORWOW"}));
+}
 
 std::optional<Wrapper> wrapper_for(const Undefined& needed) {
   if (needed.declaration->kind != Symbol::Kind::function) return std::nullopt;
@@ -44,10 +44,7 @@ std::optional<Wrapper> wrapper_for(const Undefined& needed) {
   if (name != "curand" && name != "curand4" && !name.starts_with("curand_") &&
       !name.starts_with("skipahead"))
     return std::nullopt;
-  for (const auto declaration : default_overloads) {
-    if (!function.parameters && declaration.starts_with(name + "("))
-      function = split_function(declaration);
-  }
+  if (!function.parameters) function.parameters = declared_parameters(needed, name);
   // What goes into the source must be plain words and types.
   const auto is_plain = [](std::string_view text, std::string_view also) {
     return std::all_of(text.begin(), text.end(), [also](char c) {
@@ -86,22 +83,26 @@ Source renaming_header(const std::vector<Wrapper>& wrappers) {
   return {"cukiln_curand.cuh", text};
 }
 
-Diagnostic assumed_generator(const Wrapper& wrapper) {
-  const auto& origin = wrapper.needed->unit->origin;
-  return at(
-      origin.place(origin.sources ? wrapper.needed->use : wrapper.needed->declaration->position),
-      {.severity = Severity::warning,
-       .code = code::symbol_mismatch,
-       .message = fmt::format("'{}' has C linkage, which does not name a generator: it gets XORWOW",
-                              wrapper.name),
-       .fix = "declare it without extern \"C\" to choose the generator by its state's type"});
+/// A state that is declared by hand need only have the right size.
+void forget_members_of_states(Unit& unit) {
+  const LayoutPool pool;
+  for (auto& symbol : unit.symbols) {
+    if (!symbol.type) continue;
+    for (auto& parameter : symbol.type->parameters) {
+      const auto* state = parameter->element;
+      if (state == nullptr || state->kind != Layout::Kind::structure) continue;
+      parameter = pool.share(
+          pool.pointer_to(pool.add({Layout::Kind::opaque, state->name, state->size}), false));
+    }
+  }
 }
 
 }  // namespace
 
 std::optional<Unit> build_curand_unit(const std::vector<Undefined>& undefined,
-                                      const Options& options, const CodeSettings& settings,
+                                      const Options& options, CodeSettings settings,
                                       const Workbench& bench) {
+  settings.is_linked = true;
   std::vector<Wrapper> wrappers;
   std::set<std::string> symbols;
   for (const auto& needed : undefined) {
@@ -119,10 +120,7 @@ std::optional<Unit> build_curand_unit(const std::vector<Undefined>& undefined,
                                settings, bench);
       unit.warnings.clear();  // About code that the user did not write.
       if (const auto mismatch = bench.toolkit.header_mismatch()) unit.warnings.push_back(*mismatch);
-      for (const auto& wrapper : wrappers) {
-        if (wrapper.needed->declaration->name == wrapper.name)
-          unit.warnings.push_back(assumed_generator(wrapper));
-      }
+      forget_members_of_states(unit);
       return unit;
     } catch (const Error& error) {
       // A function that cuRAND does not have stays undefined, and is reported like any other.

@@ -13,7 +13,7 @@ namespace cukiln::detail {
 /// cuRAND has no device library: its functions are static and inline. So each wanted symbol gets a
 /// wrapper around the header's function. All 163 would take 16 s, and a few take one.
 std::optional<Unit> build_curand_unit(const std::vector<Undefined>& undefined,
-                                      const Options& options, const CodeSettings& settings,
+                                      const Options& options, CodeSettings settings,
                                       const Workbench& bench);
 
 }  // namespace cukiln::detail

@@ -1,5 +1,7 @@
 #include "compile/dependencies.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "cukiln/diagnostic.hpp"
@@ -13,6 +15,20 @@ constexpr auto regular_file = "file";
 
 std::string digest_if(const std::optional<std::string>& text) {
   return text ? digest_of(*text) : "";
+}
+
+/// Unlike a stamp, it changes with every write, and differs between machines.
+std::string status_text(const std::string& path) {
+  const auto status = status_of(path).value_or(FileStatus{});
+  return fmt::format(" {} {} {}", status.size, status.modified.time_since_epoch().count(),
+                     status.changed.time_since_epoch().count());
+}
+
+bool still_holds(Dependencies::Look look, const std::string& subject, const std::string& answer) {
+  if (look != Dependencies::Look::installed)
+    return Dependencies::answer_to(look, subject) == answer;
+  return answer.ends_with(status_text(subject)) ||
+         Dependencies::answer_to(look, subject) == answer.substr(0, digest_size);
 }
 
 }  // namespace
@@ -78,6 +94,13 @@ void Dependencies::note_stamp(const std::string& path, const std::string& stamp)
   note(Look::stamp, path, stamp);
 }
 
+std::string Dependencies::read_installed(const std::string& path) {
+  const auto status = status_text(path);
+  auto content = detail::read_file(path);
+  note(Look::installed, path, digest_of(content) + status);
+  return content;
+}
+
 void Dependencies::note_callback(const std::string& name, const std::optional<std::string>& text) {
   note(Look::callback, name, digest_if(text));
 }
@@ -98,7 +121,7 @@ void Dependencies::require_unchanged_since(std::chrono::system_clock::time_point
     if (look == Look::callback || look == Look::device) continue;
     const auto status = status_of(subject);
     // A file that was edited and put back has the same content, but a later time of change.
-    if (answer != answer_to(look, subject) ||
+    if (!still_holds(look, subject, answer) ||
         (look != Look::stamp && status && status->is_regular && status->changed >= start))
       return forbid_reuse(subject + " changed during the compile");
   }
@@ -109,7 +132,7 @@ bool Dependencies::hold(const FindHeader& find_header, const DeviceFacts& facts)
            const auto& [look, subject] = entry.first;
            if (look == Look::device)
              return facts.contains(subject) && facts.at(subject) == entry.second;
-           if (look != Look::callback) return answer_to(look, subject) == entry.second;
+           if (look != Look::callback) return still_holds(look, subject, entry.second);
            return find_header && digest_if(find_header(subject)) == entry.second;
          });
 }

@@ -20,7 +20,15 @@ using FindHeader = decltype(Options::find_header);
 class Dependencies {
  public:
   /// The cheapest first.
-  enum class Look : std::uint8_t { device, stamp, presence, location, content, callback };
+  enum class Look : std::uint8_t {
+    device,
+    stamp,
+    installed,
+    presence,
+    location,
+    content,
+    callback
+  };
   using Answers = std::map<std::pair<Look, std::string>, std::string>;
 
   /// For a look at a file.
@@ -39,6 +47,9 @@ class Dependencies {
   void note_content(const std::string& path) { ask(Look::content, path); }
   /// For a file that only an installer changes.
   void note_stamp(const std::string& path, const std::string& stamp);
+  /// For a header among the toolkit's. It counts by its content, which is read again only if the
+  /// file's status has changed. Returns the content.
+  std::string read_installed(const std::string& path);
   void note_callback(const std::string& name, const std::optional<std::string>& text);
   void note_device(const std::string& macro, const std::string& value) {
     note(Look::device, macro, value);

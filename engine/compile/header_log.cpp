@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
+#include "compile/archive.hpp"
+#include "compile/raw_options.hpp"
 #include "compile/source/library_tables.hpp"
 #include "compile/source/volatility.hpp"
 #include "platform/files.hpp"
@@ -12,6 +15,10 @@ namespace {
 
 constexpr std::size_t heavy_bytes = std::size_t{128} << 10;
 constexpr std::size_t longest_listing = std::size_t{64} << 20;
+
+/// The status, the log, the PTX, the symbols and the listing.
+using EarlyResult =
+    std::tuple<int, std::string, std::string, std::map<std::string, std::string>, std::string>;
 
 /// The names under which `includer` can have asked for the file at `path`: the ends of the path
 /// that it spells out or, if a macro made the name, all of them.
@@ -35,9 +42,12 @@ class ListingReader {
         dependencies_(dependencies) {
     for (const auto& text : input.texts) in_memory_.emplace(text.name, &text.text);
     for (const auto& directory : toolkit_directories) {
-      if (holds_host_library(directory)) continue;
-      toolkit_alone_.push_back(directory);
-      std::erase(user_directories_, directory);
+      if (!holds_host_library(directory)) std::erase(user_directories_, directory);
+    }
+    for (const auto& macro : values_of(input.arguments, {"--define-macro", "-D"})) {
+      auto text = "#define " + macro;
+      if (const auto equals = text.find('='); equals != std::string::npos) text[equals] = ' ';
+      note_tests({"the option -D" + macro, Home::memory, text});
     }
     chain_.push_back(&visit(input.texts.front().name));
   }
@@ -50,6 +60,13 @@ class ListingReader {
       const auto& header = visit(std::string(line.substr(depth)));
       if (links_.emplace(chain_.back(), &header).second) note_rivals(*chain_.back(), header);
       chain_.push_back(&header);
+    }
+    // A test may be in a macro, and then looks beside whichever file uses that.
+    for (const auto& name : tested_by_user_) {
+      for (const auto& [path, header] : headers_) {
+        if (header.home == Home::user || header.home == Home::memory)
+          dependencies_.has_header(places_for(header).back(), name);
+      }
     }
     result_.heavy = bytes_on_disk_ >= heavy_bytes;
     return std::move(result_);
@@ -92,11 +109,8 @@ class ListingReader {
       header.home = Home::nvrtc;
     } else if (is_under(toolkit_directories_, path)) {
       header.home = Home::toolkit;
-      // Where the toolkit shares /usr/include, its fingerprint does not stand for the rest.
-      if (!is_under(toolkit_alone_, path)) dependencies_.note_stamp(path, stamp_of(path));
-      if (!user_directories_.empty()) header.text = read_file(path);
-      if (bytes_on_disk_ < heavy_bytes)
-        bytes_on_disk_ += status_of(path).value_or(FileStatus{}).size;
+      header.text = dependencies_.read_installed(path);
+      bytes_on_disk_ += header.text.size();
     } else {
       header.text = dependencies_.read_file(dependencies_.locate(path));
       bytes_on_disk_ += header.text.size();
@@ -115,14 +129,14 @@ class ListingReader {
 
   void note_tests(const Header& header) {
     const auto volatility = volatility_of(header.text);
-    auto places = places_for(header);
-    if (header.home != Home::toolkit) {
-      places.insert(places.end(), toolkit_directories_.begin(), toolkit_directories_.end());
-      if (!volatility.cause.empty())
-        dependencies_.forbid_reuse(fmt::format("{} {}", header.path, volatility.cause));
-    }
+    // NVIDIA's own headers pass names to __has_include through macros, for packages of the host.
+    if (!volatility.cause.empty() && (header.home != Home::toolkit || volatility.reads_clock))
+      dependencies_.forbid_reuse(fmt::format("{} {}", header.path, volatility.cause));
     for (const auto& name : volatility.tested_headers) {
-      for (const auto& place : places) dependencies_.has_header(place, name);
+      for (const auto* places : {&std::as_const(user_directories_), &toolkit_directories_}) {
+        for (const auto& place : *places) dependencies_.has_header(place, name);
+      }
+      if (header.home != Home::toolkit) tested_by_user_.insert(name);
     }
   }
 
@@ -136,9 +150,7 @@ class ListingReader {
       }
       return;
     }
-    // Other packages put their headers among the toolkit's.
-    if (header.home == Home::toolkit && includer.home != Home::toolkit)
-      dependencies_.note_stamp(header.path, stamp_of(header.path));
+    if (header.home == Home::toolkit) note_rivals_in_toolkit(header.path);
     const auto places = places_for(includer);
     if (places.empty()) return;
     for (const auto& name : names_for(header.path, includer.text)) {
@@ -146,8 +158,19 @@ class ListingReader {
     }
   }
 
+  /// Other packages put their headers among the toolkit's, and so may one in an earlier directory.
+  void note_rivals_in_toolkit(const std::string& path) {
+    const auto& all = toolkit_directories_;
+    const auto own = std::find_if(all.rbegin(), all.rend(), [&path](const std::string& directory) {
+      return path.starts_with(directory + "/");
+    });
+    for (auto earlier = own; earlier != all.rend(); ++earlier) {
+      if (earlier != own) dependencies_.has_header(*earlier, path.substr(own->size() + 1));
+    }
+  }
+
   const std::vector<std::string>& toolkit_directories_;
-  std::vector<std::string> toolkit_alone_;
+  std::set<std::string> tested_by_user_;
   std::vector<std::string> user_directories_;
   Dependencies& dependencies_;
   std::map<std::string, const std::string*> in_memory_;
@@ -168,7 +191,8 @@ HeadersRead note_headers(std::string_view listing, const NvrtcInput& input,
   return ListingReader(input, toolkit_directories, dependencies).read(listing);
 }
 
-NvrtcOutput HeaderLog::run(const Toolkit& toolkit, NvrtcInput input, Dependencies& dependencies) {
+std::pair<NvrtcOutput, std::string> HeaderLog::run_and_list(const Toolkit& toolkit,
+                                                            NvrtcInput input) const {
   const bool lists =
       file_size_limit() >= longest_listing && listing_.clear() && is_file(listing_.path());
   if (lists) {  // These options are not documented.
@@ -180,9 +204,34 @@ NvrtcOutput HeaderLog::run(const Toolkit& toolkit, NvrtcInput input, Dependencie
     input.arguments.resize(input.arguments.size() - 2);
     output = run_nvrtc(toolkit, input);
   }
-  last_ = note_headers(listing_.read(0, listing_.size()), input, toolkit.headers().directories,
-                       dependencies);
-  return output;
+  return {std::move(output), listing_.read(0, listing_.size())};
+}
+
+NvrtcOutput HeaderLog::run(const Toolkit& toolkit, const NvrtcInput& input,
+                           Dependencies& dependencies) {
+  auto early = early_result_for(input);
+  auto [output, listing] = early ? std::move(*early) : run_and_list(toolkit, input);
+  last_ = note_headers(listing, input, toolkit.headers().directories, dependencies);
+  return std::move(output);
+}
+
+void HeaderLog::run_early(const Toolkit& toolkit, NvrtcInput input) {
+  early_input_ = std::move(input);
+  early_run_.emplace([&] {
+    const auto [output, listing] = HeaderLog().run_and_list(toolkit, early_input_);
+    ArchiveWriter writer;
+    writer.put(EarlyResult{output.status, output.log, output.ptx, output.symbols, listing});
+    return writer.bytes;
+  });
+}
+
+std::optional<std::pair<NvrtcOutput, std::string>> HeaderLog::early_result_for(
+    const NvrtcInput& input) {
+  const auto bytes = early_run_ && input == early_input_ ? early_run_->finish() : std::nullopt;
+  if (!bytes) return std::nullopt;
+  auto [status, log, ptx, symbols, listing] = ArchiveReader(*bytes).get<EarlyResult>();
+  return std::pair(NvrtcOutput{.status = status, .log = log, .ptx = ptx, .symbols = symbols},
+                   listing);
 }
 
 }  // namespace cukiln::detail

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <set>
 #include <string>
 
 #include "compile/dependencies.hpp"
 #include "compile/nvrtc.hpp"
 #include "platform/descriptor.hpp"
+#include "platform/forked_task.hpp"
 
 namespace cukiln::detail {
 
@@ -21,10 +23,21 @@ class HeaderLog {
  public:
   /// Notes each of the user's headers in `dependencies`, and each place where a new file would
   /// shadow a header or answer a __has_include.
-  NvrtcOutput run(const Toolkit& toolkit, NvrtcInput input, Dependencies& dependencies);
+  NvrtcOutput run(const Toolkit& toolkit, const NvrtcInput& input, Dependencies& dependencies);
   const HeadersRead& last() const { return last_; }
 
+  /// In a worker, begins a compile to PTX in another process, as NVRTC's front end runs one at a
+  /// time in each. If `run` gets the same input before `forget_early_run`, it takes that result.
+  void run_early(const Toolkit& toolkit, NvrtcInput input);
+  void forget_early_run() { early_run_.reset(); }
+
  private:
+  /// Returns the listing too.
+  std::pair<NvrtcOutput, std::string> run_and_list(const Toolkit& toolkit, NvrtcInput input) const;
+  std::optional<std::pair<NvrtcOutput, std::string>> early_result_for(const NvrtcInput& input);
+
+  NvrtcInput early_input_;
+  std::optional<ForkedTask> early_run_;
   Descriptor listing_ = Descriptor::memory_file();
   HeadersRead last_;
 };

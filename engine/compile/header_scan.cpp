@@ -2,6 +2,7 @@
 
 #include "compile/input.hpp"
 #include "compile/source/program.hpp"
+#include "compile/source_defaults.hpp"
 
 namespace cukiln::detail {
 
@@ -12,8 +13,9 @@ Dependencies scan_headers(const BuildRequest& request) {
   sources.push_back(request.source);
   for (const auto& source : sources) {
     try {
-      if (kind_of(source) == InputKind::cuda)
-        const Program program(source, request.options, {}, none, dependencies);
+      if (kind_of(source) != InputKind::cuda) continue;
+      const auto options = with_defaults_of(source, request.options, request.destination.facts);
+      const Program program(source, options, {}, none, dependencies);
     } catch (const Error&) {  // What it read until then has been noted.
     }
   }

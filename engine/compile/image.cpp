@@ -1,9 +1,13 @@
 #include "compile/image.hpp"
 
+#include <algorithm>
 #include <set>
+#include <span>
 
+#include "compile/resolve.hpp"
 #include "compile/signatures.hpp"
 #include "compile/tool_log.hpp"
+#include "compile/unit_types.hpp"
 #include "diagnostics/names.hpp"
 
 namespace cukiln {
@@ -45,11 +49,18 @@ const Recipe* recipe_of(const Image& image) {
   return image.recipe_.get();
 }
 
-void describe_contents(const std::vector<Unit>& units, ImageData& image) {
+bool has_writable_variables(const ImageData& image) {
+  return std::any_of(image.variables.begin(), image.variables.end(), [](const auto& variable) {
+    return variable.writers != ImageVariable::Writers::nobody;
+  });
+}
+
+void describe_contents(const std::vector<Unit>& units, std::size_t own, ImageData& image) {
+  const auto block_uses = block_uses_of_kernels(units);
   const auto spills = parse_spills(image.log);
   auto usage = kernel_usage(image.name, image.cubin);
   std::set<std::string_view> exported;  // Several units may each have a copy of a template.
-  for (const auto& unit : units) {
+  for (const auto& unit : std::span(units).first(own)) {
     for (const auto& symbol : unit.symbols) {
       if (!symbol.defined || symbol.kind == Symbol::Kind::function) continue;
       if (symbol.linkage != ptx::Linkage::internal && !exported.insert(symbol.name).second)
@@ -60,11 +71,16 @@ void describe_contents(const std::vector<Unit>& units, ImageData& image) {
         image.kernels.push_back(
             {signature_of(symbol, probed != unit.probed.end() ? &probed->second : nullptr),
              spill != spills.end() ? std::optional(spill->second) : std::nullopt,
-             symbol.required_block, usage[symbol.name]});
+             symbol.required_block, usage[symbol.name], block_uses.at(&symbol)});
       } else if (symbol.space != ".shared" && !symbol.name.starts_with('$') &&
                  !is_probe(symbol.name)) {
+        using enum ImageVariable::Writers;
+        const auto name = demangle(symbol.name);
+        const auto writers = symbol.is_const || is_toolkit_variable(name) ? nobody
+                             : symbol.space == ".const"                   ? host
+                                                                          : anyone;
         image.variables.push_back(
-            {demangle(symbol.name), symbol.name, symbol.size, symbol.scalar, symbol.initializer});
+            {name, symbol.name, symbol.size, symbol.layout, symbol.initializer, writers});
       }
     }
   }

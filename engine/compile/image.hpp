@@ -18,14 +18,19 @@ struct ImageKernel {
   std::optional<std::size_t> spill_bytes;
   std::array<std::uint32_t, 3> required_block;
   KernelUsage usage{};
+  BlockUse block_use{};  ///< With all that it calls.
 };
 
 struct ImageVariable {
+  /// The host alone writes a `__constant__` variable, and nobody a const one.
+  enum class Writers : std::uint8_t { nobody, host, anyone };
+
   std::string name;
   std::string symbol;
   std::size_t size = 0;
-  Type scalar{};  ///< Unknown unless the variable is one number.
+  SharedLayout layout{};
   Initializer initializer{};
+  Writers writers = Writers::anyone;
 };
 
 struct ImageData {
@@ -47,14 +52,19 @@ struct ImageData {
   /// For a GPU, the PTX with checks, which is what `cubin` was made from. Without units if checks
   /// could not be added. Never in a bundle, so that its form may change.
   std::optional<ptx::CheckedCode> checks{};
+  /// The options that went into the cubin and that the PTX does not hold.
+  std::vector<std::string> assembler_options{};
 };
+
+bool has_writable_variables(const ImageData& image);
 
 inline const ImageData& data_of(const Image& image) {
   return *shared_data_of(image);
 }
 
-/// Lists the kernels and variables of `units` in `image`, which has its cubin.
-void describe_contents(const std::vector<Unit>& units, ImageData& image);
+/// Lists the kernels and variables of the first `own` units in `image`, which has its cubin. The
+/// others are libraries.
+void describe_contents(const std::vector<Unit>& units, std::size_t own, ImageData& image);
 
 /// The kernel of that name, or its overloads. Throws `unknown-kernel`.
 std::vector<const ImageKernel*> find_kernels(const ImageData& image, std::string_view name);

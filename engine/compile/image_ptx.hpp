@@ -32,6 +32,8 @@ class ImagePtx {
   std::size_t size() const { return units_.size(); }
   const std::string& operator[](std::size_t unit) const { return texts()[unit]; }
   const std::vector<std::string>& texts() const;
+  /// Each without the values of its tables, and those.
+  const std::vector<std::pair<std::string, PtxTables>>& units() const { return units_; }
 
   auto fields() { return std::tie(units_); }
 

@@ -15,6 +15,8 @@ struct NvrtcInput {
   std::vector<std::string> arguments{};
   std::vector<std::string> name_expressions{};
   std::vector<std::string> include_directories{};  ///< The user's, among the arguments.
+
+  bool operator==(const NvrtcInput&) const = default;
 };
 
 struct NvrtcOutput {

@@ -10,7 +10,9 @@
 namespace cukiln::detail {
 namespace {
 
-constexpr std::size_t most_kept = 2;  // CUB's takes 180 MB.
+/// A source with structs needs two, one of them for the compile for its types.
+constexpr std::size_t most_planned = 2;
+constexpr std::size_t most_kept = 2 * most_planned;  // CUB's takes 180 MB.
 constexpr std::size_t heap_bytes = std::size_t{1} << 30;
 /// Making one costs under two compiles, so it pays once the same headers have been read twice.
 constexpr int sightings_that_pay = 2;
@@ -27,6 +29,15 @@ std::string key_for(std::string_view directives, const NvrtcInput& input) {
 
 void name_file(NvrtcInput& input, const char* option, const Descriptor& file) {
   input.arguments.insert(input.arguments.end(), {option + file.path(), "--pch-messages=false"});
+}
+
+NvrtcInput using_precompiled(NvrtcInput input, std::string_view directives,
+                             const Descriptor& file) {
+  // What follows the directives begins with the end of their last line.
+  const auto line = 1 + std::count(directives.begin(), directives.end(), '\n');
+  input.texts.front().text.insert(directives.size(), fmt::format("{}#line {}\n", stop_here, line));
+  name_file(input, "--use-pch=", file);
+  return input;
 }
 
 }  // namespace
@@ -51,13 +62,28 @@ std::optional<std::string_view> leading_directives(std::string_view source, int 
   return source.substr(0, end);
 }
 
-NvrtcOutput Precompiler::run(const Toolkit& toolkit, NvrtcInput input, std::optional<int> last_line,
-                             Dependencies& dependencies) {
-  const auto& source = input.texts.front().text;
-  const auto directives = enabled_ && last_line && toolkit.nvrtc().nvrtcSetPCHHeapSize != nullptr
-                              ? leading_directives(source, *last_line)
-                              : std::nullopt;
-  if (!directives) return log_.run(toolkit, std::move(input), dependencies);
+std::optional<std::string_view> Precompiler::directives_of(const Toolkit& toolkit,
+                                                           const NvrtcInput& input,
+                                                           std::optional<int> last_line) const {
+  return enabled_ && last_line && toolkit.nvrtc().nvrtcSetPCHHeapSize != nullptr
+             ? leading_directives(input.texts.front().text, *last_line)
+             : std::nullopt;
+}
+
+void Precompiler::run_early(const Toolkit& toolkit, NvrtcInput input,
+                            std::optional<int> last_line) {
+  if (!enabled_) return;
+  const auto directives = directives_of(toolkit, input, last_line);
+  const auto* precompiled = directives ? find(key_for(*directives, input), input) : nullptr;
+  if (precompiled != nullptr && precompiled->file)
+    return log_.run_early(toolkit, using_precompiled(input, directives.value(), precompiled->file));
+  log_.run_early(toolkit, std::move(input));
+}
+
+NvrtcOutput Precompiler::run(const Toolkit& toolkit, const NvrtcInput& input,
+                             std::optional<int> last_line, Dependencies& dependencies) {
+  const auto directives = directives_of(toolkit, input, last_line);
+  if (!directives) return log_.run(toolkit, input, dependencies);
 
   const auto key = key_for(*directives, input);
   const auto plan = [&] {
@@ -73,14 +99,8 @@ NvrtcOutput Precompiler::run(const Toolkit& toolkit, NvrtcInput input, std::opti
     precompiled = find(key, input);
   }
   if (precompiled != nullptr && precompiled->file) {
-    auto short_cut = input;
-    // What follows the directives begins with the end of their last line.
-    short_cut.texts.front().text.insert(
-        directives->size(),
-        fmt::format("{}#line {}\n", stop_here,
-                    1 + std::count(directives->begin(), directives->end(), '\n')));
-    name_file(short_cut, "--use-pch=", precompiled->file);
-    auto output = log_.run(toolkit, std::move(short_cut), dependencies);
+    auto output =
+        log_.run(toolkit, using_precompiled(input, *directives, precompiled->file), dependencies);
     if (!contains(output.log, "precompiled header") && !contains(output.log, "temporary file")) {
       dependencies.merge(precompiled->dependencies);
       ++heavy_runs_;
@@ -95,7 +115,9 @@ NvrtcOutput Precompiler::run(const Toolkit& toolkit, NvrtcInput input, std::opti
     ++heavy_runs_;
     if (sightings_.size() > 1000) sightings_.clear();
     ++sightings_[key];
-    plan_ = plan();
+    forget_plan(key);
+    plans_.push_front(plan());
+    if (plans_.size() > most_planned) plans_.pop_back();
   }
   return output;
 }
@@ -118,7 +140,7 @@ Precompiler::Precompiled* Precompiler::find(const std::string& key, const NvrtcI
 }
 
 void Precompiler::make(Plan plan) {
-  if (plan_ && plan_->key == plan.key) plan_.reset();
+  forget_plan(plan.key);
   // More kinds of sources than can be kept must not make one at every third compile.
   sightings_[plan.key] = -4 * sightings_that_pay;
   if (kept_.size() == most_kept) kept_.pop_back();
@@ -142,10 +164,15 @@ void Precompiler::make(Plan plan) {
 }
 
 void Precompiler::follow_plan() {
-  if (!plan_) return;
-  auto plan = *std::exchange(plan_, std::nullopt);
-  change_directory(plan.directory);
-  make(std::move(plan));
+  while (!plans_.empty()) {
+    auto plan = plans_.back();
+    change_directory(plan.directory);
+    make(std::move(plan));
+  }
+}
+
+void Precompiler::forget_plan(const std::string& key) {
+  std::erase_if(plans_, [&key](const Plan& plan) { return plan.key == key; });
 }
 
 bool Precompiler::has_any() const {

@@ -23,11 +23,15 @@ class Precompiler {
   explicit Precompiler(bool enabled) : enabled_(enabled) {}
 
   /// What lies up to `last_line` of the source is worth precompiling. Without one, nothing is.
-  NvrtcOutput run(const Toolkit& toolkit, NvrtcInput input, std::optional<int> last_line,
+  NvrtcOutput run(const Toolkit& toolkit, const NvrtcInput& input, std::optional<int> last_line,
                   Dependencies& dependencies);
 
+  /// Begins a `run` to PTX that is likely to follow, beside the others. Only a worker does.
+  void run_early(const Toolkit& toolkit, NvrtcInput input, std::optional<int> last_line);
+  void forget_early_run() { log_.forget_early_run(); }
+
   /// Making one takes longer than a compile, so it is best left to an idle moment.
-  bool has_plan() const { return plan_.has_value(); }
+  bool has_plan() const { return !plans_.empty(); }
   void follow_plan();
   bool has_any() const;
   /// How many runs have had heavy headers, and how many of those found them precompiled.
@@ -48,13 +52,16 @@ class Precompiler {
     std::map<std::string, std::string> digests{};  // Of the headers in memory that it holds.
   };
 
+  std::optional<std::string_view> directives_of(const Toolkit& toolkit, const NvrtcInput& input,
+                                                std::optional<int> last_line) const;
   Precompiled* find(const std::string& key, const NvrtcInput& input);
   void make(Plan plan);
+  void forget_plan(const std::string& key);
 
   bool enabled_;
   HeaderLog log_;
   std::list<Precompiled> kept_;  // The last used comes first.
-  std::optional<Plan> plan_;
+  std::list<Plan> plans_;        // The last made comes first.
   std::map<std::string, int> sightings_;
   bool has_heap_ = false;
   int heavy_runs_ = 0;

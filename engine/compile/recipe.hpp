@@ -15,4 +15,12 @@ struct Recipe {
   std::string directory;                      ///< What relative paths were read against.
 };
 
+/// The Error of a compile that ran, with the record of what it read.
+struct BuildFailure : Error {
+  BuildFailure(const Error& error, std::shared_ptr<const BuildResult> failed)
+      : Error(error), result(std::move(failed)) {}
+
+  std::shared_ptr<const BuildResult> result;
+};
+
 }  // namespace cukiln::detail

@@ -8,6 +8,7 @@
 #include "compile/explain/back_end.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
+#include "types/difference.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -32,15 +33,6 @@ struct Located {
     return {unit->origin.name};
   }
 };
-
-bool is_provided_by_driver(const Symbol& symbol) {
-  constexpr std::array<std::string_view, 6> system_calls{"vprintf", "vfprintf",     "malloc",
-                                                         "free",    "__assertfail", "__profile"};
-  const bool dynamic_shared = symbol.space == ".shared" && symbol.size == 0;
-  return dynamic_shared || symbol.name.starts_with("__cuda_syscall") ||
-         symbol.name.starts_with(".nv.") ||
-         std::find(system_calls.begin(), system_calls.end(), symbol.name) != system_calls.end();
-}
 
 class SymbolTable {
  public:
@@ -87,6 +79,31 @@ bool agree(const Symbol& a, const Symbol& b) {
          (a.prototype == b.prototype || a.prototype.empty() || b.prototype.empty());
 }
 
+/// "its result is 'double' where it is declared and 'long long' where it is defined".
+std::optional<std::string> type_conflict(const Symbol& declared, const Symbol& defined) {
+  const auto compare = [](const std::string& what, const Layout& given,
+                          const Layout& wanted) -> std::optional<std::string> {
+    // PTX widens a small parameter, and the sizes have been compared.
+    if (given.size != wanted.size && (given.name.starts_with('.') || wanted.name.starts_with('.')))
+      return std::nullopt;
+    constexpr Sides sides{"in the declaration", "in the definition"};
+    const auto difference = first_difference(given, wanted, sides);
+    if (!difference) return std::nullopt;
+    const auto whole = fmt::format("{} is '{}' {} and '{}' {}", what, given.name, sides.given,
+                                   wanted.name, sides.wanted);
+    return difference->detail.empty() ? whole : fmt::format("in {}, {}", what, difference->detail);
+  };
+  if (declared.layout && defined.layout)
+    return compare("its type", *declared.layout, *defined.layout);
+  if (!declared.type || !defined.type) return std::nullopt;
+  const auto& given = declared.type->parameters;
+  const auto& wanted = defined.type->parameters;
+  auto conflict = compare("its result", *declared.type->result, *defined.type->result);
+  for (std::size_t i = 0; !conflict && i < std::min(given.size(), wanted.size()); ++i)
+    conflict = compare(fmt::format("parameter {}", i), *given[i], *wanted[i]);
+  return conflict;
+}
+
 std::optional<Diagnostic> conflict(const Located& mention, const Located& definition) {
   const auto& symbol = *mention.symbol;
   if (&symbol == definition.symbol || !definition.symbol->defined) return std::nullopt;
@@ -97,7 +114,15 @@ std::optional<Diagnostic> conflict(const Located& mention, const Located& defini
                .notes = {to_string(definition.place()) + ": the other definition"},
                .fix = "keep one definition; one in a header must be inline or static"});
   }
-  if (agree(symbol, *definition.symbol)) return std::nullopt;
+  if (agree(symbol, *definition.symbol)) {
+    const auto difference = type_conflict(symbol, *definition.symbol);
+    if (!difference) return std::nullopt;
+    return at(mention.place(), {.code = code::symbol_mismatch,
+                                .message = fmt::format("'{}' is declared unlike its definition: {}",
+                                                       demangle(symbol.name), *difference),
+                                .notes = {to_string(definition.place()) + ": the definition"},
+                                .fix = "make the declaration match the definition"});
+  }
   return at(
       mention.place(),
       {.code = code::symbol_mismatch,
@@ -133,6 +158,15 @@ Diagnostic unresolved(const Undefined& missing, const std::vector<Unit>& units) 
 }
 
 }  // namespace
+
+bool is_provided_by_driver(const Symbol& symbol) {
+  constexpr std::array<std::string_view, 6> system_calls{"vprintf", "vfprintf",     "malloc",
+                                                         "free",    "__assertfail", "__profile"};
+  const bool dynamic_shared = symbol.space == ".shared" && symbol.size == 0;
+  return dynamic_shared || symbol.name.starts_with("__cuda_syscall") ||
+         symbol.name.starts_with(".nv.") ||
+         std::find(system_calls.begin(), system_calls.end(), symbol.name) != system_calls.end();
+}
 
 std::vector<Undefined> find_undefined(const std::vector<Unit>& units) {
   const SymbolTable table(units);
@@ -178,6 +212,36 @@ bool is_device_runtime_symbol(const std::string& name) {
   if (name.starts_with("__cuda_ptx_")) return false;  // libcu++ refuses an architecture.
   return name.starts_with("__cuda") || name.starts_with("cnp") ||
          (name.starts_with("cuda") && name.size() > 4 && name[4] >= 'A' && name[4] <= 'Z');
+}
+
+std::map<const Symbol*, BlockUse> block_uses_of_kernels(const std::vector<Unit>& units) {
+  const SymbolTable table(units);
+  const auto use_from = [&table](const Located& kernel) {
+    BlockUse total;
+    std::set visited{kernel.symbol};
+    for (std::vector pending{kernel}; !pending.empty();) {
+      const auto [unit, symbol] = pending.back();
+      pending.pop_back();
+      if (symbol->space == ".shared")
+        total.add(symbol->size > 0 ? BlockUse::static_shared : BlockUse::dynamic_shared);
+      if (!symbol->uses && symbol->kind != Symbol::Kind::variable) return BlockUse();
+      total.add(symbol->block_use);
+      for (const auto& use : symbol->uses.value_or(std::vector<Symbol::Use>())) {
+        const auto used = table.find(*unit, use.name);
+        // A kernel that it launches has blocks of its own.
+        if (used.symbol->kind != Symbol::Kind::kernel && visited.insert(used.symbol).second)
+          pending.push_back(used);
+      }
+    }
+    return total;
+  };
+  std::map<const Symbol*, BlockUse> uses;
+  for (const auto& unit : units) {
+    for (const auto& symbol : unit.symbols) {
+      if (symbol.kind == Symbol::Kind::kernel) uses[&symbol] = use_from({&unit, &symbol});
+    }
+  }
+  return uses;
 }
 
 void check_symbols(const std::vector<Unit>& units) {

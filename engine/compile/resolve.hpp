@@ -21,8 +21,12 @@ struct Undefined {
 /// Leaves out what the driver provides, such as vprintf and malloc.
 std::vector<Undefined> find_undefined(const std::vector<Unit>& units);
 
+bool is_provided_by_driver(const Symbol& symbol);
 /// Whether libcudadevrt.a is where to look for a symbol.
 bool is_device_runtime_symbol(const std::string& name);
+
+/// What each kernel does together with all that it can reach.
+std::map<const Symbol*, BlockUse> block_uses_of_kernels(const std::vector<Unit>& units);
 
 /// Throws if a symbol is defined twice, declared unlike its definition, or needed and not defined.
 void check_symbols(const std::vector<Unit>& units);

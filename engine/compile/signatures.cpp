@@ -1,58 +1,29 @@
 #include "compile/signatures.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
 #include "engine_sources.hpp"
+#include "types/named_layouts.hpp"
 
 namespace cukiln::detail {
 namespace {
 
-struct BuiltinType {
-  std::string_view name;  // As the demangler spells it.
-  Type type;
-};
-
-constexpr std::array<BuiltinType, 15> builtin_types{{
-    {"void", {}},
-    {"bool", {TypeKind::boolean, 1}},
-    {"char", {TypeKind::integer, 1}},
-    {"signed char", {TypeKind::signed_integer, 1}},
-    {"short", {TypeKind::signed_integer, 2}},
-    {"int", {TypeKind::signed_integer, 4}},
-    {"long", {TypeKind::signed_integer, 8}},
-    {"long long", {TypeKind::signed_integer, 8}},
-    {"unsigned char", {TypeKind::unsigned_integer, 1}},
-    {"unsigned short", {TypeKind::unsigned_integer, 2}},
-    {"unsigned int", {TypeKind::unsigned_integer, 4}},
-    {"unsigned long", {TypeKind::unsigned_integer, 8}},
-    {"unsigned long long", {TypeKind::unsigned_integer, 8}},
-    {"float", {TypeKind::floating, 4}},
-    {"double", {TypeKind::floating, 8}},
-}};
-
-bool remove_suffix(std::string_view& text, std::string_view suffix) {
-  if (!text.ends_with(suffix)) return false;
-  text.remove_suffix(suffix.size());
-  return true;
-}
-
 /// Adds what a type's name tells to `parameter`. Returns whether that is everything.
 bool apply_type_name(const std::string& name, Parameter& parameter) {
-  std::string_view base = name;
-  const bool is_pointer = remove_suffix(base, "*");
-  remove_suffix(base, " volatile");
-  parameter.read_only = remove_suffix(base, " const") && is_pointer;
+  const LayoutPool pool;
   parameter.type_name = name;
-  if (is_pointer) parameter.type.kind = TypeKind::pointer;
-  for (const auto& builtin : builtin_types) {
-    if (builtin.name != base) continue;
-    if (is_pointer) parameter.pointee = builtin.type;
-    if (!is_pointer) parameter.type.kind = builtin.type.kind;
+  if (const auto* layout = layout_named(pool, name);
+      layout != nullptr && layout->size == parameter.type.size) {
+    set_layout(parameter, pool.share(*layout));
     return true;
   }
+  if (name.ends_with('*') && parameter.type.size == 8) {
+    parameter.type.kind = TypeKind::pointer;
+    parameter.read_only = name.ends_with(" const*") || name.ends_with(" const volatile*");
+  }
+  parameter.layout = layout_of(parameter);
   return false;
 }
 
@@ -83,6 +54,11 @@ bool is_probe(std::string_view text) {
   return contains(text, "__cukiln");
 }
 
+bool is_name_expression(std::string_view name) {
+  return !name.starts_with("_Z") && name.find_first_of(";#\"\\") == std::string_view::npos &&
+         !contains(name, "/*") && !contains(name, "//");
+}
+
 std::string address_expression(std::string_view name) {
   const auto function = split_function(name);
   if (!function.parameters) return "&" + function.name;
@@ -99,7 +75,7 @@ std::optional<std::vector<Parameter>> read_probe(std::string_view symbol) {
   std::vector<Parameter> parameters;
   for (const auto& entry : template_arguments(list[0])) {
     const auto fields = template_arguments(entry);
-    if (fields.size() != 6) return std::nullopt;
+    if (fields.size() != 7) return std::nullopt;
     const auto type_at = [&fields](std::size_t index) {
       return Type{static_cast<TypeKind>(parse_count(fields[index])),
                   static_cast<std::size_t>(parse_count(fields[index + 1]))};
@@ -109,8 +85,17 @@ std::optional<std::vector<Parameter>> read_probe(std::string_view symbol) {
                           .pointee = type_at(3),
                           .read_only = fields[5] == "1"});
     if (fields[0].ends_with('&')) parameters.back().type = {TypeKind::pointer, 8};
+    parameters.back().layout = layout_of(parameters.back(), parse_count(fields[6]));
   }
   return parameters;
+}
+
+void set_layout(Parameter& parameter, SharedLayout layout) {
+  const bool is_pointer = layout->kind == Layout::Kind::pointer;
+  parameter.type = {brief_type(*layout).kind, layout->size};
+  parameter.pointee = is_pointer ? brief_type(*layout->element) : Type{};
+  parameter.read_only = layout->read_only;
+  parameter.layout = std::move(layout);
 }
 
 bool needs_no_probe(const Symbol& kernel) {

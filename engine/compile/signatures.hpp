@@ -16,11 +16,16 @@ namespace cukiln::detail {
 NamedText probe_header();
 bool is_probe(std::string_view text);
 
+/// Whether a name can stand in a name expression without reaching beyond it.
+bool is_name_expression(std::string_view name);
 /// The name expression for a kernel's address. `name` may end in a parameter list.
 std::string address_expression(std::string_view name);
 /// The name expression whose symbol describes the kernel at `address`.
 std::string probe_expression(std::string_view address);
 std::optional<std::vector<Parameter>> read_probe(std::string_view symbol);
+
+/// Sets the layout, and the fields that follow from it.
+void set_layout(Parameter& parameter, SharedLayout layout);
 
 /// Whether a kernel's mangled name says all that a probe would.
 bool needs_no_probe(const Symbol& kernel);

@@ -26,4 +26,12 @@ Source Source::with_headers(std::vector<Source> headers) const {
   return source;
 }
 
+Source Source::with_defaults(std::vector<std::string> defines,
+                             std::vector<std::string> nvrtc_options) const {
+  auto source = *this;
+  source.defaults_ = std::make_shared<const detail::SourceDefaults>(
+      detail::SourceDefaults{std::move(defines), std::move(nvrtc_options)});
+  return source;
+}
+
 }  // namespace cukiln

@@ -14,6 +14,9 @@ struct SourceEditor {
   static std::span<const Source> headers_of(const Source& source) {
     return source.headers_ ? std::span(*source.headers_) : std::span<const Source>();
   }
+  static SourceDefaults defaults_of(const Source& source) {
+    return source.defaults_ ? *source.defaults_ : SourceDefaults();
+  }
   static void set_text(Source& source, std::string text) {
     source.content_ = std::make_shared<const std::string>(std::move(text));
   }

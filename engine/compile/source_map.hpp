@@ -27,6 +27,10 @@ class SourceMap {
 
   void add(const std::string& reported_as, const Source& source);
 
+  const std::vector<std::string>& toolkit_directories() const { return toolkit_directories_; }
+  /// By their absolute paths, as reported.
+  const std::map<std::string, Source>& files() const { return sources_; }
+
   /// Whether a file is NVIDIA's or cukiln's, and so not the user's.
   bool is_toolkit(const std::string& reported) const;
 

@@ -10,6 +10,8 @@
 #include "compile/input.hpp"
 #include "compile/link.hpp"
 #include "compile/resolve.hpp"
+#include "compile/source_defaults.hpp"
+#include "compile/unused_options.hpp"
 #include "diagnostics/text.hpp"
 #include "platform/files.hpp"
 
@@ -22,7 +24,8 @@ class Build {
         Dependencies& dependencies)
       : source_(request.source),
         destination_(request.destination),
-        options_(request.options),
+        given_(request.options),
+        options_(options_for(source_)),
         line_info_(line_info),
         tools_(tools),
         nvrtc_(nvrtc),
@@ -30,13 +33,17 @@ class Build {
         dump_(source_, options_, to_string(destination_.architecture)) {
     image_.name = source_.name();
     image_.checked = options_.checked;
+    image_.assembler_options = assembler_options_of(options_);
   }
 
   ImageData run() && {
     add_unit(source_, options_);
-    auto shared_options = options_;
-    shared_options.kernels.clear();
-    for (const auto& other : options_.link) add_unit(other, shared_options);
+    for (const auto& other : options_.link) {
+      auto options = options_for(other);
+      options.kernels.clear();
+      add_unit(other, options);
+    }
+    require_use_of_options();
     const auto own_units = units_.size();
 
     if (units_.size() == 1 && !units_[0].needs_linking) {
@@ -46,8 +53,7 @@ class Build {
       link();
     }
     collect_from_units();
-    units_.resize(own_units);  // cuRAND's variables are not the user's.
-    describe_contents(units_, image_);
+    describe_contents(units_, own_units, image_);
     if (options_.checked && !destination_.emulated) check();
     // The cubin was made all the same: only the assembler and the linker find some errors.
     if (target_ && target_->ptx_only && !image_.ptx.empty()) image_.cubin.clear();
@@ -69,6 +75,23 @@ class Build {
     entry->milliseconds += std::chrono::duration<double, std::milli>(stage_start_ - start).count();
   }
 
+  Options options_for(const Source& source) const {
+    return kind_of(source) == InputKind::cuda ? with_defaults_of(source, given_, destination_.facts)
+                                              : given_;
+  }
+
+  void require_use_of_options() const {
+    const auto has = [this](const auto& predicate) {
+      return std::any_of(units_.begin(), units_.end(), predicate);
+    };
+    if (has([](const Unit& unit) { return unit.origin.sources.has_value(); })) return;
+    const bool has_ptx = has([](const Unit& unit) { return !unit.origin.ptx.empty(); });
+    const auto tools = has_ptx                   ? ToolsLeft::assembler
+                       : units_[0].needs_linking ? ToolsLeft::linker
+                                                 : ToolsLeft::none;
+    refuse_unused_options(source_, options_, tools, has_ptx ? "PTX" : "machine code");
+  }
+
   /// Chosen only when needed, as it takes the toolkit.
   const Target& target() {
     if (!target_) target_ = tools_.target_for(destination_);
@@ -80,7 +103,11 @@ class Build {
   CodeSettings settings(bool relocatable) {
     const bool needs_ptx = target().ptx_only || options_.checked || destination_.emulated;
     const bool lto = asks_for_lto(options_) && !needs_ptx;
-    return {target().architecture, relocatable || lto, lto, line_info_};
+    return {.architecture = target().architecture,
+            .relocatable = relocatable || lto,
+            .lto = lto,
+            .line_info = line_info_,
+            .is_linked = !options_.link.empty()};
   }
 
   void add_unit(Source source, const Options& options) {
@@ -181,7 +208,8 @@ class Build {
 
   const Source& source_;
   const Destination& destination_;
-  const Options& options_;
+  const Options& given_;
+  const Options options_;  // With the source's defaults.
   bool line_info_;
   Tools& tools_;
   Precompiler& nvrtc_;

@@ -1,44 +1,14 @@
 #include "compile/tool_options.hpp"
 
 #include <algorithm>
-#include <initializer_list>
+#include <map>
 
+#include "compile/raw_options.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 
 namespace cukiln::detail {
 namespace {
-
-using OptionNames = std::initializer_list<std::string_view>;
-
-/// Whether `option` is one of `names`, with one dash or two, and with or without a value.
-bool is_option(std::string_view option, OptionNames names) {
-  option.remove_prefix(std::min(option.find_first_not_of("- "), option.size()));
-  option = option.substr(0, option.find_first_of("= "));
-  return std::find(names.begin(), names.end(), option) != names.end();
-}
-
-bool is_on(const std::vector<std::string>& options, OptionNames names) {
-  return std::any_of(options.begin(), options.end(), [names](const std::string& option) {
-    return is_option(option, names) && !option.ends_with("false");
-  });
-}
-
-/// The values in "-Ix", "-I=x", "-I x", and "-I" followed by "x".
-std::vector<std::string> values_of(const std::vector<std::string>& options, OptionNames names) {
-  std::vector<std::string> values;
-  for (std::size_t i = 0; i < options.size(); ++i) {
-    for (const auto name : names) {
-      if (!options[i].starts_with(name)) continue;
-      auto value = trim(std::string_view(options[i]).substr(name.size()));
-      if (value.starts_with('=')) value.remove_prefix(1);
-      if (value.empty() && i + 1 < options.size()) value = options[++i];
-      values.emplace_back(value);
-      break;
-    }
-  }
-  return values;
-}
 
 const OptionNames relocatable_names{"rdc", "relocatable-device-code", "dc", "device-c"};
 const OptionNames lto_names{"dlto", "dlink-time-opt"};
@@ -76,6 +46,69 @@ bool configures_nvrtc(const Define& define) {
 
 std::string header_name_of(const Define& define) {
   return "define-" + define.name.substr(0, define.name.find('('));
+}
+
+/// The options of the assembler, which may come through either tool.
+std::vector<std::string> assembler_words(const std::vector<std::string>& options) {
+  std::vector<std::string> words;
+  for (const auto& option : whole_options(options)) {
+    if (is_option(option, {"maxrregcount"}))
+      words.push_back(fmt::format("--maxrregcount={}", value_of_option(option)));
+    if (!is_option(option, {"Xptxas", "ptxas-options"})) continue;
+    std::vector<std::string> parts;
+    for (auto rest = value_of_option(option); !rest.empty();) {
+      const auto end = std::min(rest.find_first_of(", "), rest.size());
+      if (end > 0) parts.emplace_back(rest.substr(0, end));
+      rest.remove_prefix(std::min(end + 1, rest.size()));
+    }
+    for (auto& part : whole_options(parts)) words.push_back(std::move(part));
+  }
+  return words;
+}
+
+bool is_true(std::string_view value) {
+  return value == "true" || value == "1";
+}
+
+/// Under LTO the linker generates the code, and knows nothing of what NVRTC was told.
+std::vector<std::string> code_options_for_linker(const Options& options) {
+  std::map<std::string, std::string> values;
+  if (options.fast_math || is_on(options.nvrtc_options, {"use_fast_math"}))
+    values = {{"ftz", "1"}, {"prec-div", "0"}, {"prec-sqrt", "0"}, {"fma", "1"}};
+  for (const auto& option : whole_options(options.nvrtc_options)) {
+    const auto name = setting_of(option);
+    const std::string value(value_of_option(option));
+    if (is_listed(name, "ftz prec-div prec-sqrt fmad"))
+      values[name == "fmad" ? "fma" : name] = is_true(value) ? "1" : "0";
+    if (is_listed(name, "Ofast-compile Ofc split-compile jump-table-density jtd"))
+      values[name == "Ofc" ? "Ofast-compile" : name == "jtd" ? "jump-table-density" : name] = value;
+  }
+  std::vector<std::string> words;
+  words.reserve(values.size());
+  for (const auto& [name, value] : values) words.push_back(fmt::format("-{}={}", name, value));
+  return words;
+}
+
+/// Without LTO, NVRTC generates and assembles the code, so it gets what the linker was told of
+/// that.
+std::vector<std::string> raw_options_for_nvrtc(const Options& options) {
+  std::vector<std::string> inherited;
+  for (const auto& word : assembler_words(options.linker_options))
+    inherited.push_back(is_option(word, {"maxrregcount"}) ? word : "-Xptxas=" + word);
+  for (const auto& option : options.linker_options) {
+    if (!is_option(option, {"fma", "ftz", "prec-div", "prec-sqrt"})) continue;
+    const auto name = setting_of(option);
+    inherited.push_back(
+        fmt::format("--{}={}", name == "fma" ? "fmad" : name, is_true(value_of_option(option))));
+  }
+  if (inherited.empty()) return options.nvrtc_options;
+  auto words = whole_options(options.nvrtc_options);
+  for (auto& word : inherited) {
+    std::erase_if(words,
+                  [&word](const std::string& own) { return setting_of(own) == setting_of(word); });
+    words.push_back(std::move(word));
+  }
+  return words;
 }
 
 }  // namespace
@@ -132,6 +165,15 @@ bool asks_for_precompiled_headers(const Options& options) {
   return is_on(options.nvrtc_options, {"pch", "create-pch", "use-pch"});
 }
 
+bool remove_debugging_options(std::vector<std::string>& arguments) {
+  const bool debugs = is_on(arguments, {"G", "device-debug"});
+  std::erase_if(arguments, [](const std::string& option) {
+    return is_option(option, {"G", "device-debug", "lineinfo", "generate-line-info", "dopt", "Ofc",
+                              "Ofast-compile", "pch", "create-pch", "use-pch"});
+  });
+  return debugs;
+}
+
 std::vector<std::string> values_among_raw_options(const Options& options) {
   std::vector<std::string> values;
   for (const auto* list : {&options.nvrtc_options, &options.linker_options}) {
@@ -158,9 +200,9 @@ std::vector<std::string> pre_includes_of(const Options& options) {
 
 Options code_generation_options(const Options& options) {
   Options result{.fast_math = options.fast_math};
-  for (const auto& option : options.nvrtc_options) {
-    if (is_option(option,
-                  {"use_fast_math", "ftz", "prec-div", "prec-sqrt", "fmad", "maxrregcount"})) {
+  for (const auto& option : whole_options(raw_options_for_nvrtc(options))) {
+    if (is_option(option, {"use_fast_math", "ftz", "prec-div", "prec-sqrt", "fmad", "maxrregcount",
+                           "Xptxas", "ptxas-options"})) {
       result.nvrtc_options.push_back(option);
     }
   }
@@ -186,7 +228,7 @@ std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSetti
                         : "--pre-include=" + header_name_of(define));
   }
   for (const auto& directory : options.include_dirs) words.push_back("-I" + directory);
-  for (const auto& option : options.nvrtc_options) {
+  for (const auto& option : raw_options_for_nvrtc(options)) {
     if (!is_option(option, relocatable_names) && !is_option(option, lto_names) &&
         !(settings.cpp20 && is_option(option, {"std"})))
       words.push_back(option);
@@ -207,9 +249,30 @@ std::vector<std::string> linker_arguments(const Options& options, const CodeSett
              is_on(options.nvrtc_options, {"lineinfo", "generate-line-info"})) {
     words.emplace_back("-lineinfo");
   }
+  auto inherited = settings.lto ? code_options_for_linker(options) : std::vector<std::string>();
+  for (const auto& word : assembler_words(options.nvrtc_options))
+    inherited.push_back(is_option(word, {"maxrregcount"})
+                            ? fmt::format("-maxrregcount={}", value_of_option(word))
+                            : "-Xptxas=" + word);
+  for (auto& word : inherited) {
+    const auto overrides = [&word](const std::string& own) {
+      return setting_of(own) == setting_of(word);
+    };
+    if (std::none_of(options.linker_options.begin(), options.linker_options.end(), overrides))
+      words.push_back(std::move(word));
+  }
   for (const auto& option : options.linker_options) {
     if (!is_option(option, {"lto"})) words.push_back(option);
   }
+  return words;
+}
+
+std::vector<std::string> assembler_options_of(const Options& options) {
+  auto words = assembler_words(options.nvrtc_options);
+  for (auto& word : assembler_words(options.linker_options)) words.push_back(std::move(word));
+  std::erase_if(words, [](const std::string& word) {
+    return is_option(word, {"v", "verbose", "w", "Werror"}) || contains(word, "warn");
+  });
   return words;
 }
 

@@ -14,8 +14,9 @@ struct CodeSettings {
   bool relocatable = false;
   bool lto = false;
   bool line_info = false;
-  bool ptx_only = false;  ///< NVRTC does not assemble.
-  bool cpp20 = false;     ///< Whatever standard the options name.
+  bool ptx_only = false;   ///< NVRTC does not assemble.
+  bool cpp20 = false;      ///< Whatever standard the options name.
+  bool is_linked = false;  ///< Other units may use its functions.
 };
 
 /// Throws `invalid-option` for what would not reach the tools as the text that it is.
@@ -26,6 +27,8 @@ bool asks_for_relocatable(const Options& options);
 bool asks_for_lto(const Options& options);
 bool asks_for_default_device(const Options& options);
 bool asks_for_precompiled_headers(const Options& options);
+/// Takes out what sets the level of debugging or optimization. Returns whether -G was among it.
+bool remove_debugging_options(std::vector<std::string>& arguments);
 /// The words among the raw options that could be the names of files.
 std::vector<std::string> values_among_raw_options(const Options& options);
 
@@ -45,6 +48,9 @@ std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSetti
                                          const Toolkit& toolkit);
 std::vector<std::string> linker_arguments(const Options& options, const CodeSettings& settings,
                                           Version linker);
+
+/// Those of ptxas that change its code: "-O1", "--maxrregcount=32".
+std::vector<std::string> assembler_options_of(const Options& options);
 
 /// The form that C functions take. Valid while `words` is.
 std::vector<const char*> c_strings(const std::vector<std::string>& words);

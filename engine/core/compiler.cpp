@@ -60,25 +60,27 @@ std::vector<Image> Compiler::write_bundle(const std::string& path, const Source&
       requests.push_back({source, options, destination_named(*target)});
   }
   auto images = workshop_->compile_all(std::move(requests));
+  std::optional<Diagnostic> warning;
   if (const auto fallback = missing_fallback(images)) {
     try {
       auto image = compile(source, *fallback, options);
       if (image.cubin().empty()) images.push_back(std::move(image));
     } catch (const Error& error) {
-      auto data = std::make_shared<detail::ImageData>(detail::data_of(images.back()));
-      data->warnings.push_back(
-          {.severity = Severity::warning,
-           .code = detail::code::architecture_mismatch,
-           .message = fmt::format("the bundle has no PTX for {}, which later GPUs need", *fallback),
-           .file = source.name(),
-           .notes = {error.diagnostics().front().message},
-           .fix = "to run on them, guard the code that needs one architecture with #if"});
-      images.back() = Image(std::move(data), images.back().cache());
+      warning = {
+          .severity = Severity::warning,
+          .code = detail::code::architecture_mismatch,
+          .message = fmt::format("the bundle has no PTX for {}, which later GPUs need", *fallback),
+          .file = source.name(),
+          .notes = {error.diagnostics().front().message},
+          .fix = "to run on them, guard the code that needs one architecture with #if"};
     }
   }
-  std::vector<detail::ImageData> contents(images.size());
-  std::transform(images.begin(), images.end(), contents.begin(), detail::data_of);
-  detail::write_file(path, detail::make_bundle(std::move(contents)));
+  detail::write_file(path, detail::make_bundle(images));
+  if (warning) {
+    auto data = std::make_shared<detail::ImageData>(detail::data_of(images.back()));
+    data->warnings.push_back(*warning);
+    images.back() = Image(std::move(data), images.back().cache());
+  }
   return images;
 }
 

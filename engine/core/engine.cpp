@@ -98,7 +98,10 @@ Watch Engine::watch(const Source& source, const Options& options,
 
 std::shared_ptr<void> Engine::allocate(std::size_t count, std::size_t element_size,
                                        bool on_host) const {
-  return count > 0 ? device_->allocate(bytes_for(count, element_size), on_host) : nullptr;
+  if (count == 0) return nullptr;
+  const auto bytes = bytes_for(count, element_size);
+  const auto memory = device_->allocate(bytes, on_host);
+  return device_->own_buffers().add(memory.get(), bytes, memory);
 }
 
 detail::Memory Engine::memory(const void* address, std::size_t count,
@@ -112,7 +115,9 @@ detail::Memory Engine::memory(const void* address, std::size_t count,
 }
 
 std::shared_ptr<void> Engine::register_range(const detail::Memory& memory) const {
-  return memory.bytes > 0 ? device_->register_range(memory.address, memory.bytes) : nullptr;
+  if (memory.bytes == 0) return nullptr;
+  return device_->own_buffers().add(memory.address, memory.bytes,
+                                    device_->register_range(memory.address, memory.bytes));
 }
 
 Texture Engine::make_texture(const detail::Texels& texels, const TextureOptions& options,

@@ -13,6 +13,7 @@ struct EngineParts {
   std::shared_ptr<Device> device;
   std::shared_ptr<Workshop> workshop;
 
+  static EngineParts of(const Engine& engine) { return {engine.device_, engine.workshop_}; }
   Engine assemble(const EngineOptions& options) const { return {*this, options}; }
 };
 

@@ -8,6 +8,8 @@
 #include "compile/checks.hpp"
 #include "compile/input.hpp"
 #include "compile/recipe.hpp"
+#include "compile/source_defaults.hpp"
+#include "compile/unused_options.hpp"
 #include "core/supply.hpp"
 #include "core/tasks.hpp"
 #include "platform/duration.hpp"
@@ -85,6 +87,11 @@ CacheCounts Workshop::counts() {
 Image Workshop::obtain(const BuildRequest& request, const std::atomic<bool>* stop,
                        SharedResult& result) {
   if (kind_of(request.source) == InputKind::bundle && request.options.link.empty()) {
+    refuse_unused_options(request.source, request.options, ToolsLeft::none, "a bundle");
+    if (!request.options.dump_dir.empty()) {
+      fail(code::invalid_option, "a bundle has nothing to dump, as it is compiled already",
+           "dump when the bundle is made");
+    }
     auto data = choose_image(request.source, request.destination, driver_);
     data.checked = data.checked || request.options.checked;
     if (data.checked && !request.destination.emulated) add_checks(data, driver_);
@@ -98,7 +105,7 @@ Image Workshop::obtain(const BuildRequest& request, const std::atomic<bool>* sto
   if (!result->image) {
     auto diagnostics = result->diagnostics;
     if (warning) diagnostics.push_back(*warning);
-    throw Error(std::move(diagnostics), result->log);
+    throw BuildFailure(Error(std::move(diagnostics), result->log), result);
   }
   if (!warning) return Image(result->image, cache);
   auto data = std::make_shared<ImageData>(*result->image);
@@ -133,7 +140,8 @@ Attempt Workshop::attempt(BuildRequest request, const std::atomic<bool>& stop) {
 
 Image Workshop::compile(BuildRequest request, const std::atomic<bool>* stop, SharedResult& result) {
   auto& options = request.options;
-  validate_options(options);
+  validate_options(with_defaults_of(request.source, options, {}));
+  for (const auto& unit : options.link) validate_options(with_defaults_of(unit, {}, {}));
   adopt_carried_headers(request.source, options);
   options.checked = options.checked || environment_flag("CUKILN_CHECKED").value_or(false);
   if (options.find_header) options.find_header = RememberedHeaders{std::move(options.find_header)};

@@ -7,16 +7,15 @@
 #include "diagnostics/names.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
+#include "types/difference.hpp"
+#include "types/host_layout.hpp"
+#include "types/leaves.hpp"
+#include "types/narrow_float.hpp"
 
 namespace cukiln::detail {
 namespace {
 
 using Role = ArgumentData::Role;
-
-bool is_integer(TypeKind kind) {
-  return kind == TypeKind::integer || kind == TypeKind::signed_integer ||
-         kind == TypeKind::unsigned_integer;
-}
 
 bool is_negative(const ArgumentData& number) {
   return number.type->type.kind == TypeKind::signed_integer && number.bits >> 63 != 0;
@@ -60,7 +59,18 @@ Fit fit_floating(Type target, const ArgumentData& number, std::uint64_t& bits) {
                                                                       : Fit::converted;
 }
 
-Fit fit_number(Type target, const ArgumentData& number, std::uint64_t& bits) {
+Fit fit_narrow_float(NarrowFloat format, const ArgumentData& number, std::uint64_t& bits) {
+  const auto value = to_real<long double>(number);
+  bits = format.encode(value);
+  return format.holds(value, bits) ? Fit::converted : Fit::out_of_range;
+}
+
+Fit fit_number(const Parameter& parameter, const ArgumentData& number, std::uint64_t& bits) {
+  Type target = parameter.type;
+  if (target.kind == TypeKind::structure) {
+    const auto format = NarrowFloat::named(parameter.layout->format);
+    return format ? fit_narrow_float(*format, number, bits) : Fit::wrong_type;
+  }
   const Type given = number.type->type;
   if (target.kind == TypeKind::unknown) {  // Without a type there is nothing to convert to.
     if (target.size != given.size || given.size > 8) return Fit::wrong_type;
@@ -68,11 +78,10 @@ Fit fit_number(Type target, const ArgumentData& number, std::uint64_t& bits) {
   }
   auto fit = Fit::wrong_type;
   if (target.kind == TypeKind::floating) {
-    fit = fit_floating(target, number, bits);
+    if (target.size <= 8) fit = fit_floating(target, number, bits);
   } else if (target.kind == TypeKind::pointer) {
     fit = number.role == Role::handle ? Fit::converted : Fit::wrong_type;
-  } else if (target.kind != TypeKind::structure && given.kind != TypeKind::floating &&
-             target.size <= 8) {
+  } else if (given.kind != TypeKind::floating && target.size <= 8) {
     fit = integer_fits(target, number) ? Fit::converted : Fit::out_of_range;
   }
   return fit == Fit::converted && target == given ? Fit::exact : fit;
@@ -82,12 +91,35 @@ Fit fit_pointer(const Parameter& parameter, const ArgumentData& argument) {
   if (argument.role == Role::buffer && argument.owner.identity == nullptr) return Fit::empty;
   if (parameter.type.kind != TypeKind::pointer)
     return may_be_address(parameter.type) ? Fit::converted : Fit::wrong_type;
-  if (!same_element(parameter.pointee, argument.type->type)) return Fit::wrong_type;
+  const Type given = argument.type->type;
+  const bool is_same_number = given == parameter.pointee && !has_members_or_target(given);
+  if (!is_same_number && given.kind != TypeKind::unknown &&
+      !layouts_agree(*argument.type, *parameter.layout->element, parameter.layout))
+    return Fit::wrong_type;
   if (argument.type->is_const && !parameter.read_only && parameter.type_name.ends_with('*'))
     return Fit::drops_const;
-  return parameter.pointee == argument.type->type && parameter.read_only == argument.type->is_const
+  return parameter.pointee == given && parameter.read_only == argument.type->is_const
              ? Fit::exact
              : Fit::converted;
+}
+
+Fit fit_structure(const Parameter& parameter, const ArgumentData& argument) {
+  const auto kind = parameter.type.kind;
+  // A class may stand for a number only if it is one: __half and __int128 are.
+  const bool is_comparable =
+      kind == TypeKind::structure || kind == TypeKind::unknown || parameter.type.size > 8;
+  return is_comparable && argument.bits == parameter.type.size &&
+                 layouts_agree(*argument.type, *parameter.layout, parameter.layout)
+             ? Fit::exact
+             : Fit::wrong_type;
+}
+
+/// Empty if the names of the types say it all.
+std::string first_member_that_differs(const Parameter& parameter, const ArgumentData& argument) {
+  const bool is_address = argument.role == Role::buffer || argument.role == Role::pointer;
+  const auto* wanted = is_address ? parameter.layout->element : parameter.layout.get();
+  if (wanted == nullptr || !(is_address || argument.role == Role::structure)) return {};
+  return first_difference(*layout_of(*argument.type), *wanted).value_or(Difference{}).detail;
 }
 
 std::string describe_parameter(const Parameter& parameter) {
@@ -111,6 +143,7 @@ const char* argument_fix(const Parameter& parameter, const ArgumentData& argumen
   }
   if (parameter.type.kind == TypeKind::unknown)
     return "this code has no types, so pass a value of exactly that size";
+  if (is_narrow_float(*parameter.layout)) return "pass that type, or a number to be converted";
   if (parameter.type.kind == TypeKind::structure)
     return "pass a struct with the same members on both sides";
   return is_address ? "check the order of the arguments"
@@ -119,19 +152,17 @@ const char* argument_fix(const Parameter& parameter, const ArgumentData& argumen
 
 }  // namespace
 
-bool same_element(Type a, Type b) {
-  if (a.kind == TypeKind::unknown || b.kind == TypeKind::unknown) return true;
-  const bool either_sign = (a.kind == TypeKind::integer && is_integer(b.kind)) ||
-                           (b.kind == TypeKind::integer && is_integer(a.kind));
-  return a.size == b.size && (a.kind == b.kind || either_sign);
+Key key_of(const Parameter& parameter) {
+  constexpr auto matches_nothing = ~Key{0};
+  const bool is_pointer = parameter.type.kind == TypeKind::pointer;
+  const auto type = is_pointer ? parameter.pointee : parameter.type;
+  if (parameter.texture || has_members_or_target(type)) return matches_nothing;
+  return key_of(type, is_pointer, is_pointer && parameter.read_only);
 }
 
-std::uint32_t key_of(const Parameter& parameter) {
-  constexpr auto matches_nothing = ~std::uint32_t{0};
-  if (parameter.texture) return matches_nothing;
-  return parameter.type.kind == TypeKind::pointer
-             ? key_of(parameter.pointee, true, parameter.read_only)
-             : key_of(parameter.type);
+Key key_for_likes_of(const Parameter& parameter, const ArgumentData& argument) {
+  if (parameter.texture || (argument.key & key_digest_bit) == 0) return 0;
+  return argument.key | (parameter.read_only ? key_const_bit : 0);
 }
 
 Fit fit_argument(const Parameter& parameter, const ArgumentData& argument, std::uint64_t& bits) {
@@ -139,7 +170,7 @@ Fit fit_argument(const Parameter& parameter, const ArgumentData& argument, std::
   bits = argument.bits;
   switch (argument.role) {
     case Role::number:
-    case Role::handle: return fit_number(target, argument, bits);
+    case Role::handle: return fit_number(parameter, argument, bits);
     case Role::pointer:
     case Role::buffer: return fit_pointer(parameter, argument);
     case Role::texture:
@@ -147,10 +178,7 @@ Fit fit_argument(const Parameter& parameter, const ArgumentData& argument, std::
       return may_be_address(target) || target == Type{TypeKind::unsigned_integer, 8}
                  ? Fit::exact
                  : Fit::wrong_type;
-    case Role::structure:
-      if (target.kind != TypeKind::structure && target.kind != TypeKind::unknown)
-        return Fit::wrong_type;
-      break;
+    case Role::structure: return fit_structure(parameter, argument);
     case Role::bytes: break;
   }
   return argument.bits == target.size ? Fit::exact : Fit::wrong_type;
@@ -209,6 +237,8 @@ void fail_argument(const Signature& signature, std::size_t index, const Argument
         fmt::format("{} is {}, {} {}", which, describe_argument(argument),
                     fit == Fit::out_of_range ? "which does not fit in" : "but the kernel takes",
                     describe_parameter(parameter));
+    if (const auto detail = first_member_that_differs(parameter, argument); !detail.empty())
+      result.message += ": " + detail;
     result.fix = argument_fix(parameter, argument, fit);
   }
   fail(std::move(result));

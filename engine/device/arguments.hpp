@@ -18,20 +18,18 @@ inline bool passes(Fit fit) {
 }
 
 /// The key of the arguments that pass for a parameter with no conversion and no other check.
-std::uint32_t key_of(const Parameter& parameter);
+Key key_of(const Parameter& parameter);
+/// The key that takes the likes of an argument which has passed as it is. 0 if keys cannot tell.
+Key key_for_likes_of(const Parameter& parameter, const ArgumentData& argument);
 
 /// The usual case, decided in a few instructions. False means only that `fit_argument` must decide.
-inline bool passes_as_it_is(std::uint32_t parameter_key, const ArgumentData& argument,
-                            const void* device) {
+inline bool passes_as_it_is(Key parameter_key, const ArgumentData& argument, const void* device) {
   return (argument.key | (parameter_key & key_const_bit)) == parameter_key &&
          (argument.owner.identity == nullptr || argument.owner.identity == device);
 }
 
 /// If the argument passes and is no struct, `bits` receives it as the parameter's type.
 Fit fit_argument(const Parameter& parameter, const ArgumentData& argument, std::uint64_t& bits);
-
-/// Whether memory that holds one type may be read as the other. `long` and `long long` agree.
-bool same_element(Type a, Type b);
 
 [[noreturn]] void fail_argument_count(const Signature& signature, std::size_t given);
 [[noreturn]] void fail_argument(const Signature& signature, std::size_t index,

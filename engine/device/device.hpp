@@ -17,6 +17,7 @@
 #include "cukiln/device.hpp"
 #include "cukiln/stream.hpp"
 #include "cukiln/texture.hpp"
+#include "device/own_buffers.hpp"
 #include "platform/fair_mutex.hpp"
 #include "platform/log.hpp"
 #include "toolkit/architecture.hpp"
@@ -61,6 +62,8 @@ struct FunctionLimits {
   std::size_t local_bytes = 0;
   Extent required_block{};  ///< Zeros for none.
   Extent required_cluster{};
+  int launch_bounds = 0;  ///< 0 for none.
+  BlockUse block_use{};
 };
 
 /// The block size with the best occupancy, and how many such blocks fill the device.
@@ -103,6 +106,21 @@ class alignas(64) DeviceFunction {
   std::unique_ptr<std::string> name_;
 };
 
+/// The queued work and the graphs that use a module which a reload may replace.
+class CodeUses {
+ public:
+  virtual ~CodeUses() = default;
+
+  /// After work on one of its variables was queued. Its own launches are noted by themselves.
+  virtual void note(CUstream_st* stream) = 0;
+  /// For the work that may use its variables. Unlike a wait for the device, this ends no capture.
+  virtual void wait() = 0;
+  /// Whether a graph that captured such work is alive.
+  virtual bool is_in_a_graph() const = 0;
+  /// Whether `stream` is being captured, and its graph has no such work yet.
+  virtual bool is_new_to_capture(CUstream_st* stream) = 0;
+};
+
 /// Destroying a module waits for the work that may use it.
 class DeviceModule {
  public:
@@ -112,8 +130,8 @@ class DeviceModule {
   virtual DeviceFunction& function(const ImageKernel& kernel) = 0;
   virtual void* variable(const ImageVariable& variable) = 0;
   virtual CUmod_st* handle() const = 0;
-  /// Whether a graph that captured one of its launches is alive. Known only if it is replaceable.
-  virtual bool is_in_a_graph() const = 0;
+  /// Null unless it is replaceable, and on a device that queues work.
+  virtual CodeUses* uses() { return nullptr; }
 };
 
 struct LoadSettings {
@@ -176,6 +194,7 @@ class Device {
   /// A swap of a module's code holds this alone. What must not meet one shares it.
   FairMutex& swap_lock() { return swap_lock_; }
 
+  OwnBuffers& own_buffers() { return own_buffers_; }
   virtual std::shared_ptr<void> allocate(std::size_t bytes, bool on_host) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes, CopyDirection direction,
                     CUstream_st* stream) = 0;
@@ -222,6 +241,7 @@ class Device {
   DeviceInfo info_;
   Architecture architecture_;
   FairMutex swap_lock_;
+  OwnBuffers own_buffers_;
 };
 
 /// The devices in a list with commas. Throws `invalid-option` if one is left out.

@@ -2,14 +2,11 @@
 
 #include <algorithm>
 
+#include "device/default_block.hpp"
 #include "diagnostics/report.hpp"
 
 namespace cukiln::detail {
 namespace {
-
-using Sizes = std::array<std::int64_t, 3>;
-
-constexpr std::int64_t warp_size = 32;
 
 Sizes sizes_of(const Dim3& size) {
   return {size.x, size.y, size.z};
@@ -38,31 +35,22 @@ std::string spelled(const Sizes& size) {
   return size[1] != 1 ? fmt::format("{} x {}", size[0], size[1]) : std::to_string(size[0]);
 }
 
-/// A block of at most the advised size, a warp wide, and no larger than the work.
-Sizes block_for(const Sizes& work, BlockAdvice advice, const DeviceInfo& device) {
-  std::int64_t threads = advice.threads;
-  // Work that cannot fill the device is better spread over more, smaller blocks.
-  const bool flat = work[1] == 1 && work[2] == 1;
-  constexpr std::int64_t plenty = 1 << 20;  // Keeps the product from overflowing.
-  const auto total =
-      flat ? work[0]
-           : std::min(work[0], plenty) * std::min(work[1], plenty) * std::min(work[2], plenty);
-  while (threads >= 256 && threads % (2 * warp_size) == 0 && total < threads * advice.blocks)
-    threads /= 2;
-  if (flat) return {std::min(work[0], threads), 1, 1};
-
-  const auto x = std::min({work[0], warp_size, threads});
-  const auto y = std::min(work[1], threads / x);
-  const auto z = std::min({work[2], threads / (x * y), device.max_block[2]});
-  return {std::min(work[0], threads / (x * y * z) * x), y, z};
-}
-
 // The rest of this namespace is off the path of a plain launch, and is kept out of its code.
 
 [[noreturn, gnu::noinline]] void refuse_launch(const DeviceFunction& function,
                                                std::string_view reason, std::string_view fix) {
   fail(code::invalid_launch, fmt::format("cannot launch '{}': {}", function.name(), reason),
        std::string(fix));
+}
+
+[[noreturn, gnu::noinline]] void ask_for_block(const DeviceFunction& function, const char* doubt) {
+  refuse_launch(
+      function,
+      fmt::format("the launch gives no block, and the kernel may be written for one size, "
+                  "as {}",
+                  doubt),
+      "give the block that it is written for (.block = 256, or --block 256), or declare "
+      "it __launch_bounds__(256)");
 }
 
 [[gnu::noinline]] void require_empty(const DeviceFunction& function, Sizes work) {
@@ -181,8 +169,10 @@ Sizes block_for(const Sizes& work, BlockAdvice advice, const DeviceInfo& device)
   if (limits.required_block[0] != 0) {
     block = required_size(function, "block", launch.block, limits.required_block);
   } else if (!launch.block.given) {
-    const auto advice = function.advise(shape.shared_bytes);
-    block = by_count ? block_for(work, advice, device) : Sizes{advice.threads, 1, 1};
+    const auto choice = choose_block(by_count ? &work : nullptr, shape.shared_bytes, limits,
+                                     function.advise(shape.shared_bytes), device);
+    if (choice.doubt != nullptr) ask_for_block(function, choice.doubt);
+    block = choice.block;
   }
   if (!within(block, device.max_block)) refuse_extent(function, "block", block, device.max_block);
   if (const auto threads = block[0] * block[1] * block[2]; threads > limits.max_threads)

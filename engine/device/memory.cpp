@@ -28,6 +28,7 @@ void run_in(const Memory& memory, const Memory& other, const StreamRef* stream,
     const Anchor anchor(std::array{memory.owner, other.owner}, handle);
     queue(anchor.resolve(memory.owner, memory.address), anchor.resolve(other.owner, other.address),
           handle);
+    for (const auto& owner : {memory.owner, other.owner}) anchor.note_use(owner, handle);
   }
   if (stream == nullptr) memory.device->synchronize(handle);
 }

@@ -28,6 +28,8 @@ class MovingMemory {
   virtual void catch_up(CUstream_st* stream) const = 0;
   /// Under the device's swap lock. The memory's present place is never freed from now on.
   virtual void expose() const = 0;
+  /// Under the device's swap lock, after work on it was queued.
+  virtual void note_use(CUstream_st* stream) const = 0;
 
   /// Under the device's swap lock.
   void* resolve(const void* address) const {
@@ -51,6 +53,11 @@ inline DeviceTag device_of(DeviceTag owner) {
 class Anchor {
  public:
   Anchor(std::span<const DeviceTag> owners, CUstream_st* stream);
+
+  /// After the work was queued.
+  void note_use(DeviceTag owner, CUstream_st* stream) const {
+    if (owner.moves) MovingMemory::of(owner)->note_use(stream);
+  }
 
   void* resolve(DeviceTag owner, const void* address) const {
     return owner.moves ? MovingMemory::of(owner)->resolve(address) : const_cast<void*>(address);

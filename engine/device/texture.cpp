@@ -119,8 +119,11 @@ void Texture::write(const detail::Texels& texels, const StreamRef* stream) const
   const auto owner = texels.device != nullptr ? texels.device->owner : detail::DeviceTag{};
   device->require_own(device_of(owner), "the source of the texels");
   auto* handle = stream != nullptr ? device->handle_of(*stream) : nullptr;
-  texture->write(detail::Anchor({&owner, 1}, handle).resolve(owner, texels.address),
-                 texels.device != nullptr, handle);
+  {
+    const detail::Anchor anchor({&owner, 1}, handle);
+    texture->write(anchor.resolve(owner, texels.address), texels.device != nullptr, handle);
+    anchor.note_use(owner, handle);
+  }
   if (stream == nullptr) device->synchronize(handle);
 }
 

@@ -44,6 +44,8 @@ inline constexpr auto wrong_device = "wrong-device";
 inline constexpr auto forked_process = "forked-process";
 inline constexpr auto not_emulated = "not-emulated";
 inline constexpr auto incompatible_edit = "incompatible-edit";
+inline constexpr auto edit_held = "edit-held";
+inline constexpr auto lost_value = "lost-value";
 
 // Tuning.
 inline constexpr auto wrong_output = "wrong-output";

@@ -47,7 +47,9 @@ std::string name_of(const HostType& type) {
   const auto start = text.find("T = ");
   if (start == std::string_view::npos) return std::string(text);
   text.remove_prefix(start + 4);
-  return std::string(text.substr(0, text.rfind(']')));
+  std::string name(text.substr(0, text.rfind(']')));
+  erase_namespace(name, "cukiln::capi");
+  return name;
 }
 
 FunctionName split_function(std::string_view declaration) {

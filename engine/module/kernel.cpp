@@ -106,6 +106,15 @@ int conversions(const Signature& signature, Arguments arguments) {
   argument.bits = bits;
 }
 
+/// A struct has no key until it has been compared once.
+[[gnu::noinline]] void convert_and_learn(const KernelState& state, std::size_t index,
+                                         ArgumentData& argument) {
+  const auto& signature = state.overloads[0].kernel->signature;
+  convert(*state.device, signature, index, argument);
+  if (const auto key = key_for_likes_of(signature.parameters[index], argument))
+    state.keys[index].store(key, std::memory_order_relaxed);
+}
+
 /// For a launch that the keys do not cover.
 [[gnu::noinline]] detail::DeviceFunction* resolve_and_convert(const KernelState& state,
                                                               Arguments arguments) {
@@ -131,10 +140,11 @@ bool has_moving_memory(Arguments arguments) {
   if (arguments.size() == state.key_count) [[likely]] {
     bool is_untouched = true;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-      if (passes_as_it_is(state.keys[i], arguments[i], state.device)) [[likely]]
+      if (passes_as_it_is(state.keys[i].load(std::memory_order_relaxed), arguments[i],
+                          state.device)) [[likely]]
         continue;
       if (std::exchange(is_untouched, false) && has_moving_memory(arguments)) return false;
-      convert(*state.device, state.overloads[0].kernel->signature, i, arguments[i]);
+      convert_and_learn(state, i, arguments[i]);
     }
   } else {
     if (has_moving_memory(arguments)) return false;
@@ -157,15 +167,18 @@ bool has_moving_memory(Arguments arguments) {
     if (memory != nullptr && &memory->device() == &device) memory->catch_up(stream);
   }
   const std::shared_lock no_swap(device.swap_lock());
+  std::vector<const detail::MovingMemory*> variables;
   for (auto& argument : arguments) {
     const auto* memory = detail::MovingMemory::of(argument.owner);
     if (memory != nullptr && &memory->device() == &device) {
+      variables.push_back(memory);
       argument.bits =
           reinterpret_cast<std::uintptr_t>(memory->resolve(std::bit_cast<void*>(argument.bits)));
     }
     argument.owner = device_of(argument.owner);
   }
   try_launch(state, launch, arguments, values);
+  for (const auto* memory : variables) memory->note_use(stream);
 }
 
 }  // namespace

@@ -1,11 +1,12 @@
 #include "module/loaded_code.hpp"
 
-#include <set>
+#include "module/edit_effects.hpp"
+#include "types/leaves.hpp"
 
 namespace cukiln::detail {
 namespace {
 
-/// A larger variable is copied on the device, and not searched for addresses.
+/// A larger variable is searched for addresses only if its type has a pointer.
 constexpr std::size_t largest_searched = std::size_t{16} << 20;
 
 /// Where the variables of the old code have gone.
@@ -15,8 +16,6 @@ class Moves {
     moves_[reinterpret_cast<std::uintptr_t>(from)] = {reinterpret_cast<std::uintptr_t>(to), size};
   }
 
-  /// Code does not record which words are pointers. One that has the very address of a variable is
-  /// taken for one.
   std::uint64_t apply(std::uint64_t word) const {
     auto move = moves_.upper_bound(word);
     if (move == moves_.begin()) return word;
@@ -32,31 +31,45 @@ class Moves {
   std::map<std::uint64_t, Move> moves_;
 };
 
+/// For each 8 bytes, whether they are a pointer, or of a type that may hide one.
+std::vector<bool> address_words(const Layout& layout) {
+  std::vector<bool> words(layout.size / 8);
+  for_each_run(layout, [&words](const LeafRun& run) {
+    const auto bytes = run.count * run.layout->size;
+    if (run.bits > 0 || !may_be_address(*run.layout, bytes)) return;
+    for (auto word = (run.offset + 7) / 8; word < (run.offset + bytes) / 8; ++word)
+      words[word] = true;
+  });
+  return words;
+}
+
 }  // namespace
 
 LoadedCode::LoadedCode(Device& device, std::shared_ptr<const ImageData> data,
                        const LoadSettings& settings)
     : image(std::move(data)), module(device.load(*image, settings)), device_(device) {
   if (!settings.replaceable) return;
-  std::set<std::string> ambiguous;  // Linked units may each have a static variable of one name.
-  for (const auto& variable : image->variables) {
+  for (const auto& [name, variable] : variables_by_name(*image)) {
     try {
-      if (!storage_.emplace(variable.name, Storage{&variable, module->variable(variable)}).second)
-        ambiguous.insert(variable.name);
+      storage_.emplace(name, Storage{variable, module->variable(*variable)});
     } catch (const Error&) {  // The linker has dropped it.
     }
   }
-  for (const auto& name : ambiguous) storage_.erase(name);
   for (auto& [name, storage] : storage_) {
     if (storage.variable->initializer.has_addresses) storage.first_value = read(storage);
   }
 }
 
-LoadedCode::Words LoadedCode::read(const Storage& storage) const {
+CUstream_st* LoadedCode::stream() {
+  if (!stream_) stream_ = device_.create_stream(false);
+  return stream_.get();
+}
+
+LoadedCode::Words LoadedCode::read(const Storage& storage) {
   const auto size = storage.variable->size;
   Words words((size + 7) / 8);
-  device_.copy(words.data(), storage.address, size, CopyDirection::to_host, nullptr);
-  device_.synchronize(static_cast<CUstream_st*>(nullptr));
+  device_.copy(words.data(), storage.address, size, CopyDirection::to_host, stream());
+  device_.synchronize(stream());
   return words;
 }
 
@@ -69,27 +82,30 @@ void LoadedCode::inherit_variables(LoadedCode& old) {
     const auto& before = found->second;
     const auto size = after.variable->size;
     moves.add(before.address, after.address, std::min(size, before.variable->size));
-    if (size > 0 && size == before.variable->size &&
-        after.variable->initializer.digest == before.variable->initializer.digest)
+    if (size > 0 && keeps_its_value(*before.variable, *after.variable))
       kept.emplace_back(&before, &after);
   }
   for (const auto& [before, after] : kept) {
     const auto size = after->variable->size;
     const bool has_addresses = !before->first_value.empty() && !after->first_value.empty();
-    if (!has_addresses && (size < 8 || size > largest_searched)) {
-      device_.copy(after->address, before->address, size, CopyDirection::on_device, nullptr);
+    const auto& layout = *after->variable->layout;
+    if (!has_addresses && !holds_pointer(layout) &&
+        (size > largest_searched || !may_hold_address(layout))) {
+      device_.copy(after->address, before->address, size, CopyDirection::on_device, stream());
       continue;
     }
     auto words = read(*before);
-    for (std::size_t i = 0; i < size / 8; ++i) {
+    const auto is_address = address_words(layout);
+    for (std::size_t i = 0; i < is_address.size(); ++i) {
+      if (!is_address[i]) continue;
       // The loader knows the new addresses of functions and strings too.
       const bool is_untouched = has_addresses && words[i] == before->first_value[i];
       words[i] = is_untouched ? after->first_value[i] : moves.apply(words[i]);
     }
     // A copy from pageable memory has left it by the time that it returns.
-    device_.copy(after->address, words.data(), size, CopyDirection::to_device, nullptr);
+    device_.copy(after->address, words.data(), size, CopyDirection::to_device, stream());
   }
-  device_.synchronize();
+  if (!kept.empty()) device_.synchronize(stream());
 }
 
 }  // namespace cukiln::detail

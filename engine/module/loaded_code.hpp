@@ -16,11 +16,14 @@ class LoadedCode {
  public:
   LoadedCode(Device& device, std::shared_ptr<const ImageData> data, const LoadSettings& settings);
 
-  /// Gives each variable the value that it has in `old`, unless its size or its initializer has
-  /// changed. The device must be idle, and is so afterwards.
+  /// Gives each variable the value that it has in `old`, unless its type or its initializer has
+  /// changed. No work may be using the variables, and none is afterwards.
   void inherit_variables(LoadedCode& old);
   /// Whether the host may still use it, though it has been replaced.
-  bool is_wanted() const { return exposed || module->is_in_a_graph(); }
+  bool is_wanted() const { return exposed || is_in_a_graph(); }
+  bool is_in_a_graph() const {
+    return module->uses() != nullptr && module->uses()->is_in_a_graph();
+  }
 
   const std::shared_ptr<const ImageData> image;
   const std::unique_ptr<DeviceModule> module;
@@ -35,9 +38,12 @@ class LoadedCode {
     Words first_value{};  ///< If its initializer has addresses.
   };
 
-  Words read(const Storage& storage) const;
+  /// Its own, which no capture of the host's takes in.
+  CUstream_st* stream();
+  Words read(const Storage& storage);
 
   Device& device_;
+  std::shared_ptr<CUstream_st> stream_;
   std::map<std::string, Storage> storage_;  // By name, and only if the code is replaceable.
 };
 

@@ -11,9 +11,8 @@ Kernel Module::kernel(std::string_view name) const {
   return kernel;
 }
 
-detail::Memory Module::find_variable(std::string_view name, const detail::HostType& type,
-                                     std::size_t size) const {
-  return detail::require(state_, "the module").variable(name, type, size);
+detail::Memory Module::find_variable(std::string_view name, const detail::HostType& type) const {
+  return detail::require(state_, "the module").variable(name, type);
 }
 
 Image Module::image() const {

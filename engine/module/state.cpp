@@ -3,20 +3,28 @@
 #include "device/arguments.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
+#include "types/difference.hpp"
+#include "types/host_layout.hpp"
 
 namespace cukiln::detail {
 namespace {
 
-[[noreturn]] void fail_variable_type(const ImageVariable& variable, const HostType& type,
-                                     std::size_t size) {
-  const auto kind = variable.scalar.kind;
-  const char* nature = kind == TypeKind::unknown || type.type.kind == TypeKind::unknown
-                           ? "an object"
-                       : kind == TypeKind::floating ? "a floating-point number"
-                                                    : "an integer or pointer";
+const char* noun_for(const Layout& layout) {
+  using enum Layout::Kind;
+  if (layout.kind == array) return "an array";
+  if (layout.kind == floating) return "a floating-point number";
+  return layout.kind > boolean && layout.kind < floating ? "an integer" : "an object";
+}
+
+void require_type(const ImageVariable& variable, const HostType& type) {
+  const auto difference =
+      first_difference_in_tiling(*layout_of(type), *variable.layout, {.wanted = "on the device"});
+  if (!difference) return;
   fail(code::invalid_argument,
-       fmt::format("'{}' is {} of {}, but was asked for as '{}' ({})", variable.name, nature,
-                   counted(variable.size, "byte"), name_of(type), counted(size, "byte")),
+       fmt::format("'{}' is {} of type '{}' ({}), but was asked for as '{}' ({}){}", variable.name,
+                   noun_for(*variable.layout), variable.layout->name,
+                   counted(variable.size, "byte"), name_of(type), counted(type.size, "byte"),
+                   difference->detail.empty() ? "" : ": " + difference->detail),
        "name its type or, for an array, its element type");
 }
 
@@ -45,13 +53,8 @@ void VariableState::expose() const {
   module_.code().exposed = true;
 }
 
-// Code keeps only this much of a variable's type: its size, and whether a number is floating.
-bool fits_variable(const ImageVariable& variable, TypeKind kind, std::size_t size) {
-  if (variable.scalar.kind == TypeKind::unknown || kind == TypeKind::unknown)
-    return variable.size % size == 0;
-  return variable.size == size &&
-         (kind == TypeKind::structure ||
-          (kind == TypeKind::floating) == (variable.scalar.kind == TypeKind::floating));
+void VariableState::note_use(CUstream_st* stream) const {
+  if (auto* uses = module_.code().module->uses()) uses->note(stream);
 }
 
 ModuleState::ModuleState(std::shared_ptr<Device> device, std::shared_ptr<const ImageData> image,
@@ -85,17 +88,16 @@ KernelState& ModuleState::kernel(std::string_view name) {
   return state;
 }
 
-Memory ModuleState::variable(std::string_view name, const HostType& type, std::size_t size) {
+Memory ModuleState::variable(std::string_view name, const HostType& type) {
   const auto no_swap = steady();
   const auto& variable = find_variable(*code_->image, name);
-  if (!fits_variable(variable, type.type.kind, size)) fail_variable_type(variable, type, size);
+  require_type(variable, type);
   auto* address = code_->module->variable(variable);
   if (!is_live())
     return {{shared_from_this(), device_.get()}, device_->tag(), address, variable.size};
 
   const std::lock_guard lock(mutex_);
   auto& state = variables_.try_emplace(variable.name, *this, address).first->second;
-  state.host_types.emplace(type.type.kind, size);
   auto handle = state.handles.lock();
   if (!handle)
     state.handles = handle = std::make_shared<std::shared_ptr<ModuleState>>(shared_from_this());

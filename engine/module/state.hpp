@@ -8,16 +8,17 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <shared_mutex>
 #include <string_view>
 #include <vector>
 
+#include "cukiln/argument.hpp"
 #include "cukiln/buffer.hpp"
 #include "cukiln/host_type.hpp"
 #include "cukiln/reload.hpp"
 #include "cukiln/source.hpp"
 #include "device/moving_memory.hpp"
+#include "module/edit_effects.hpp"
 #include "module/gate.hpp"
 #include "module/loaded_code.hpp"
 
@@ -41,7 +42,7 @@ struct alignas(64) KernelState {
   DeviceFunction* first_function = nullptr;
   Gate gate;
   std::size_t key_count = SIZE_MAX;  ///< Matches no launch if there are overloads or too many keys.
-  std::array<std::uint32_t, 24> keys{};
+  mutable std::array<std::atomic<Key>, 24> keys{};
 
   ModuleState& module;
   std::vector<Overload> overloads;
@@ -53,16 +54,13 @@ class VariableState final : public MovingMemory {
   VariableState(ModuleState& module, void* address);
   void catch_up(CUstream_st* stream) const override;
   void expose() const override;
+  void note_use(CUstream_st* stream) const override;
 
-  std::set<std::pair<TypeKind, std::size_t>> host_types;
   std::weak_ptr<void> handles;
 
  private:
   ModuleState& module_;
 };
-
-/// Whether a variable may be used as one of a host's type, or as an array of them.
-bool fits_variable(const ImageVariable& variable, TypeKind kind, std::size_t size);
 
 /// Where a live module's edits come from.
 class Feed {
@@ -70,14 +68,8 @@ class Feed {
   virtual ~Feed() = default;
 
   virtual std::future<Reload> hand_in(std::string text) = 0;
-  /// For an edit that fails only as it is swapped in.
-  virtual void report(Reload refusal) = 0;
-};
-
-/// New code for a module, and the source that it was compiled from.
-struct Edit {
-  std::shared_ptr<const ImageData> image;
-  Source source;
+  /// For an edit whose outcome changes as it is swapped in.
+  virtual void report(Reload outcome) = 0;
 };
 
 /// A module's code, and the kernels and variables that the program has asked for.
@@ -96,23 +88,27 @@ class ModuleState : public std::enable_shared_from_this<ModuleState> {
   bool is_live() const { return settings_.replaceable; }
 
   KernelState& kernel(std::string_view name);
-  Memory variable(std::string_view name, const HostType& type, std::size_t size);
+  Memory variable(std::string_view name, const HostType& type);
 
   /// Catches up, and holds off swaps.
   [[nodiscard]] std::shared_lock<FairMutex> steady();
   /// Under the swap lock.
   LoadedCode& code() const { return *code_; }
 
-  /// Returns why the program could not go on with this code, or else keeps it for the next swap.
-  std::vector<Diagnostic> stage(Edit edit);
-  /// Swaps if that is due, unless `stream` is being captured, which a wait for the device would
-  /// end.
+  /// Keeps a compile's image for the next swap, unless the program could not go on with it. Returns
+  /// what the program is to be told.
+  Reload stage(Reload outcome, const Source& source);
+  /// Swaps if that is due, and if `stream` is not being captured into a graph that has the old
+  /// code.
   void catch_up(CUstream_st* stream);
   /// Returns whether there was an edit, and it now runs. Throws a kernel's fault.
-  bool swap();
+  bool swap(bool is_in_capture = false);
 
  private:
-  std::vector<Diagnostic> conflicts_with(const Edit& edit) const;
+  // Under the module's lock.
+  EditEffects effects_of(const Edit& edit) const;
+  bool is_held_by_graph(bool is_patient) const;
+  bool may_swap(bool is_patient);
   void install(const Edit& edit);
 
   const std::shared_ptr<Device> device_;
@@ -125,6 +121,7 @@ class ModuleState : public std::enable_shared_from_this<ModuleState> {
   std::map<std::string, KernelState, std::less<>> kernels_;  // By the name that was asked for.
   std::map<std::string, VariableState> variables_;
   std::optional<Edit> staged_;
+  bool was_held_ = false;  // The program has heard that the staged edit waits for a graph.
   std::atomic<bool> is_staged_{false};
 
  public:

@@ -15,6 +15,7 @@
 
 #include "diagnostics/report.hpp"
 #include "platform/descriptor.hpp"
+#include "platform/replace_file.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -63,26 +64,7 @@ void write_file(const std::string& path, std::string_view content) {
   std::error_code error;
   fs::create_directories(fs::path(absolute_path(path)).parent_path(), error);
   if (error) fail_on_file("write", path, error.value());
-  // A rename would replace a link, a device or a pipe, and not write to it.
-  const auto target = real_path(path);
-  const bool in_place = status_of(target) && !is_file(target);
-  const auto partial = in_place ? target : partial_name_of(target);
-  const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
-  if (struct stat earlier{}; file && !in_place && stat(target.c_str(), &earlier) == 0)
-    fchmod(file.number(), earlier.st_mode & 0777);
-  if (file && file.write(content) &&
-      (in_place ||
-       (fsync(file.number()) == 0 && std::rename(partial.c_str(), target.c_str()) == 0)))
-    return;
-  const int cause = errno;
-  if (!in_place) unlink(partial.c_str());
-  fail_on_file("write", path, cause);
-}
-
-std::string partial_name_of(const std::string& path) {
-  // Processes on different machines may have the same number.
-  return fmt::format("{}.{}-{:x}{}", path, gettid(),
-                     std::chrono::steady_clock::now().time_since_epoch().count(), partial_ending);
+  if (const int cause = replace_file(path, content)) fail_on_file("write", path, cause);
 }
 
 std::chrono::system_clock::time_point time_of(const std::timespec& time) {

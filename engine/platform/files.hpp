@@ -20,10 +20,6 @@ std::string read_head(const std::string& path, std::size_t count);
 void write_file(const std::string& path, std::string_view content);
 bool is_file(const std::string& path);
 
-/// A name to write `path` under until it is whole, which no other writer has.
-std::string partial_name_of(const std::string& path);
-inline constexpr std::string_view partial_ending = ".partial";
-
 struct FileStatus {
   bool is_regular = false;
   std::size_t size = 0;

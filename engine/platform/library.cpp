@@ -25,16 +25,19 @@ std::vector<std::string> search_path_of(link_map* object) {
   return directories;
 }
 
+link_map* object_holding(const void* address) {
+  Dl_info info{};
+  link_map* map = nullptr;
+  dladdr1(address, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP);
+  return map;
+}
+
 /// Of the library or program that cukiln is part of.
 struct Home {
   Home() {
-    Dl_info info{};
-    link_map* map = nullptr;
-    dladdr1(reinterpret_cast<void*>(&search_path_of), &info, reinterpret_cast<void**>(&map),
-            RTLD_DL_LINKMAP);
-    const bool is_program = map == nullptr || map->l_name[0] == '\0';
-    directory = directory_of(real_path(is_program ? "/proc/self/exe" : map->l_name));
-    search_path = search_path_of(map);
+    const auto* own = reinterpret_cast<void*>(&search_path_of);
+    directory = directory_holding(own);
+    search_path = search_path_of(object_holding(own));
   }
 
   std::string directory;
@@ -68,6 +71,12 @@ void* Library::symbol(const char* name) const {
 std::string file_holding(const void* address) {
   Dl_info info{};
   return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
+}
+
+std::string directory_holding(const void* address) {
+  const auto* map = object_holding(address);
+  const bool is_program = map == nullptr || map->l_name[0] == '\0';
+  return directory_of(real_path(is_program ? "/proc/self/exe" : map->l_name));
 }
 
 const std::string& own_directory() {

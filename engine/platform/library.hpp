@@ -34,6 +34,8 @@ class Library {
 
 /// The library or program that `address` lies in; empty if none.
 std::string file_holding(const void* address);
+/// The directory of that, with links resolved.
+std::string directory_holding(const void* address);
 /// The directory of the library or program that cukiln is part of.
 const std::string& own_directory();
 /// Where the loader looks for the libraries that it needs, its run path among them.

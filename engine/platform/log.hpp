@@ -15,6 +15,7 @@ namespace cukiln::detail {
 class Log {
  public:
   explicit Log(const LogOptions& options);
+  bool is_on() const { return logger_ != nullptr; }
   void write(LogLevel level, std::string_view message) const;
 
  private:

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "platform/files.hpp"
+#include "platform/replace_file.hpp"
 
 namespace cukiln::detail {
 namespace {

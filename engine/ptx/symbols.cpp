@@ -6,8 +6,16 @@
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
 #include "platform/digest.hpp"
+#include "types/named_layouts.hpp"
 
-namespace cukiln::detail::ptx {
+namespace cukiln::detail {
+
+SharedLayout layout_of_bytes(std::size_t size) {
+  const LayoutPool pool;
+  return pool.share(layout_of(pool, {TypeKind::unknown, size}, fmt::format(".b8[{}]", size)));
+}
+
+namespace ptx {
 namespace {
 
 using Names = std::set<std::string_view>;
@@ -19,6 +27,26 @@ Type type_of_variable(const Variable& variable) {
   if (variable.type == ".f32" || variable.type == ".f64") return {TypeKind::floating, size};
   const bool integer = size > 0 && (variable.type[1] == 'u' || variable.type[1] == 's');
   return {integer ? TypeKind::integer : TypeKind::unknown, size};
+}
+
+/// Compilers declare a struct as an array of bits or integers, so those tell nothing.
+SharedLayout layout_of_variable(const LayoutPool& pool, const Variable& variable) {
+  const auto type = type_of_variable(variable);
+  const auto size = size_of_type(variable.type);
+  const bool is_float = is_listed(variable.type, ".f16 .f32 .f64");
+  if (type.kind == TypeKind::structure && !is_float) return layout_of_bytes(type.size);
+  const auto& element =
+      layout_of(pool, is_float ? Type{TypeKind::floating, size} : type, std::string(variable.type));
+  return pool.share(type.kind == TypeKind::structure ? pool.array_of(element, type.size / size)
+                                                     : element);
+}
+
+FunctionType type_of_function(const LayoutPool& pool, const Function& function) {
+  FunctionType type{function.results.size() == 1 ? layout_of_variable(pool, function.results[0])
+                                                 : layout_of_bytes(0)};
+  for (const auto& parameter : function.parameters)
+    type.parameters.push_back(layout_of_variable(pool, parameter));
+  return type;
 }
 
 Initializer initializer_of(const Variable& variable) {
@@ -81,6 +109,7 @@ std::vector<Parameter> parameters_of(const Function& kernel) {
         {.type_name = std::move(name),
          .type = type,
          .texture = type.kind != TypeKind::structure && textures.contains(variable.name)});
+    parameters.back().layout = layout_of(parameters.back());
   }
   return parameters;
 }
@@ -143,6 +172,7 @@ std::vector<Symbol> symbols_of(const Module& module) {
     }
   }
 
+  const LayoutPool pool;
   std::vector<Symbol> symbols;
   for (const auto& function : module.functions) {
     UseCollector collector(declared);
@@ -158,24 +188,27 @@ std::vector<Symbol> symbols_of(const Module& module) {
          .prototype = prototype_of(function),
          .parameters = function.is_kernel ? parameters_of(function) : std::vector<Parameter>{},
          .required_block = required_block_of(function),
+         .type = type_of_function(pool, function),
+         .block_use = block_use_of(function),
          .uses = std::move(collector.uses)});
   }
   for (const auto& variable : module.variables) {
     UseCollector collector(declared);
     collector.add(variable);
-    const auto type = type_of_variable(variable);
     symbols.push_back({.name = std::string(variable.name),
                        .kind = Symbol::Kind::variable,
                        .linkage = variable.linkage,
                        .defined = variable.linkage != Linkage::external,
                        .position = variable.position,
                        .space = std::string(variable.space),
-                       .size = type.size,
-                       .scalar = type.kind == TypeKind::structure ? Type{} : type,
+                       .size = variable.size(),
+                       .alignment = variable.alignment,
+                       .layout = layout_of_variable(pool, variable),
                        .initializer = initializer_of(variable),
                        .uses = std::move(collector.uses)});
   }
   return symbols;
 }
 
-}  // namespace cukiln::detail::ptx
+}  // namespace ptx
+}  // namespace cukiln::detail

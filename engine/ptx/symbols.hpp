@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "cukiln/signature.hpp"
+#include "ptx/block_use.hpp"
+#include "ptx/dwarf.hpp"
 #include "ptx/module.hpp"
 
 namespace cukiln::detail {
@@ -36,15 +38,22 @@ struct Symbol {
   std::string prototype{};
   std::vector<Parameter> parameters{};            ///< Of a kernel.
   std::array<std::uint32_t, 3> required_block{};  ///< Its .reqntid; zeros for none.
+  std::optional<FunctionType> type{};             ///< As far as its code or its compiler tells.
+  BlockUse block_use{};                           ///< Of its own code.
 
-  std::string space{};     ///< Of a variable: ".global", ".const" or ".shared".
-  std::uint64_t size = 0;  ///< Of a variable; 0 if unknown.
-  Type scalar{};           ///< Of a variable that is known to be one number.
+  std::string space{};          ///< Of a variable: ".global", ".const" or ".shared".
+  std::uint64_t size = 0;       ///< Of a variable; 0 if unknown.
+  std::uint64_t alignment = 0;  ///< Of a variable; 0 if unknown.
+  SharedLayout layout{};        ///< Of a variable.
+  bool is_const = false;
   Initializer initializer{};
 
   /// The other symbols that it mentions, each once. Absent for machine code.
   std::optional<std::vector<Use>> uses{};
 };
+
+/// For a parameter or a variable of which only the size is known.
+SharedLayout layout_of_bytes(std::size_t size);
 
 namespace ptx {
 

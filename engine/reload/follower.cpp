@@ -133,7 +133,7 @@ void Follower::read_inbox() {
   std::unique_lock lock(mutex_);
   auto inbox = std::exchange(inbox_, {});
   lock.unlock();
-  for (auto& outcome : inbox.posts) tell(outcome);
+  for (auto& outcome : inbox.posts) tell(outcome, nullptr);
   if (inbox.promises.empty()) return;
   if (inbox.text) {
     try {
@@ -219,14 +219,14 @@ void Follower::watch(FileEvents& events, const Snapshot& also) {
 }
 
 void Follower::conclude(Reload outcome) {
-  tell(outcome);
+  tell(outcome, &request_.source());
   for (auto& promise : std::exchange(promises_, {})) promise.set_value(outcome);
 }
 
-void Follower::tell(Reload& outcome) {
+void Follower::tell(Reload& outcome, const Source* source) {
   const std::lock_guard lock(telling_);
   const auto listener = listener_;  // It may stop this follower.
-  if (listener) listener(outcome, request_.source());
+  if (listener) listener(outcome, source, source != nullptr && !promises_.empty());
 }
 
 }  // namespace cukiln::detail

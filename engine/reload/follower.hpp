@@ -19,8 +19,9 @@ namespace cukiln::detail {
 class Follower {
  public:
   using Clock = std::chrono::steady_clock;
-  /// May turn an outcome into a refusal. `source` has the text that was compiled.
-  using Listener = std::function<void(Reload& outcome, const Source& source)>;
+  /// May turn an outcome into a refusal. `source` has the text that was compiled, and is null for
+  /// an outcome that was posted. `is_awaited` is whether a future gets it too.
+  using Listener = std::function<void(Reload& outcome, const Source* source, bool is_awaited)>;
 
   Follower(const Recipe& recipe, Builder& builder);
 
@@ -64,7 +65,7 @@ class Follower {
   void land(FileEvents& events);
   void watch(FileEvents& events, const Snapshot& also);
   void conclude(Reload outcome);
-  void tell(Reload& outcome);
+  void tell(Reload& outcome, const Source* source);
 
   Builder& builder_;
   LiveRequest request_;

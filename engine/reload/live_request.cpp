@@ -1,6 +1,7 @@
 #include "reload/live_request.hpp"
 
 #include "compile/carried_headers.hpp"
+#include "compile/input.hpp"
 #include "compile/source_editor.hpp"
 #include "platform/digest.hpp"
 #include "platform/files.hpp"
@@ -73,7 +74,7 @@ BuildRequest LiveRequest::request() const {
   auto& options = request.options;
   for (auto& path : options.include_dirs) path = joined_path(directory_, path);
   if (!options.dump_dir.empty()) options.dump_dir = joined_path(directory_, options.dump_dir);
-  if (request.source.path().empty()) {
+  if (request.source.path().empty() && kind_of(request.source) == InputKind::cuda) {
     options.include_dirs.insert(options.include_dirs.begin(),
                                 joined_path(directory_, directory_of(request.source.name())));
   }

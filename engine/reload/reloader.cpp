@@ -50,9 +50,9 @@ class Reloader::Subscription final : public Feed {
     attend();
     return outcome;
   }
-  void report(Reload refusal) override {
+  void report(Reload outcome) override {
     if (process_ != process_id()) return;
-    follower->post(std::move(refusal));
+    follower->post(std::move(outcome));
     attend();
   }
 
@@ -65,7 +65,12 @@ class Reloader::Subscription final : public Feed {
 };
 
 Reloader::Reloader(ReloadOptions options, std::shared_ptr<Builder> builder)
-    : options_(with_environment(std::move(options))), builder_(std::move(builder)) {}
+    : options_(with_environment(std::move(options))), builder_(std::move(builder)) {
+  // Whoever sets the variable has no callback to give, and must not edit in vain.
+  if (*options_.enabled && !options_.callback && !builder_->log().is_on() &&
+      environment("CUKILN_RELOAD") == "1")
+    standard_error_.emplace(LogOptions{.level = LogLevel::warning});
+}
 
 std::shared_ptr<ModuleState> Reloader::load(const std::shared_ptr<Device>& device,
                                             std::shared_ptr<const ImageData> image,
@@ -82,13 +87,11 @@ std::shared_ptr<ModuleState> Reloader::load(const std::shared_ptr<Device>& devic
   if (first && first->image) image = shared_data_of(*first->image);
   settings.replaceable = true;
   auto module = std::make_shared<ModuleState>(device, std::move(image), settings, swapping);
-  feed.follower->listen([this, &state = *module](Reload& outcome, const Source& source) {
-    if (outcome.image) {
-      auto conflicts = state.stage({shared_data_of(*outcome.image), source});
-      if (!conflicts.empty()) outcome = {outcome.source, {}, std::move(conflicts)};
-    }
-    announce(outcome);
-  });
+  feed.follower->listen(
+      [this, &state = *module](Reload& outcome, const Source* source, bool is_awaited) {
+        if (outcome.image && source != nullptr) outcome = state.stage(outcome, *source);
+        announce(outcome, is_awaited);
+      });
   module->feed = std::move(subscription);
   if (first && !first->image) feed.follower->post(std::move(*first));
   if (feed.follower->has_files()) feed.attend();
@@ -100,10 +103,13 @@ std::shared_ptr<ModuleState> Reloader::load(const std::shared_ptr<Device>& devic
   return module;
 }
 
-void Reloader::announce(const Reload& outcome) const {
-  const auto& log = builder_->log();
+void Reloader::announce(const Reload& outcome, bool is_awaited) const {
+  const auto& log = standard_error_ && !is_awaited ? *standard_error_ : builder_->log();
   if (outcome.image) {
     log.write(LogLevel::info, fmt::format("reloading {}", outcome.source));
+    for (const auto& warning : outcome.diagnostics) {
+      if (warning.code == code::lost_value) log.write(LogLevel::warning, to_text(warning));
+    }
   } else {
     log.write(LogLevel::warning, fmt::format("{} keeps its last good code:\n{}", outcome.source,
                                              Error(outcome.diagnostics).what()));
@@ -126,9 +132,8 @@ std::shared_ptr<void> Reloader::watch(const Recipe& recipe,
                                       std::function<void(const Reload&)> callback) {
   auto subscription = std::make_shared<Subscription>(shared_from_this(), recipe);
   subscription->follower->listen(
-      [callback = std::move(callback), log = builder_->log()](Reload& outcome, const Source&) {
-        call_host(callback, outcome, log);
-      });
+      [callback = std::move(callback), log = builder_->log()](
+          Reload& outcome, const Source*, bool) { call_host(callback, outcome, log); });
   subscription->follower->hand_in(std::nullopt);
   subscription->attend();
   return subscription;

@@ -27,10 +27,11 @@ class Reloader : public std::enable_shared_from_this<Reloader> {
  private:
   class Subscription;
 
-  void announce(const Reload& outcome) const;
+  void announce(const Reload& outcome, bool is_awaited) const;
 
   const ReloadOptions options_;
   const std::shared_ptr<Builder> builder_;
+  std::optional<Log> standard_error_;  // In place of a log that is off.
   std::mutex mutex_;
   std::vector<std::weak_ptr<ModuleState>> modules_;
   PerProcess<Watcher> watcher_;  // Last, as its thread uses the builder.

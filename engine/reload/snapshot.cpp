@@ -17,7 +17,9 @@ bool is_special_file(const std::string& path) {
 Snapshot::Snapshot(const Dependencies& dependencies, const std::string& directory) {
   for (const auto& [question, answer] : dependencies.answers()) {
     const auto& [look, subject] = question;
-    if (look == Look::device || look == Look::stamp || look == Look::callback) continue;
+    if (look == Look::device || look == Look::stamp || look == Look::installed ||
+        look == Look::callback)
+      continue;
     const auto path = subject.starts_with('/') ? subject : directory + "/" + subject;
     if (look == Look::content && is_special_file(path)) continue;
     // The real path of what is not there is the path itself.

@@ -1,135 +1,189 @@
 #include "tune/compare.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
-#include <cstdint>
 #include <cstring>
 
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
+#include "types/leaves.hpp"
+#include "types/narrow_float.hpp"
 
 namespace cukiln::detail {
-
-struct Expectation::FloatFormat {
-  std::size_t size;
-  double tolerance;
-  std::string_view type_names;
-  double (*value_of)(std::uint64_t bits);
-};
-
 namespace {
 
-std::uint64_t bits_at(const std::byte* number, std::size_t size) {
+std::uint64_t bits_at(const Bytes& bytes, std::size_t at, std::size_t size) {
   std::uint64_t bits = 0;
-  std::memcpy(&bits, number, size);
+  std::memcpy(&bits, &bytes[at], size);
   return bits;
 }
 
-double value_of_single(std::uint64_t bits) {
-  return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+bool is_real(const Layout* number) {
+  return number != nullptr && number->kind == Layout::Kind::floating &&
+         (number->size == 4 || number->size == 8 || NarrowFloat::named(number->format));
 }
 
-double value_of_half(std::uint64_t bits) {
-  // With its fields moved into those of a float, a half is 2^112 times too small.
-  const auto fields = (bits & 0x8000) << 16 | (bits & 0x7FFF) << 13;
-  const bool is_finite = (bits & 0x7C00) != 0x7C00;
-  return value_of_single(is_finite ? fields : fields | 0x7F800000) * 0x1p112;
+double real_value(const Layout& number, std::uint64_t bits) {
+  if (number.size == 8) return std::bit_cast<double>(bits);
+  if (number.size == 4) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  return NarrowFloat::named(number.format).value().decode(bits);
 }
 
-/// Whether one of the words of `type_name` is among `names`. A pointer to pointers has none.
-bool has_listed_word(std::string_view type_name, std::string_view names) {
-  if (std::count(type_name.begin(), type_name.end(), '*') > 1) return false;
-  std::string words(type_name);
-  std::replace_if(
-      words.begin(), words.end(), [](char c) { return !is_word_character(c); }, ' ');
-  const auto own = set_of(words);
-  return std::any_of(own.begin(), own.end(),
-                     [names](auto word) { return !word.empty() && is_listed(word, names); });
+/// FP8 gets one step of its last bit.
+double default_tolerance(const Layout& number) {
+  if (number.size > 2) return number.size == 8 ? 1e-9 : 1e-4;
+  if (number.size == 2) return number.format == "f16" ? 1e-2 : 5e-2;
+  return number.format == "e4m3" ? 0.125 : 0.25;
 }
 
 }  // namespace
 
-Expectation::Expectation(std::vector<std::byte> bytes, Type element, std::string_view type_name,
+template <class Visit>
+void Expectation::Column::for_each(const Visit& visit, std::size_t step) const {
+  const auto count = (end - begin) / stride * lanes;
+  for (std::size_t i = 0; i < count; i += step)
+    visit(begin + offset + (lanes == 1 ? i * stride : i / lanes * stride + i % lanes * size));
+}
+
+Expectation::Expectation(Bytes bytes, const ElementsByOffset& elements,
                          std::optional<double> tolerance)
-    : bytes_(std::move(bytes)), is_signed_(element.kind == TypeKind::signed_integer) {
-  static constexpr auto formats = std::to_array<FloatFormat>({
-      {8, 1e-9, "double double1 double2 double3 double4 double4_16a double4_32a",
-       [](std::uint64_t bits) { return std::bit_cast<double>(bits); }},
-      {4, 1e-4, "float float1 float2 float3 float4", value_of_single},
-      {2, 1e-2, "__half __half2", value_of_half},
-      {2, 5e-2, "__nv_bfloat16 __nv_bfloat162",
-       [](std::uint64_t bits) { return value_of_single(bits << 16); }},
-  });
-  // A struct may have other members, whatever its template arguments are.
-  const bool by_name = !contains(type_name, "<") || contains(type_name, "complex<");
-  for (const auto& format : formats) {
-    if (element.kind == TypeKind::floating
-            ? element.size == format.size
-            : by_name && has_listed_word(type_name, format.type_names)) {
-      format_ = &format;
-      break;
+    : bytes_(std::move(bytes)) {
+  std::size_t covered = 0;
+  for (auto part = elements.begin(); part != elements.end();) {
+    const auto& [offset, whole] = *part;
+    const SharedLayout element(whole, &without_extents(*whole));
+    const auto stride = std::max<std::size_t>(element->size, 1);
+    const auto continues = [&, start = offset](const auto& other) {
+      return without_extents(*other.second).name == element->name &&
+             (other.first - start) % stride == 0;
+    };
+    const auto begin = covered + (offset - covered) % stride;
+    part = std::find_if_not(part, elements.end(), continues);
+    const auto limit = part != elements.end() ? part->first : bytes_.size();
+    add_part(nullptr, covered, begin);
+    covered = limit - (limit - begin) % stride;
+    add_part(element, begin, covered);
+    add_part(nullptr, covered, limit);
+    covered = limit;
+  }
+  add_part(nullptr, covered, bytes_.size());
+  scale_tolerances(tolerance);
+}
+
+void Expectation::add_part(const SharedLayout& element, std::size_t begin, std::size_t end) {
+  if (begin == end) return;
+  if (!element || is_unseen(*element))
+    return columns_.push_back({nullptr, nullptr, 0, 1, 1, 0xFF, begin, end, 1});
+  for_each_run(*element, [&](const LeafRun& run) {
+    Column column{element,           run.layout, run.offset, run.count,    run.layout->size,
+                  ~std::uint64_t{0}, begin,      end,        element->size};
+    if (run.bits > 0 && run.first_bit + run.bits < 64) {
+      column.size = (run.first_bit + run.bits + 7) / 8;
+      column.mask = ((std::uint64_t{1} << run.bits) - 1) << run.first_bit;
+    } else if (is_unseen(*run.layout) || column.size > 8) {
+      column.number = nullptr;
+      column.lanes *= std::exchange(column.size, 1);
     }
-  }
-  if (element.kind != TypeKind::structure && element.size > 0 && element.size <= 8)
-    number_size_ = element.size;
-  if (format_ != nullptr) number_size_ = format_->size;
-  if (bytes_.size() % number_size_ != 0) {
-    format_ = nullptr;
-    number_size_ = 1;
-  }
-  if (format_ == nullptr) return;
-  tolerance_ = tolerance.value_or(format_->tolerance);
-
-  // Terms that cancel leave an error as large as that of the other numbers. The median tells how
-  // large those are, and unlike the mean is not moved by one that is huge.
-  std::vector<double> sizes;
-  const auto step = (bytes_.size() / number_size_ / 4096 | 1) * number_size_;
-  for (std::size_t at = 0; at < bytes_.size(); at += step) {
-    const double size = std::abs(format_->value_of(bits_at(&bytes_[at], number_size_)));
-    if (size > 0 && std::isfinite(size)) sizes.push_back(size);
-  }
-  std::sort(sizes.begin(), sizes.end());
-  if (!sizes.empty()) typical_size_ = sizes[(sizes.size() - 1) / 2];
+    columns_.push_back(std::move(column));
+  });
 }
 
-bool Expectation::agrees(const std::byte* expected, const std::byte* actual) const {
-  const auto wanted_bits = bits_at(expected, number_size_);
-  const auto got_bits = bits_at(actual, number_size_);
-  if (wanted_bits == got_bits || format_ == nullptr) return wanted_bits == got_bits;
-  const double wanted = format_->value_of(wanted_bits);
-  const double got = format_->value_of(got_bits);
-  if (!std::isfinite(wanted) || !std::isfinite(got)) return std::isnan(wanted) && std::isnan(got);
-  return std::abs(got - wanted) <= tolerance_ * std::max(std::abs(wanted), typical_size_);
-}
-
-std::string Expectation::describe(const std::byte* number) const {
-  const auto bits = bits_at(number, number_size_);
-  if (format_ != nullptr) {
-    const double value = format_->value_of(bits);
-    return number_size_ == 8 ? fmt::format("{}", value)
-                             : fmt::format("{}", static_cast<float>(value));
+// Terms that cancel leave an error as large as that of the other numbers. The median tells how
+// large those are, and unlike the mean is not moved by one that is huge.
+void Expectation::scale_tolerances(std::optional<double> tolerance) {
+  for (auto& column : columns_) {
+    if (!is_real(column.number)) continue;
+    std::vector<double> sizes;
+    column.for_each(
+        [&](std::size_t at) {
+          const double size =
+              std::abs(real_value(*column.number, bits_at(bytes_, at, column.size)));
+          if (size > 0 && std::isfinite(size)) sizes.push_back(size);
+        },
+        (column.end - column.begin) / column.stride * column.lanes / 4096 | 1);
+    std::sort(sizes.begin(), sizes.end());
+    if (!sizes.empty()) column.typical_size = sizes[(sizes.size() - 1) / 2];
+    column.tolerance = tolerance.value_or(default_tolerance(*column.number));
   }
-  const auto unused = 64 - 8 * number_size_;
-  return is_signed_ ? std::to_string(static_cast<std::int64_t>(bits << unused) >> unused)
-                    : std::to_string(bits);
 }
 
-std::optional<std::string> Expectation::difference(const std::vector<std::byte>& actual) const {
+bool Expectation::agrees(const Column& column, std::uint64_t wanted, std::uint64_t got) const {
+  if (((wanted ^ got) & column.mask) == 0) return true;
+  if (!is_real(column.number)) return false;
+  const double right = real_value(*column.number, wanted);
+  const double value = real_value(*column.number, got);
+  if (!std::isfinite(right) || !std::isfinite(value)) return std::isnan(right) && std::isnan(value);
+  return std::abs(value - right) <=
+         column.tolerance * std::max(std::abs(right), column.typical_size);
+}
+
+std::string Expectation::describe(const Column& column, std::size_t at, const Bytes& actual) const {
+  const auto text_of = [&](const Bytes& bytes) {
+    const auto bits =
+        (bits_at(bytes, at, column.size) & column.mask) >> std::countr_zero(column.mask);
+    if (is_real(column.number)) {
+      const double value = real_value(*column.number, bits);
+      return column.size == 8 ? fmt::format("{}", value)
+                              : fmt::format("{}", static_cast<float>(value));
+    }
+    const auto unused = 64 - std::min<std::size_t>(8 * column.size, std::popcount(column.mask));
+    return column.number != nullptr && column.number->kind == Layout::Kind::signed_integer
+               ? std::to_string(static_cast<std::int64_t>(bits << unused) >> unused)
+               : std::to_string(bits);
+  };
+  std::string member;
+  if (column.element)
+    leaf_at(*column.element,
+            8 * ((at - column.begin) % column.stride) + std::countr_zero(column.mask), &member);
+  const auto place =
+      !member.empty()
+          ? fmt::format("member '{}' of element {}", member, (at - column.begin) / column.stride)
+          : fmt::format("{} {}", column.size == 1 ? "byte" : "number", at / column.size);
+  return fmt::format("{} is {}, not {}", place, text_of(actual), text_of(bytes_));
+}
+
+std::optional<Mismatch> Expectation::difference(const Bytes& actual) const {
   if (bytes_.empty() || std::memcmp(bytes_.data(), actual.data(), bytes_.size()) == 0)
     return std::nullopt;
+  Mismatch mismatch;
+  std::size_t count = 0;
   std::size_t wrong = 0;
-  std::size_t first = 0;
-  for (std::size_t at = 0; at < bytes_.size(); at += number_size_) {
-    if (!agrees(&bytes_[at], &actual[at]) && wrong++ == 0) first = at;
+  std::size_t first = SIZE_MAX;
+  const Column* first_column = nullptr;
+  for (const auto& column : columns_) {
+    column.for_each([&](std::size_t at) {
+      ++count;
+      const auto wanted = bits_at(bytes_, at, column.size);
+      if (agrees(column, wanted, bits_at(actual, at, column.size))) return;
+      ++wrong;
+      mismatch.has_number_for_nan |=
+          is_real(column.number) && std::isnan(real_value(*column.number, wanted));
+      if (at >= first) return;
+      first = at;
+      first_column = &column;
+    });
   }
-  if (wrong == 0) return std::nullopt;
-  const char* noun = number_size_ == 1 ? "byte" : "number";
-  return fmt::format(
-      "{} {} is {}, not {} ({} of {})", noun, first / number_size_, describe(&actual[first]),
-      describe(&bytes_[first]), wrong,
-      counted(bytes_.size() / number_size_, noun) + (wrong == 1 ? " differs" : " differ"));
+  if (first_column == nullptr) return std::nullopt;
+  mismatch.text = fmt::format("{} ({} of {} {})", describe(*first_column, first, actual), wrong,
+                              counted(count, count == bytes_.size() ? "byte" : "number"),
+                              wrong == 1 ? "differs" : "differ");
+  return mismatch;
+}
+
+bool Expectation::writes_only_nan(const Bytes& initial) const {
+  bool writes_nan = false;
+  bool writes_number = false;
+  for (const auto& column : columns_) {
+    if (!is_real(column.number) || writes_number) continue;
+    column.for_each([&](std::size_t at) {
+      if (writes_number) return;
+      const auto bits = bits_at(bytes_, at, column.size);
+      if (bits == bits_at(initial, at, column.size)) return;
+      (std::isnan(real_value(*column.number, bits)) ? writes_nan : writes_number) = true;
+    });
+  }
+  return writes_nan && !writes_number;
 }
 
 }  // namespace cukiln::detail

@@ -8,10 +8,13 @@
 #include <set>
 #include <thread>
 
+#include "compile/input.hpp"
+#include "compile/recipe.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 #include "platform/duration.hpp"
 #include "tune/track.hpp"
+#include "tune/unread_macros.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -43,7 +46,8 @@ class Contest {
         source_(source),
         kernel_(kernel),
         options_(options),
-        track_(engine, kernel, options) {}
+        track_(engine, options),
+        recorder_(source, options.compile) {}
   Contest(const Contest&) = delete;
   Contest& operator=(const Contest&) = delete;
   ~Contest() {
@@ -55,13 +59,31 @@ class Contest {
     run_heats();
     run_final();
     if (result_.ranking.empty()) fail_all_rejected();
+    require_trusted_reference();
     std::stable_sort(result_.ranking.begin(), result_.ranking.end(), is_faster);
     add_warnings();
-    const auto& best = result_.ranking.front().candidate;
-    for (const auto& finalist : finalists_) {
-      if (to_text(finalist.trial.candidate) == to_text(best)) return {result_, finalist.image};
+    return conclude(result_.ranking.front().candidate);
+  }
+
+  std::optional<ContestResult> check(const Candidate& winner) {
+    const auto passes = [this](const Candidate& candidate) {
+      Trial trial{candidate};
+      auto entrant = enter(trial, engine_.compile_async(
+                                      source_, options_for(candidate, source_, kernel_, options_)));
+      return entrant && verify(trial, *entrant, [](double) {});
+    };
+    for (const auto& candidate : options_.candidates) {
+      if (options_.reference || to_text(candidate) == to_text(winner) || passes(candidate)) break;
     }
-    return {result_, engine_.compile(source_, options_for(best, kernel_, options_))};
+    if (!passes(winner)) return std::nullopt;
+    // Nothing was shown of the winner, and the user's reference is no kernel to fall back on.
+    if (options_.reference && !track_.outputs().has_changed()) {
+      first_right_.reset();
+      for (const auto& candidate : options_.candidates) {
+        if (passes(candidate)) break;
+      }
+    }
+    return conclude(winner);
   }
 
  private:
@@ -92,7 +114,8 @@ class Contest {
     for (; done < order.size(); ++done) {
       while (compiles_.size() < std::min(ahead, order.size() - done)) {
         const auto& next = candidates[order[done + compiles_.size()]];
-        compiles_.push_back(engine_.compile_async(source_, options_for(next, kernel_, options_)));
+        compiles_.push_back(
+            engine_.compile_async(source_, options_for(next, source_, kernel_, options_)));
       }
       // However short the budget, the first few get a chance to give a result.
       if ((!finalists_.empty() || done >= tried_in_order) &&
@@ -106,20 +129,81 @@ class Contest {
     result_.untried = order.size() - done;
   }
 
-  Trial run_heat(const Candidate& candidate, const Future<Image>& compile) {
+  ContestResult conclude(const Candidate& fastest) {
+    const bool is_verified = track_.outputs().has_changed();
+    result_.best = is_verified ? fastest : first_right_.value_or(fastest);
+    if (!is_verified) {
+      warn(fmt::format(
+               "the reference changes no buffer and no variable, so nothing could be verified, "
+               "and the first candidate that runs is used: {}",
+               to_text(result_.best)),
+           "tune on real inputs, and clear the outputs first");
+    }
+    return {result_, is_verified, headers_};
+  }
+
+  /// Nothing if the candidate is rejected.
+  std::optional<Entrant> enter(Trial& trial, const Future<Image>& compile) {
     std::optional<Image> image;
+    attempt(trial, [&] { image = record_headers(compile); });
+    return image ? enter(trial, *image) : std::nullopt;
+  }
+
+  std::optional<Entrant> enter(Trial& trial, const Image& image) {
+    track_.restore();
     std::optional<Entrant> entrant;
+    attempt(trial,
+            [&] { entrant = load_candidate(engine_, image, kernel_, options_, trial.candidate); });
+    if (entrant) track_.prepare_for(*entrant);
+    return entrant;
+  }
+
+  Image record_headers(const Future<Image>& compile) {
+    try {
+      auto image = compile.get();
+      if (const auto& result = recipe_of(image)->result)
+        recorder_.add(result->dependencies, false, headers_);
+      return image;
+    } catch (const BuildFailure& failure) {
+      recorder_.add(failure.result->dependencies, failure.code() == code::missing_header, headers_);
+      throw;
+    }
+  }
+
+  /// `then` gets the time of the launch, if the output is right.
+  bool verify(Trial& trial, const Entrant& entrant, const std::function<void(double)>& then) {
+    const bool is_right = attempt(trial, [&] { then(track_.verify(entrant)); });
+    if (!is_right || first_right_) return is_right;
+    first_right_ = trial.candidate;
+    if (const auto& output = track_.outputs().filled_with_nan();
+        !output.empty() && !options_.reference)
+      distrust_reference(fmt::format("writes nothing but NaN to {}", output));
+    return true;
+  }
+
+  Trial run_heat(const Candidate& candidate, const Future<Image>& compile) {
     Trial trial{candidate};
-    attempt(trial, [&] { entrant = track_.enter(image.emplace(compile.get()), candidate); });
-    if (!entrant || !image) return trial;
-    track_.prepare_for(*entrant);
-    const bool is_right = attempt(trial, [&] {
-      const double first = track_.verify(*entrant);
-      const int launches = first < 2e3 ? 7 : first < 2e4 ? 3 : first < 2e5 ? 1 : 0;
-      trial.microseconds = launches > 0 ? median_time(track_.time(*entrant, launches)) : first;
-    });
-    if (is_right) qualify({trial, *image});
+    const auto entrant = enter(trial, compile);
+    unread_.add(candidate, entrant ? &*entrant : nullptr);
+    const bool is_right =
+        entrant && verify(trial, *entrant, [&](double first) {
+          const int launches = first < 2e3 ? 7 : first < 2e4 ? 3 : first < 2e5 ? 1 : 0;
+          trial.microseconds = launches > 0 ? median_time(track_.time(*entrant, launches)) : first;
+        });
+    if (is_right) qualify({trial, entrant->kernel.module().image()});
     return trial;
+  }
+
+  [[noreturn]] void distrust_reference(std::string_view reason) const {
+    fail(code::wrong_output,
+         fmt::format("the first candidate, {}, {}, so it cannot be the reference",
+                     to_text(first_right_.value()), reason),
+         "check the inputs, put a right candidate first, or give TuneOptions::reference");
+  }
+
+  void require_trusted_reference() const {
+    if (has_number_for_nan_ && !options_.reference && result_.ranking.size() == 1)
+      distrust_reference("leaves NaN where another writes numbers, and no other agrees with it");
   }
 
   void qualify(Finalist finalist) {
@@ -137,23 +221,20 @@ class Contest {
   /// The finalists take turns, so that a change of the clocks touches all alike. Each is verified
   /// again, which may catch a race.
   void run_final() {
-    const auto for_each_finalist = [this](const auto& work) {
-      std::erase_if(finalists_, [&](Finalist& finalist) {
-        return !attempt(finalist.trial, [&] { work(finalist); });
-      });
-    };
     if (Clock::now() < end_of(1)) {
-      for_each_finalist([this](Finalist& finalist) {
-        track_.verify(
-            finalist.entrant.emplace(track_.enter(finalist.image, finalist.trial.candidate)));
+      std::erase_if(finalists_, [this](Finalist& finalist) {
+        finalist.entrant = enter(finalist.trial, finalist.image);
+        return !finalist.entrant || !verify(finalist.trial, *finalist.entrant, [](double) {});
       });
     }
     const auto enough = std::min(end_of(1), Clock::now() + std::chrono::seconds(1));
     for (int round = 0; round < most_final_rounds && finalists_.size() > 1 &&
                         Clock::now() < (round < 3 ? end_of(1) : enough);
          ++round) {
-      for_each_finalist([this](Finalist& finalist) {
-        if (finalist.entrant) finalist.times.push_back(track_.time(*finalist.entrant, 1).front());
+      std::erase_if(finalists_, [this](Finalist& finalist) {
+        return finalist.entrant && !attempt(finalist.trial, [&] {
+                 finalist.times.push_back(track_.time(*finalist.entrant, 1).front());
+               });
       });
     }
     for (auto& finalist : finalists_) {
@@ -170,6 +251,8 @@ class Contest {
     } catch (const Error& error) {
       if (error.code() == code::missing_toolkit || error.code() == code::driver_too_old) throw;
       require_device_after(error, trial.candidate);
+      const auto* wrong = dynamic_cast<const WrongOutput*>(&error);
+      has_number_for_nan_ |= wrong != nullptr && wrong->has_number_for_nan;
       trial.microseconds = 0;
       trial.diagnostics = error.diagnostics();
       result_.rejected.push_back(trial);
@@ -203,21 +286,22 @@ class Contest {
     throw Error(std::move(diagnostics));
   }
 
+  void warn(std::string message, std::string fix) {
+    result_.warnings.push_back({.severity = Severity::warning,
+                                .code = code::incomplete_tuning,
+                                .message = std::move(message),
+                                .fix = std::move(fix)});
+  }
+
   void add_warnings() {
-    const auto warn = [this](std::string message, std::string fix) {
-      result_.warnings.push_back({.severity = Severity::warning,
-                                  .code = code::incomplete_tuning,
-                                  .message = std::move(message),
-                                  .fix = std::move(fix)});
-    };
     if (result_.untried > 0) {
       warn(fmt::format("the budget ran out with {} of {} untried", result_.untried,
                        counted(options_.candidates.size(), "candidate")),
            "tune again with a larger budget; what has been compiled is cached");
     }
-    if (track_.is_blind()) {
-      warn("the reference changes no buffer, so a candidate that does nothing would pass",
-           "clear the outputs before tuning, and list those behind pointers in other_buffers");
+    for (const auto& name : unread_.names()) {
+      warn(fmt::format("'{}' is varied, but changes neither the code nor the launch", name),
+           "check its spelling, or leave it out");
     }
   }
 
@@ -227,18 +311,26 @@ class Contest {
   const TuneOptions& options_;
   const Clock::time_point start_ = Clock::now();
   Track track_;
+  HeaderRecorder recorder_;
   std::deque<Future<Image>> compiles_;
   std::vector<Finalist> finalists_;  // The fastest first.
   Tuning result_;
+  std::optional<Candidate> first_right_;
+  bool has_number_for_nan_ = false;  // Where the reference has that.
+  HeaderRecords headers_;
+  UnreadMacros unread_;
 };
 
 }  // namespace
 
-Options options_for(const Candidate& candidate, const std::string& kernel,
+Options options_for(const Candidate& candidate, const Source& source, const std::string& kernel,
                     const TuneOptions& options) {
   auto result = options.compile;
   result.kernels.push_back(kernel);
-  result.defines.insert(result.defines.end(), candidate.defines.begin(), candidate.defines.end());
+  const auto is_cuda = [](const Source& unit) { return kind_of(unit) == InputKind::cuda; };
+  // Of code that is compiled already, only the launch varies.
+  if (is_cuda(source) || std::any_of(result.link.begin(), result.link.end(), is_cuda))
+    result.defines.insert(result.defines.end(), candidate.defines.begin(), candidate.defines.end());
   return result;
 }
 
@@ -246,6 +338,13 @@ ContestResult hold_contest(const Engine& engine, const Source& source, const std
                            const TuneOptions& options) {
   engine.synchronize();  // An earlier kernel's fault is not the first candidate's.
   return Contest(engine, source, kernel, options).run();
+}
+
+std::optional<ContestResult> check_candidate(const Engine& engine, const Source& source,
+                                             const std::string& kernel, const TuneOptions& options,
+                                             const Candidate& candidate) {
+  engine.synchronize();
+  return Contest(engine, source, kernel, options).check(candidate);
 }
 
 }  // namespace cukiln::detail

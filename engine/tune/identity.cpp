@@ -1,28 +1,32 @@
 #include "tune/identity.hpp"
 
+#include <cstring>
 #include <set>
 
 #include "compile/carried_headers.hpp"
 #include "compile/recipe.hpp"
+#include "compile/source_editor.hpp"
+#include "core/engine_parts.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 #include "platform/digest.hpp"
 #include "platform/files.hpp"
 #include "platform/process.hpp"
-#include "tune/buffers.hpp"
+#include "tune/arguments.hpp"
+#include "tune/header_record.hpp"
+#include "types/leaves.hpp"
 
 namespace cukiln::detail {
 namespace {
 
-std::string digest_of_text(std::string text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  std::erase(text, '\r');
-  return digest_of(text);
-}
-
 std::string default_problem(const TuneOptions& options) {
   std::vector<std::string> sizes;
-  for (const auto size : TunedBuffers::sizes_in(options)) sizes.push_back(std::to_string(size));
+  for (const auto* list : {&options.arguments, &options.other_buffers}) {
+    for (const auto& argument : *list) {
+      if (ArgumentAccess::data_of(argument).role == ArgumentData::Role::buffer)
+        sizes.push_back(std::to_string(ArgumentAccess::memory_of(argument).size()));
+    }
+  }
   auto problem = fmt::format("bytes {}", join(sizes, " "));
   try {
     const auto launch = options.launch(options.candidates.front());
@@ -48,6 +52,13 @@ TuningKey key_of_tuning(const DeviceInfo& device, const Source& source, const st
   add("kernel", kernel);
   add("problem", problem);
   add("source", digest_of_text(source.content()));
+  const auto add_defaults = [&add](const Source& unit) {
+    const auto [defines, nvrtc_options] = SourceEditor::defaults_of(unit);
+    for (const auto& define : defines) add("default define", define);
+    for (const auto& option : nvrtc_options) add("default nvrtc", option);
+  };
+  add_defaults(source);
+  for (const auto& unit : compile.link) add_defaults(unit);
   for (const auto& header : compile.headers) add("header", digest_of_text(header.content()));
   for (const auto& unit : compile.link) add("link", digest_of_text(unit.content()));
   for (const auto& define : compile.defines) add("define", to_text(Candidate{{define}}));
@@ -59,6 +70,52 @@ TuningKey key_of_tuning(const DeviceInfo& device, const Source& source, const st
   if (options.tolerance) add("tolerance", fmt::format("{:.6e}", *options.tolerance));
   for (const auto& candidate : options.candidates) add("candidate", to_text(candidate));
   return {device, kernel, problem, digest_of(text)};
+}
+
+std::vector<std::pair<SharedLayout, Bytes>> small_variables_of(const Module& module) {
+  constexpr std::size_t largest = std::size_t{64} << 10;
+  std::vector<std::pair<SharedLayout, Bytes>> values;
+  const auto image = module.image();
+  for (const auto& variable : data_of(image).variables) {
+    if (variable.writers == ImageVariable::Writers::nobody || variable.size > largest) continue;
+    try {
+      values.emplace_back(variable.layout,
+                          module.variable<std::byte>(variable.symbol).view().download());
+    } catch (const Error&) {  // The linker has dropped it.
+    }
+  }
+  return values;
+}
+
+std::string digest_of_integers(const Engine& engine, const Kernel& kernel,
+                               const TuneOptions& options) {
+  const auto device = EngineParts::of(engine).device;
+  std::string text;
+  const auto add = [&](const Layout& layout, std::span<const std::byte> bytes) {
+    for_each_run(layout, [&](const LeafRun& run) {
+      const auto& number = *run.layout;
+      if (number.kind == Layout::Kind::floating || number.kind == Layout::Kind::pointer) return;
+      const auto end = std::min(run.offset + (run.bits > 0 ? (run.first_bit + run.bits + 7) / 8
+                                                           : run.count * number.size),
+                                bytes.size());
+      const auto step = std::min<std::size_t>(is_unseen(number) ? 8 : number.size, 8);
+      for (auto at = run.offset; at < end; at += step) {
+        std::uint64_t word = 0;
+        std::memcpy(&word, &bytes[at], std::min(step, end - at));
+        if (run.bits > 0 && run.bits < 64)
+          word = word >> run.first_bit & ((std::uint64_t{1} << run.bits) - 1);
+        // An address is another at each start.
+        if (word >> 32 == 0 || !device->allocation_at(word)) text += fmt::format("{} ", word);
+      }
+    });
+  };
+  for (const auto& argument : typed_arguments(options.arguments, kernel)) {
+    if (!argument.is_address && argument.data.role != ArgumentData::Role::texture)
+      add(*argument.layout, argument.bytes());
+  }
+  if (!options.set_up) return digest_of(text);
+  for (const auto& [layout, bytes] : small_variables_of(kernel.module())) add(*layout, bytes);
+  return digest_of(text);
 }
 
 std::string digest_of_headers(const Image& image) {

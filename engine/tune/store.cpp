@@ -16,7 +16,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr auto tuning_format = "cukiln tuning";
-constexpr int tuning_version = 1;
+constexpr int tuning_version = 2;
 constexpr int most_json_nesting = 32;
 constexpr std::size_t most_trials_kept = 32;
 
@@ -58,10 +58,12 @@ Json read_results(const std::string& path, std::string_view text) {
   }
   if (!document.is_object() || document["format"] != tuning_format)
     refuse_results({path}, fmt::format("its \"format\" is not \"{}\"", tuning_format));
-  if (document["version"] != tuning_version) {
+  // Version 1 lacks "verified" and "all_headers", so its winners count as never verified.
+  if (document["version"] != tuning_version && document["version"] != 1) {
     fail({.code = code::file_error,
-          .message = fmt::format("the tuning results are of version {}, and this cukiln reads {}",
-                                 json_text(document["version"]), tuning_version),
+          .message =
+              fmt::format("the tuning results are of version {}, and this cukiln reads up to {}",
+                          json_text(document["version"]), tuning_version),
           .file = path,
           .fix = "use a newer cukiln, or another file"});
   }
@@ -151,23 +153,37 @@ std::optional<StoredTuning> TuningStore::find(const TuningKey& key,
     found.tuning.rejected = trials_in(result->at("rejected"), known);
     found.tuning.untried = result->at("untried");
     found.headers = result->at("headers");
+    found.verified = result->value("verified", std::vector<std::string>());
+    for (const auto& header : result->value("all_headers", Json::array())) {
+      HeaderRecord record;
+      record.root = header.at("root");
+      record.name = header.at("name");
+      record.digest = header.at("digest");
+      found.all_headers.insert(std::move(record));
+    }
     if (found.tuning.ranking.empty()) return std::nullopt;
     return found;
   });
 }
 
 void TuningStore::store(const TuningKey& key, const StoredTuning& result) const {
+  auto headers = Json::array();
+  for (const auto& [root, name, digest] : result.all_headers)
+    headers.push_back({{"root", root}, {"name", name}, {"digest", digest}});
   const Json record{{"device", device_record(key.device)},
                     {"kernel", key.kernel},
                     {"problem", key.problem},
                     {"digest", key.digest},
                     {"headers", result.headers},
+                    {"all_headers", headers},
+                    {"verified", result.verified},
                     {"ranking", trials_record(result.tuning.ranking)},
                     {"rejected", trials_record(result.tuning.rejected)},
                     {"untried", result.tuning.untried}};
   update_file(path_, [&](const std::string& text) {
     return blaming_file(path_, [&] {
       auto document = read_results(path_, text);
+      document["version"] = tuning_version;
       auto& results = document["results"];
       const auto earlier = find_result(results, key);
       (earlier != results.end() ? *earlier : results.emplace_back()) = record;

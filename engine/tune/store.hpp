@@ -4,13 +4,17 @@
 #include <string>
 #include <vector>
 
+#include "tune/header_record.hpp"
 #include "tune/identity.hpp"
 
 namespace cukiln::detail {
 
 struct StoredTuning {
-  Tuning tuning;        ///< Its lists, in which the ranking has at least one trial.
-  std::string headers;  ///< `digest_of_headers` of the winner.
+  Tuning tuning;                ///< Its lists, in which the ranking has at least one trial.
+  std::string headers;          ///< `digest_of_headers` of the winner.
+  HeaderRecords all_headers{};  ///< Of all the candidates that were tried.
+  /// Each `digest_of_integers` with which the winner was found right, the oldest first.
+  std::vector<std::string> verified{};
 };
 
 /// The JSON file of results, which docs/tuning.md describes.

@@ -2,59 +2,51 @@
 
 #include <algorithm>
 
-#include "diagnostics/codes.hpp"
-
 namespace cukiln::detail {
 
-Track::Track(const Engine& engine, std::string kernel, const TuneOptions& options)
-    : engine_(engine), kernel_(std::move(kernel)), options_(options) {}
+Entrant load_candidate(const Engine& engine, const Image& image, const std::string& kernel,
+                       const TuneOptions& options, const Candidate& candidate) {
+  const auto module = engine.load(image);
+  if (options.set_up) options.set_up(module, candidate);
+  return {module.kernel(kernel), options.launch(candidate)};
+}
+
+Track::Track(const Engine& engine, const TuneOptions& options)
+    : engine_(engine), options_(options), outputs_(engine, options) {}
 
 Track::~Track() {
-  if (!buffers_) return;
   try {
     engine_.synchronize();
   } catch (const Error&) {  // A fault that was not yet thrown. The emulator goes on after one.
   }
   try {
-    buffers_->restore({});
-    engine_.synchronize();
+    restore();
   } catch (const Error&) {  // The GPU is lost, and the caller is being told.
   }
 }
 
-Entrant Track::enter(const Image& image, const Candidate& candidate) const {
-  const auto module = engine_.load(image);
-  if (options_.set_up) options_.set_up(module, candidate);
-  return {module.kernel(kernel_), options_.launch(candidate)};
+void Track::restore() const {
+  outputs_.restore({});
+  engine_.synchronize();
 }
 
-void Track::prepare_for(const Entrant& entrant) {
-  if (buffers_) return;
-  const auto& device = engine_.device();
-  if (!device.emulated)
+void Track::prepare_for(Entrant& entrant) {
+  entrant.variables = outputs_.add(entrant.kernel);
+  if (const auto& device = engine_.device(); !device.emulated && ballast_.empty())
     ballast_ = engine_.allocate<std::byte>(std::max(2 * device.l2_bytes, std::size_t{32} << 20));
-  std::optional<Signature> signature;
-  try {
-    signature = entrant.kernel.signature();
-  } catch (const Error& error) {
-    if (error.code() != code::ambiguous_kernel) throw;
-  }
-  buffers_.emplace(engine_, options_, signature);
-  if (!options_.reference) return;
+  if (!options_.reference || outputs_.has_expected_buffers()) return;
   engine_.synchronize();
   options_.reference();
   engine_.synchronize();
-  is_blind_ = !buffers_->take_reference();
+  outputs_.expect_buffers();
 }
 
 double Track::verify(const Entrant& entrant) {
   const double microseconds = time(entrant, 1).front();
-  if (!buffers_) return microseconds;
-  if (buffers_->has_reference()) {
-    buffers_->check();
-  } else {
-    is_blind_ = !buffers_->take_reference();
-  }
+  outputs_.has_expected_buffers() ? outputs_.check_buffers() : outputs_.expect_buffers();
+  // The user's reference cannot write a module's variables, so those are a candidate's.
+  outputs_.has_expected_variables() ? outputs_.check_variables(entrant.variables)
+                                    : outputs_.expect_variables(entrant.variables);
   return microseconds;
 }
 
@@ -62,7 +54,8 @@ std::vector<double> Track::time(const Entrant& entrant, int launches) const {
   const auto stream = engine_.stream(entrant.launch.stream.handle());
   std::vector<std::pair<Event, Event>> spans;
   for (int i = 0; i < launches; ++i) {
-    if (buffers_) buffers_->restore(stream);
+    outputs_.restore(stream);
+    for (const auto& variable : entrant.variables) variable.saved.restore(stream);
     // This empties L2. It also keeps the GPU busy until the launch and both events are queued, so
     // the host's time is not measured.
     if (!ballast_.empty()) ballast_.zero_async(stream);

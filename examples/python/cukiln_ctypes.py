@@ -8,7 +8,10 @@ from ctypes import byref, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t,
 
 # The values of cukiln_element, by the names that NumPy and PyTorch give the types.
 ELEMENTS = {"bool": 1, "int8": 2, "int16": 3, "int32": 4, "int64": 5, "uint8": 6, "uint16": 7,
-            "uint32": 8, "uint64": 9, "float32": 10, "float64": 11}
+            "uint32": 8, "uint64": 9, "float32": 10, "float64": 11, "float16": 12, "bfloat16": 13,
+            "float8_e4m3fn": 14, "float8_e5m2": 15, "complex32": 16, "complex64": 17,
+            "complex128": 18}
+BYTE = 0  # Passes for any type.
 
 
 class Source(ctypes.Structure):
@@ -64,9 +67,12 @@ class Engine:
         module = self.make("module", "load", self.handle, image)
         return self.make("kernel", "module_kernel", module, name.encode())
 
-    def pointer(self, address: int, type_name: str) -> Argument:
-        """Device memory. The type of its elements is checked if cukiln knows its name."""
-        return self._argument("pointer", c_void_p(address), c_int32(ELEMENTS.get(type_name, 0)))
+    def pointer(self, address: int, type_name: str | None) -> Argument:
+        """Device memory. The type of its elements is checked, unless it is None."""
+        if type_name is not None and type_name not in ELEMENTS:
+            raise Error(f"cukiln has no element '{type_name}'; pass None to skip the check")
+        element = BYTE if type_name is None else ELEMENTS[type_name]
+        return self._argument("pointer", c_void_p(address), c_int32(element))
 
     def launch(self, kernel: Handle, threads: int, arguments: list[Argument | int | float],
                stream: int = 0) -> None:

@@ -15,28 +15,47 @@ namespace cukiln {
 
 namespace detail {
 
-class TunedBuffers;
+struct ArgumentAccess;
 
-inline constexpr std::uint32_t key_const_bit = 1;
+/// An argument's type in one word. If it is the key of its parameter, a launch need not look
+/// further. The three low bits tell a value from an address, and whether that is of const.
+using Key = std::uint64_t;
+inline constexpr Key key_const_bit = 1;
+inline constexpr Key key_value_bit = 2;
+inline constexpr Key key_address_bit = 4;
+/// Set in the digest of a layout, which leaves the low bits clear.
+inline constexpr Key key_digest_bit = Key{1} << 63;
 
-/// A number's type, or what an address points to, in one word. If an argument has the key of its
-/// parameter, a launch need not look further. Never 0.
-constexpr std::uint32_t key_of(Type type, bool is_address = false, bool is_const = false) {
-  const auto size = static_cast<std::uint32_t>(type.size < 0xFFFFFF ? type.size : 0xFFFFFF);
-  return size << 8 | static_cast<std::uint32_t>(type.kind) << 3 | (is_address ? 4U : 2U) |
-         (is_const ? key_const_bit : 0U);
+constexpr bool has_members_or_target(Type type) {
+  return type.kind == TypeKind::structure || type.kind == TypeKind::pointer;
+}
+
+/// For a number, or for what an address points to.
+constexpr Key key_of(Type type, bool is_address = false, bool is_const = false) {
+  return Key{type.size} << 8 | static_cast<Key>(type.kind) << 3 |
+         (is_address ? key_address_bit : key_value_bit) | (is_const ? key_const_bit : 0);
 }
 
 template <class T>
-constexpr std::uint32_t address_key() {
-  return key_of(type_of<std::remove_cv_t<T>>(), true, std::is_const_v<T>);
+Key digest_key(Key low_bits) {
+  return __atomic_load_n(&host_digest<std::remove_cv_t<T>>, __ATOMIC_RELAXED) | low_bits;
+}
+
+template <class T>
+Key address_key() {
+  constexpr auto type = type_of<std::remove_cv_t<T>>();
+  if constexpr (has_members_or_target(type)) {
+    return digest_key<T>(key_address_bit | (std::is_const_v<T> ? key_const_bit : 0));
+  } else {
+    return key_of(type, true, std::is_const_v<T>);
+  }
 }
 
 /// An argument with its type erased.
 struct ArgumentData {
   enum class Role { number, handle, pointer, buffer, texture, structure, bytes };
   Role role = Role::number;  ///< A handle is a number whose type is also that of CUdeviceptr.
-  std::uint32_t key = 0;
+  Key key = 0;
   const HostType* type = nullptr;  ///< For a pointer or a buffer, the element's.
   std::uint64_t bits = 0;      ///< A widened integer, a float, an address, or the size of `data`.
   const void* data = nullptr;  ///< For a structure or bytes.
@@ -68,7 +87,7 @@ class CUKILN_API Argument {
 
  private:
   friend class Kernel;
-  friend class detail::TunedBuffers;
+  friend struct detail::ArgumentAccess;
   using Data = detail::ArgumentData;
 
   Argument() = default;
@@ -94,7 +113,7 @@ class CUKILN_API Argument {
 
   template <class T>
   static Data describe(const T& value) {
-    static_assert(std::is_trivially_copyable_v<T> && !std::is_array_v<T>,
+    static_assert(detail::DeviceData<T> && !std::is_array_v<T>,
                   "a kernel argument is a number, a device pointer, a trivially copyable struct, "
                   "a Buffer, a View or a Texture; copy host data over with Engine::upload");
     if constexpr (std::is_pointer_v<T>) {
@@ -106,7 +125,7 @@ class CUKILN_API Argument {
       return {.key = detail::key_of(detail::type_of<T>()),
               .type = &detail::host_type<T>,
               .bits = std::bit_cast<std::uint32_t>(value)};
-    } else if constexpr (std::is_floating_point_v<T>) {
+    } else if constexpr (std::is_floating_point_v<T> && sizeof(T) > 2) {
       return {.key = detail::key_of(detail::type_of<double>()),
               .type = &detail::host_type<double>,
               .bits = std::bit_cast<std::uint64_t>(static_cast<double>(value))};
@@ -119,8 +138,8 @@ class CUKILN_API Argument {
           .type = &detail::host_type<Wide>,
           .bits = static_cast<std::uint64_t>(static_cast<Wide>(value))};
     } else {
-      return {.role = std::is_class_v<T> || std::is_union_v<T> ? Data::Role::structure
-                                                               : Data::Role::bytes,
+      return {.role = std::is_same_v<T, std::byte> ? Data::Role::bytes : Data::Role::structure,
+              .key = detail::digest_key<T>(detail::key_value_bit),
               .type = &detail::host_type<T>,
               .bits = sizeof(T),
               .data = std::addressof(value)};

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cukiln/device.hpp"
+#include "cukiln/host_type.hpp"
 #include "cukiln/stream.hpp"
 
 namespace cukiln {
@@ -41,7 +42,7 @@ struct CUKILN_API Memory {
 /// its turn in `stream`, and its host memory must stay as it is until then.
 template <class T>
 class View {
-  static_assert(std::is_trivially_copyable_v<T>, "device memory holds trivially copyable types");
+  static_assert(detail::DeviceData<T>, "device memory holds trivially copyable types");
   using Value = std::remove_const_t<T>;
   static constexpr bool writable = !std::is_const_v<T>;
 
@@ -52,7 +53,7 @@ class View {
   requires(!writable && std::is_same_v<U, Value>) View(const View<U>& other)
       : memory_(other.memory_) {}
 
-  /// The device pointer. That of a live module's variable leads to an old copy after a reload.
+  /// The device pointer. Ask again for that of a live module's variable after a reload.
   T* data() const {
     return static_cast<T*>(memory_.owner.moves ? memory_.exposed_address() : memory_.address);
   }
@@ -140,7 +141,7 @@ class Buffer : public View<T> {
 /// Page-locked host memory: copies to and from it overlap with kernels and with the host.
 template <class T>
 class HostBuffer {
-  static_assert(std::is_trivially_copyable_v<T>, "device memory holds trivially copyable types");
+  static_assert(detail::DeviceData<T>, "device memory holds trivially copyable types");
 
  public:
   HostBuffer() = default;

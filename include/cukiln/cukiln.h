@@ -26,7 +26,7 @@ typedef struct cukiln_module cukiln_module;
 typedef struct cukiln_kernel cukiln_kernel;
 typedef struct cukiln_buffer cukiln_buffer;
 
-/** Of the library: "1.0.0". */
+/** Of the library: "1.1.0". */
 CUKILN_API const char* cukiln_version(void);
 
 /* Diagnostics */
@@ -131,7 +131,14 @@ enum {
   CUKILN_UINT32 = 8,
   CUKILN_UINT64 = 9,
   CUKILN_FLOAT32 = 10,
-  CUKILN_FLOAT64 = 11
+  CUKILN_FLOAT64 = 11,
+  CUKILN_FLOAT16 = 12,     /**< __half */
+  CUKILN_BFLOAT16 = 13,    /**< __nv_bfloat16 */
+  CUKILN_FLOAT8_E4M3 = 14, /**< __nv_fp8_e4m3 */
+  CUKILN_FLOAT8_E5M2 = 15, /**< __nv_fp8_e5m2 */
+  CUKILN_COMPLEX32 = 16,   /**< Two halves, such as a __half2. */
+  CUKILN_COMPLEX64 = 17,   /**< Two floats, such as a float2 or a cuFloatComplex. */
+  CUKILN_COMPLEX128 = 18   /**< Two doubles. */
 };
 
 /** `count` uninitialized elements in device memory. */

@@ -30,7 +30,8 @@ struct Launch {
   /// At least this many threads: the grid is rounded up, so the kernel checks its index.
   Dim3 threads{};
   Dim3 grid{};
-  /// Default: the size that gives this kernel the best occupancy.
+  /// Default: what the kernel's launch bounds state, or else a power of two of whole warps. A
+  /// kernel that may be written for one size needs it given.
   Dim3 block{};
   /// Dynamic shared memory a block, up to the device's limit with no opt-in.
   std::size_t shared_bytes = 0;

@@ -55,7 +55,7 @@ class CUKILN_API Module {
   /// `T` is the variable's type or, for an array, its element type.
   template <class T>
   Variable<T> variable(std::string_view name) const {
-    return Variable<T>(View<T>(find_variable(name, detail::host_type<T>, sizeof(T))));
+    return Variable<T>(View<T>(find_variable(name, detail::host_type<T>)));
   }
 
   /// The code that runs now. It does not tell whether that came from the cache.
@@ -69,8 +69,7 @@ class CUKILN_API Module {
  private:
   friend class Engine;
   friend class Kernel;
-  detail::Memory find_variable(std::string_view name, const detail::HostType& type,
-                               std::size_t size) const;
+  detail::Memory find_variable(std::string_view name, const detail::HostType& type) const;
 
   std::shared_ptr<detail::ModuleState> state_;
 };

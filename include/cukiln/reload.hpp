@@ -13,9 +13,10 @@ namespace cukiln {
 
 /// What came of an edit.
 struct CUKILN_API Reload {
-  std::string source{};                   ///< The name of the source.
-  std::optional<Image> image{};           ///< Nothing if the edit is refused.
-  std::vector<Diagnostic> diagnostics{};  ///< Why it is refused, or else the image's warnings.
+  std::string source{};          ///< The name of the source.
+  std::optional<Image> image{};  ///< Nothing if the edit is refused or held back.
+  /// Why; or else the image's warnings, and those about variables that lose their values.
+  std::vector<Diagnostic> diagnostics{};
 };
 
 struct ReloadOptions {

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <vector>
+
+#include "cukiln/layout.hpp"
 
 namespace cukiln {
 
@@ -18,7 +21,7 @@ enum class TypeKind {
   structure,
 };
 
-/// What a launch needs to know of a type.
+/// A type in brief. A Layout has all of it.
 struct Type {
   TypeKind kind = TypeKind::unknown;
   std::size_t size = 0;  ///< 0 if unknown.
@@ -31,6 +34,7 @@ struct Parameter {
   Type pointee{};          ///< For a pointer.
   bool read_only = false;  ///< A pointer to const.
   bool texture = false;    ///< The kernel samples it as a texture object.
+  std::shared_ptr<const Layout> layout{};
 };
 
 struct Signature {

@@ -12,6 +12,15 @@ namespace detail {
 template <class T>
 struct StandIn;
 struct SourceEditor;
+
+struct SourceDefaults {
+  std::vector<std::string> defines{};
+  std::vector<std::string> nvrtc_options{};
+};
+
+/// Where the files of `cukiln_embed_sources` are, which a program does not hold: the build writes
+/// it to `marker`, in a directory above the program or library that has `anchor`. Empty elsewhere.
+CUKILN_API std::string embedded_directory(const void* anchor, const std::string& marker);
 }  // namespace detail
 
 /// CUDA source, a header, PTX, a cubin, a fatbin or a bundle, under the name that diagnostics give
@@ -29,6 +38,11 @@ class CUKILN_API Source {
   /// A copy that carries these headers. Those that it includes are added to `Options::headers`
   /// wherever it is compiled.
   Source with_headers(std::vector<Source> headers) const;
+
+  /// A copy that is compiled with these macros, each "NAME" or "NAME=VALUE", and these options of
+  /// NVRTC's, unless `Options` sets the same ones.
+  Source with_defaults(std::vector<std::string> defines,
+                       std::vector<std::string> nvrtc_options = {}) const;
 
   const std::string& name() const noexcept { return name_; }
   const std::string& content() const noexcept { return *content_; }
@@ -48,6 +62,7 @@ class CUKILN_API Source {
   std::string origin_;  // The file that a reload follows.
   std::shared_ptr<const std::string> content_;
   std::shared_ptr<const std::vector<Source>> headers_;
+  std::shared_ptr<const detail::SourceDefaults> defaults_;
 };
 
 }  // namespace cukiln

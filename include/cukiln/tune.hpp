@@ -55,9 +55,10 @@ struct TuneOptions {
   std::function<void()> reference{};
   /// How far floats may be from the reference, relative to their size. Default: by their type.
   std::optional<double> tolerance{};
-  /// Buffers that the kernel writes through a raw pointer or a struct.
+  /// Memory that the kernel reaches through a raw pointer, and that the engine did not allocate.
   std::vector<Argument> other_buffers{};
-  /// The positions of the arguments whose content may differ between candidates.
+  /// The positions of the arguments whose content, and all behind it, may differ between
+  /// candidates.
   std::vector<std::size_t> scratch{};
 
   /// For compiling and timing together. 0 for no limit.
@@ -71,9 +72,14 @@ struct TuneOptions {
   std::string file{};
   /// Tunes even if the file has a result, and replaces that.
   bool retune = false;
+
+  /// More that is restored and not compared: memory behind pointers, and variables by name.
+  std::vector<Argument> scratch_buffers{};
+  std::vector<std::string> scratch_variables{};
 };
 
 struct Tuning {
+  /// The fastest; or the reference, if its output was such that nothing could be verified.
   Candidate best{};
   Kernel kernel{};
   Launch launch{};
@@ -82,7 +88,7 @@ struct Tuning {
   std::vector<Trial> rejected{};
   std::size_t untried = 0;  ///< For lack of time.
   std::string file{};
-  bool from_file = false;  ///< Then nothing was launched, and each list has at most 32 trials.
+  bool from_file = false;  ///< Then nothing was timed, and each list has at most 32 trials.
   std::vector<Diagnostic> warnings{};
 };
 

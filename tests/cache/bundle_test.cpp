@@ -1,5 +1,8 @@
 #include "cache/bundle.hpp"
 
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
 #include "cache/seal.hpp"
 #include "compile/input.hpp"
 #include "support/command.hpp"
@@ -8,8 +11,9 @@
 
 namespace {
 
-std::string sample_bundle() {
-  return test::read(test::source_path("tests/cases/bundles/version1.bundle"));
+std::string sample_bundle(int version = 2) {
+  return test::read(
+      test::source_path(fmt::format("tests/cases/bundles/version{}.bundle", version)));
 }
 
 }  // namespace
@@ -81,20 +85,84 @@ TEST_CASE("a bundle that is damaged or from a later release is refused with the 
   };
   for (const auto& damaged : {whole.substr(0, 900), whole + "\n", std::string()})
     test::Refusal{refusal(damaged)}.says("checksum");
-  test::Refusal{refusal(sealed(bundle_magic, 2, ""))}.says("version 2").says("update cukiln");
+  test::Refusal{refusal(sealed(bundle_magic, 3, ""))}.says("version 3").says("update cukiln");
 }
 
 TEST_CASE("property: a changed bundle is refused, and one that is sealed again cannot crash") {
   using namespace cukiln::detail;
-  const auto whole = sample_bundle();
-  const std::string content(unsealed(bundle_magic, whole)->content);
   std::mt19937 random(5);
-  for (int round = 0; round < 1000; ++round) {
-    const auto changed = test::mutated(whole, random);
-    CHECK(unsealed(bundle_magic, changed).has_value() == (changed == whole));
-    const auto code =
-        REFUSAL(read_bundle({"b", sealed(bundle_magic, 1, test::mutated(content, random))}))
-            .diagnostic.code;
-    CHECK((code.empty() || code == "invalid-binary"));
+  for (const int version : {1, 2}) {
+    const auto whole = sample_bundle(version);
+    const std::string content(unsealed(bundle_magic, whole)->content);
+    const auto head = version == 1 ? content.size() : content.find('\n');
+    for (int round = 0; round < 1000; ++round) {
+      const auto changed = test::mutated(whole, random);
+      CHECK(unsealed(bundle_magic, changed).has_value() == (changed == whole));
+      const auto mutant =
+          test::mutated(content.substr(0, head), random, version == 1 ? "" : "0123456789-") +
+          content.substr(head);
+      const auto code =
+          REFUSAL(read_bundle({"b", sealed(bundle_magic, version, mutant)})).diagnostic.code;
+      CHECK((code.empty() || code == "invalid-binary"));
+    }
+  }
+}
+
+TEST_CASE("a bundle holds no path of the machine that made it") {
+  const test::Scratch scratch;
+  scratch.write("private/more/check.cuh",
+                "#include <cassert>\ninline __device__ void check(int n) { assert(n); }");
+  const auto source =
+      cukiln::Source::file(scratch.write("private/k.cu", R"(#include "more/check.cuh"
+    #include <cuda_fp16.h>
+    namespace { __device__ int calls; }
+    __global__ void k(int n, __half* x) { check(n); assert(n > 1); *x = ++calls; })"));
+  const auto path = scratch.path("k.bundle");
+  for (const auto& options : std::vector<cukiln::Options>{{},
+                                                          {.lto = true},
+                                                          {.checked = true},
+                                                          {.dump_dir = scratch.path("dump")},
+                                                          {.nvrtc_options = {"-G"}}}) {
+    cukiln::Compiler().write_bundle(path, source, {"sm_90", "compute_90", "sm_100"}, options);
+    auto bytes = test::read(path);
+    // PTX spells a string as numbers.
+    for (const auto& image : cukiln::detail::read_bundle({"b", bytes})) {
+      for (const auto& ptx : image.ptx.texts()) {
+        for (auto at = ptx.find_first_of("0123456789"); at != std::string::npos;) {
+          const auto end = ptx.find_first_not_of("0123456789", at);
+          if (ptx.compare(at - 2, 2, ".b") != 0) bytes += static_cast<char>(std::atoi(&ptx[at]));
+          at = ptx.find_first_of("0123456789", end);
+        }
+      }
+    }
+    for (const auto& secret : {std::string("private"), std::string("/tmp/"),
+                               std::string("/include/"), std::filesystem::current_path().string()})
+      CHECK_MESSAGE(!test::has(bytes, secret), secret);
+
+    const cukiln::Engine engine({.device = "emulator"});
+    const auto kernel = engine.kernel(cukiln::Source::file(path), "k");
+    const auto fault = REFUSAL(kernel(cukiln::threads(1), 0, nullptr), engine.synchronize())
+                           .is("assertion-failed");
+    if (options.checked) fault.at("check.cuh", 2);
+  }
+}
+
+TEST_CASE("the page on bundles states every key of the manifest") {
+  const test::Scratch scratch;
+  cukiln::Compiler().write_bundle(
+      scratch.path("b"),
+      {"k.cu", "struct S { const float* p; };\n__device__ S s;\n__global__ void k(S) {}"},
+      {"sm_90"}, {.checked = true});
+  const auto bundle = test::read(scratch.path("b"));
+  auto manifest = nlohmann::json::parse(
+      bundle.substr(bundle.find('{'), bundle.find('\n', 20) - bundle.find('{')));
+  manifest["images"][0]["symbols"].clear();
+  const auto page = test::read(test::source_path("docs/bundles.md"));
+  const auto values = manifest.flatten();
+  for (const auto& [pointer, value] : values.items()) {
+    for (nlohmann::json::json_pointer rest(pointer); !rest.empty(); rest.pop_back()) {
+      if (!cukiln::detail::is_digit(rest.back()[0]))
+        CHECK_MESSAGE(test::has(page, "`" + rest.back() + "`"), pointer);
+    }
   }
 }

@@ -129,6 +129,24 @@ TEST_CASE("a header that __has_include finds anew is a miss") {
   repeat.expect(3, CacheUse::miss);
 }
 
+TEST_CASE("so is one that a macro tests for, from the options or in another folder") {
+  const std::vector<std::pair<bool, cukiln::Options>> requests{
+      {false, {.nvrtc_options = {"-DHAS=__has_include(\"new.h\")"}}},
+      {true, {.nvrtc_options = {"-D", "HAS=__has_include(<new.h>)"}}},
+      {true, {.defines = {{"CUDA_HAS", "__has_include(<new.h>)"}, {"HAS", "CUDA_HAS"}}}},
+      {false, {.defines = {{"HAS", "__has_include(\"new.h\")"}}}}};
+  for (const auto& [is_angled, options] : requests) {
+    Repeater repeat{.options = options};
+    if (is_angled) repeat.options.include_dirs = {repeat.scratch.path("sub")};
+    repeat.scratch.write("sub/n.h", "#if HAS\n#define N 2\n#else\n#define N 1\n#endif\n");
+    repeat.source = cukiln::Source::file(
+        repeat.scratch.write("k.cu", storing("N", "#include \"sub/n.h\"").content()));
+    repeat.expect(1, CacheUse::miss);
+    repeat.scratch.write("sub/new.h", "");
+    repeat.expect(2, CacheUse::miss);
+  }
+}
+
 TEST_CASE("a header that shadows one of the toolkit's or of cukiln's is a miss") {
   for (const auto& [included, shadowed] : std::vector<std::pair<std::string, std::string>>{
            {"cuda/version", "cuda/std/version"}, {"stdint.h", "stdint.h"}}) {
@@ -217,6 +235,22 @@ TEST_CASE("an update of the toolkit is a miss") {
   CHECK(compile().cache() == CacheUse::hit);
   install("22");
   CHECK(test::stored_number(compile()) == 22);
+
+  // Another package's header, which is read through one that stays, and keeps its size and time.
+  const auto inner = scratch.path("cuda/include/inner.h");
+  const auto time = std::filesystem::last_write_time(inner);
+  for (const auto& [text, use] :
+       {std::pair("#define N 33\n", CacheUse::miss), {"#define N 33\n", CacheUse::hit}}) {
+    scratch.write("cuda/include/inner.h", text);
+    std::filesystem::last_write_time(inner, time);
+    const auto image = compile();
+    CHECK((test::stored_number(image) == 33 && image.cache() == use));
+  }
+  scratch.write("cuda/include/inner.h",
+                "#if __has_include(<extra.h>)\n#define N 5\n#else\n#define N 4\n#endif\n");
+  CHECK(test::stored_number(compile()) == 4);
+  scratch.write("cuda/include/extra.h", "");
+  CHECK(test::stored_number(compile()) == 5);
 }
 
 TEST_CASE("alone: a hit" * doctest::skip()) {

@@ -228,7 +228,7 @@ TEST_CASE_FIXTURE(InC, "a mistake of the caller's is an error that names it") {
   refused(cukiln_compile(engine(), &nameless, nullptr, &image)).says("name is NULL");
   refused(cukiln_compile(engine(), &absent, nullptr, &image)).is("file-error");
   refused(cukiln_load(engine(), nullptr, &module)).says("image is NULL");
-  refused(cukiln_buffer_create(engine(), 12, 1, &other)).says("12 is no type");
+  refused(cukiln_buffer_create(engine(), 99, 1, &other)).says("99 is no type");
   refused(cukiln_buffer_create(engine(), CUKILN_INT64, SIZE_MAX, &other)).is("invalid-argument");
   refused(cukiln_buffer_upload(buffer.get(), 4, 1, &host)).says("buffer of 4");
   refused(cukiln_buffer_download(buffer.get(), 1, SIZE_MAX, &host)).says("buffer of 4");
@@ -268,6 +268,32 @@ TEST_CASE("the structs keep their layout") {
   CHECK(offsetof(cukiln_options, linker_options) == 96);
   CHECK(offsetof(cukiln_launch, stream) == 88);
   CHECK(offsetof(cukiln_launch, cluster) == 104);
+}
+
+TEST_CASE_FIXTURE(InC, "narrow floats and complex numbers pass for their own types alone") {
+  const std::vector<std::pair<cukiln_element, std::string>> types{
+      {CUKILN_FLOAT32, "float"},
+      {CUKILN_FLOAT16, "__half"},
+      {CUKILN_BFLOAT16, "__nv_bfloat16"},
+      {CUKILN_FLOAT8_E4M3, "__nv_fp8_e4m3"},
+      {CUKILN_FLOAT8_E5M2, "__nv_fp8_e5m2"},
+      {CUKILN_COMPLEX32, "__half2"},
+      {CUKILN_COMPLEX64, "float2"},
+      {CUKILN_COMPLEX128, "double2"}};
+  std::string text = "#include <cuda_bf16.h>\n#include <cuda_fp8.h>\n";
+  for (const auto& [element, name] : types)
+    text += "__global__ void takes_" + name + "(const " + name + "*) {}\n";
+  const auto module = module_of(text.c_str());
+  for (const auto& [wanted, name] : types) {
+    const auto kernel =
+        made(cukiln_kernel_free, cukiln_module_kernel, module.get(), ("takes_" + name).c_str());
+    for (const auto& [given, other] : types) {
+      const auto buffer = buffer_of(given, 1);
+      const auto code =
+          refused(launch(kernel, {cukiln_argument_buffer(buffer.get())})).diagnostic.code;
+      CHECK_MESSAGE(code == (given == wanted ? "" : "invalid-argument"), other, " for ", name);
+    }
+  }
 }
 
 #pragma GCC diagnostic pop

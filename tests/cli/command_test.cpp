@@ -143,7 +143,7 @@ TEST_CASE("arguments take their types from the signature") {
                               "zeros:1", "values:18446744073709551615", "i32:values:1,2"});
   CHECK(outcome.values["/buffers"] ==
         R"({"0":[0.5,"NaN","-Infinity"],"2":[0,1,2],"3":[1.5],"4":[0.0,1.0,2.0,3.0],)"
-        R"("5":[0,0,0,0,0,0,0,0],"6":[18446744073709551615]})");
+        R"("5":[0,0],"6":[18446744073709551615]})");
 }
 
 TEST_CASE("an argument that does not suit the kernel is named") {

@@ -60,16 +60,16 @@ TEST_CASE("a .npy file keeps its shape, in either byte order") {
       npy_from(npy_with("{'descr': '>i2', 'fortran_order': False, 'shape': (2, 1), }\n",
                         std::string("\1\2\xFF\xFE")));
   CHECK(array.shape == std::vector<std::size_t>{2, 1});
-  CHECK(array.scalar->to_text(array.at(0)) == "258");
-  CHECK(array.scalar->to_text(array.at(1)) == "-2");
-  const auto written = cli::to_npy(array);
+  CHECK(array.text_at(0) == "258");
+  CHECK(array.text_at(1) == "-2");
+  const auto written = cli::to_npy(array).value();
   CHECK(written.size() == 128 + 4);
   CHECK(npy_from(written).bytes == array.bytes);
 }
 
 TEST_CASE("a .npy file that cannot be used says why") {
   REFUSAL(npy_from("1,2,3,4,5,6")).is("file-error").says("does not begin");
-  REFUSAL(npy_from(npy_with("{'descr': '<c8', 'shape': (1,)}", ""))).says("'<c8'");
+  REFUSAL(npy_from(npy_with("{'descr': '<U8', 'shape': (1,)}", ""))).says("'<U8'");
   REFUSAL(npy_from(npy_with("{'descr': '<f4', 'shape': (99999999999,)}", ""))).says("truncated");
   REFUSAL(npy_from(npy_with("{'descr': '<f4', 'fortran_order': True, 'shape': (2, 2)}", "")))
       .says("Fortran");
@@ -83,7 +83,7 @@ TEST_CASE("property: a damaged .npy file is refused, or has as many elements as 
     try {
       const auto array =
           npy_from(test::mutated(original, random, round % 2 == 0 ? "(),'09<>" : ""));
-      std::size_t size = 1;
+      std::size_t size = array.is_complex ? 2 : 1;
       for (const auto extent : array.shape) size *= extent;
       REQUIRE(array.size() == size);
     } catch (const cukiln::Error& error) {

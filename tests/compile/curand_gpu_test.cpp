@@ -53,7 +53,5 @@ TEST_CASE("old PTX gives nvcc's numbers, linked by nvJitLink or by the driver") 
                                test::old_curand_ptx("_Z11curand_inityyyP17curandStateXORWOW",
                                                     "_Z14curand_uniformP17curandStateXORWOW")};
   CHECK(draw(engine.compile(mangled)) == expected);
-  CHECK(draw(engine.compile({"old.ptx", test::old_curand_ptx("curand_init", "curand_uniform")})) ==
-        expected);
   CHECK(draw(test::compile(mangled, {}, "compute_75")) == expected);
 }

@@ -63,6 +63,7 @@ TEST_CASE("our constants match cuda.h") {
   SAME_VALUE(ours::user_object_no_destructor_sync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
   SAME_VALUE(0, CU_STREAM_CAPTURE_STATUS_NONE);
   SAME_VALUE(ours::stream_non_blocking, CU_STREAM_NON_BLOCKING);
+  SAME_VALUE(ours::event_without_timing, CU_EVENT_DISABLE_TIMING);
   SAME_VALUE(ours::capture_mode_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
   SAME_VALUE(ours::PointerAttribute::memory_type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
   SAME_VALUE(ours::PointerAttribute::range_start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR);
@@ -94,6 +95,8 @@ TEST_CASE("our constants match cuda.h") {
   FUNCTION(max_dynamic_shared_bytes, MAX_DYNAMIC_SHARED_SIZE_BYTES);
   FUNCTION(required_cluster_x, REQUIRED_CLUSTER_DEPTH - 2);
   FUNCTION(non_portable_cluster_size, NON_PORTABLE_CLUSTER_SIZE_ALLOWED);
+  SAME_VALUE(ours::JitOption::max_registers, CU_JIT_MAX_REGISTERS);
+  SAME_VALUE(ours::JitOption::optimization_level, CU_JIT_OPTIMIZATION_LEVEL);
   SAME_VALUE(ours::JitOption::error_log, CU_JIT_ERROR_LOG_BUFFER);
   SAME_VALUE(ours::JitOption::error_log_size, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
   SAME_VALUE(ours::JitInput::ptx, CU_JIT_INPUT_PTX);

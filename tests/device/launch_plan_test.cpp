@@ -40,7 +40,7 @@ Shape planned(const cukiln::Launch& launch,
 TEST_CASE("a block is as large as is advised, unless the work is too small to fill the device") {
   CHECK(planned(cukiln::threads(1 << 24)).block == Extent{1024, 1, 1});
   CHECK(planned(cukiln::threads(10'000)).block == Extent{128, 1, 1});
-  CHECK(planned(cukiln::threads(3)).block == Extent{3, 1, 1});
+  CHECK(planned(cukiln::threads(3)).block == Extent{32, 1, 1});
   CHECK(planned(cukiln::threads(4000, 3000)).block == Extent{32, 32, 1});
   CHECK(planned({.threads = 1000, .block = 64}).grid == Extent{16, 1, 1});
   CHECK(planned(cukiln::threads(std::size_t{1} << 33)).grid == Extent{1 << 23, 1, 1});
@@ -56,6 +56,8 @@ TEST_CASE("property: a launch by count covers the work, with less than a block t
     for (int i = 0; i < 3; ++i)
       REQUIRE((shape.grid[i] * shape.block[i] >= work[i] &&
                (shape.grid[i] - 1) * shape.block[i] < work[i]));
+    const auto threads = volume(shape.block);
+    REQUIRE((std::has_single_bit(threads) && (threads >= 32 || most < 32)));
   }
 }
 

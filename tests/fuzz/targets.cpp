@@ -100,6 +100,7 @@ void adapt_and_explain(std::string_view text, std::vector<LogMessage> messages) 
 
 void ptx(std::string_view bytes) {
   const cukiln::detail::ptx::LineTable table(bytes);
+  cukiln::detail::ptx::read_debug_types(bytes);
   for (int line = 0; line < std::min(lines_of(bytes), 64); ++line) table.at(line);
   allow_refusal(bytes, [bytes] {
     check_symbols({read_ptx_unit({"fuzz.ptx", std::string(bytes)},
@@ -121,7 +122,8 @@ void binary(std::string_view bytes) {
   allow_refusal(bytes, [bytes] {
     const auto head = std::min(bundle_magic.size() + 4, bytes.size());
     const auto content = bytes.substr(head, bytes.size() - head - 32);
-    choose_image({"fuzz", sealed(bundle_magic, 1, content)}, {{90}}, {13, 0});
+    choose_image({"fuzz", sealed(bundle_magic, content.starts_with('{') ? 2 : 1, content)}, {{90}},
+                 {13, 0});
   });
 }
 

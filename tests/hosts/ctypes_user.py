@@ -17,6 +17,8 @@ engine.call("buffer_download", buffer, c_size_t(0), c_size_t(3), values)
 print(list(values))
 
 for attempt in (lambda: engine.launch(ramp, 3, [engine.pointer(address.value, "int32"), 1.5, 3]),
+                lambda: engine.launch(ramp, 3, [engine.pointer(address.value, "bfloat16"), 1.5, 3]),
+                lambda: engine.pointer(address.value, "float128"),
                 lambda: engine.kernel("bad é.cu", "\noops", "k")):
     try:
         attempt()

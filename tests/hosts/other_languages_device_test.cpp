@@ -15,5 +15,7 @@ TEST_CASE("Python launches through ctypes, and gets diagnostics as exceptions") 
                 {"PYTHONPATH=" + test::source_path("examples/python"), "PYTHONUTF8=1"});
   INFO(outcome.out, outcome.err);
   CHECK(outcome.status == 0);
-  CHECK(outcome.out.starts_with("[0.0, 1.5, 3.0]\nerror[invalid-argument\nbad é.cu:2:"));
+  CHECK(outcome.out.starts_with(
+      "[0.0, 1.5, 3.0]\nerror[invalid-argument\nerror[invalid-argument\n"
+      "cukiln has no element 'float128'; pass None to skip the check\nbad é.cu:2:"));
 }

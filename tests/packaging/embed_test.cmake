@@ -27,6 +27,14 @@ expect("^3\n")
 run(${build})
 expect("no work to do")
 
+# The program holds no path of its files, so a copy of it elsewhere does not follow them.
+file(STRINGS "${host}/build/app" said ENCODING UTF-8 REGEX "embeds é/kernels")
+expect("^$")
+file(COPY "${host}/build/app" DESTINATION "${scratch}/shipped")
+file(WRITE "${host}/kernels/factor.cuh" "constexpr int factor = 4;\n")
+run(${reloading} "${scratch}/shipped/app")
+expect("^3\n")
+
 # A mistake fails the build at its file and line, for each target, until it is mended.
 file(WRITE "${host}/kernels/factor.cuh" "#if __CUDA_ARCH__ > 800\nconstexpr int factor = oops;\n#endif\n")
 foreach(round 1 2)
@@ -43,7 +51,7 @@ expect("missing-header")
 string(ASCII 239 187 191 bom)
 file(WRITE "${host}/kernels/scale.cu" "${bom}#include \"../shared é/my factor.cuh\"\r
 template <int N> __global__ void k() { static_assert(N == WIDTH); }\r
-__global__ void scale(int* x) { x[threadIdx.x] *= factor; }  // \"\\ )\" é\r\n")
+__global__ void scale(int* x) { x[threadIdx.x] *= factor + WIDTH - 4; }  // \"\\ )\" é\r\n")
 file(WRITE "${host}/shared é/my factor.cuh" "#include <factor.cuh>\n")
 file(WRITE "${host}/factor.cuh" "constexpr int factor = 5;\n#ifndef WIDTH\n#define WIDTH 0\n#endif\n")
 file(WRITE "${host}/other.cu" "__global__ void other() {}\n")
@@ -67,7 +75,8 @@ expect("^$")
 
 foreach(case "CHECK sm_90 KERNELS kernels/scale.cu=k<3> DEFINES WIDTH=4|static assertion"
              "CHECK sm_90 KERNELS k<4>|must name the file" "CHECK|needs a target"
-             "DEFINES A|CHECK alone" "BASE_DIR .|not under" "NAMESPACE a-b|not an identifier"
+             "KERNELS k|CHECK alone" "NVRTC_OPTIONS -Ix|as INCLUDE_DIRS"
+             "BASE_DIR .|not under" "NAMESPACE a-b|not an identifier"
              "../other_cu|two files would be other_cu")
   string(REPLACE "|" ";" case "${case}")
   list(POP_BACK case complaint)
@@ -80,5 +89,5 @@ endforeach()
 # The program needs none of its files once it has shipped.
 file(REMOVE_RECURSE "${host}/kernels" "${host}/shared é" "${host}/factor.cuh")
 run(${reloading} ${app})
-expect("^[56]\n")
+expect("^[1-6]\n")
 file(REMOVE_RECURSE "${scratch}")

@@ -1,6 +1,8 @@
 #include "platform/resources.hpp"
 
+#include <map>
 #include "compile/workers/seats.hpp"
+
 #include "support/support.hpp"
 
 TEST_CASE("the count of workers follows the cores, the memory and the control groups") {

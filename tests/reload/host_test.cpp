@@ -28,6 +28,26 @@ TEST_CASE("CUKILN_RELOAD=1 starts a thread that ends with the engine, and prints
     CHECK(test::run_alone("alone: threads and reloading", {setting}).err.empty());
 }
 
+TEST_CASE("alone: edits that nobody listens to" * doctest::skip()) {
+  const test::Scratch scratch;
+  const auto path = scratch.write("k.cu", "__device__ int total;");
+  const cukiln::Engine engine({.device = "emulator", .reload = {.enabled = true}});
+  const auto module = engine.module(cukiln::Source::file(path));
+  const auto has_said = [](const char* phrase) {
+    return test::eventually([phrase] { return test::has(test::read("/proc/self/fd/2"), phrase); });
+  };
+  scratch.write("k.cu", "\noops");
+  CHECK(has_said("k.cu:2:"));
+  scratch.write("k.cu", "__device__ float total;");
+  CHECK(has_said("warning[lost-value]"));
+}
+
+TEST_CASE(
+    "with CUKILN_RELOAD=1 and no callback, a broken save and a lost value go to standard error") {
+  const auto outcome = test::run_alone("alone: edits that nobody listens to", {"CUKILN_RELOAD=1"});
+  CHECK(test::has(outcome.err, "error[compile-error]"));
+}
+
 TEST_CASE("a broken edit reaches the log") {
   std::string logged;
   test::Live live(

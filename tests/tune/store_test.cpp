@@ -98,14 +98,27 @@ TEST_CASE("an edit of a header counts, and its place and line endings do not") {
   CHECK(!is_stored_in("b", test::doubling.content() + ";"));
 }
 
-TEST_CASE("a file of version 1 serves, as it is and as an editor saves it") {
+TEST_CASE("a file of each version serves, as it is and as an editor saves it") {
   test::TuningSetUp set_up(test::emulator());
-  for (const auto& text : {released_results(), as_windows_saves(released_results())}) {
-    set_up.options.file = set_up.scratch.write("shipped.json", text);
-    const auto tuning = set_up.tune(as_tuned);
-    CHECK(tuning.from_file);
-    CHECK(tuning.best["WORK"] == 0);
-    CHECK(test::read(tuning.file) == text);
+  int checks = 0;
+  set_up.options.reference = [&] {
+    ++checks;
+    set_up.x.upload(test::tabulate(100, [](int i) { return 2 * (i + 1); }));
+  };
+  for (const auto& path : test::files_under(test::source_path("tests/cases/tuning"))) {
+    const bool is_verified = !path.ends_with("version_1.json");
+    for (const auto& text : {test::read(path), as_windows_saves(test::read(path))}) {
+      set_up.options.file = set_up.scratch.write("shipped.json", text);
+      checks = 0;
+      for (int start = 0; start < 2; ++start) {
+        const auto tuning = set_up.tune(as_tuned);
+        CHECK(tuning.from_file);
+        CHECK(tuning.best["WORK"] == 0);
+        CHECK(tuning.ranking.at(1).microseconds == 12298.63);
+      }
+      CHECK(checks == (is_verified ? 0 : 1));
+      CHECK((test::read(set_up.options.file) == text) == is_verified);
+    }
   }
 }
 
@@ -119,8 +132,8 @@ TEST_CASE("a file that cannot be read is refused and left alone") {
   };
   refusal_of("{\n<<<<<<< HEAD\n}").at("odd.json", 2).says("not JSON");
   refusal_of(R"({"name": "another program's"})").says("\"format\"");
-  refusal_of(replaced_all(released_results(), "\"version\": 1", "\"version\": 2"))
-      .says("version 2");
+  refusal_of(replaced_all(released_results(), "\"version\": 1", "\"version\": 3"))
+      .says("version 3");
   refusal_of(replaced_all(released_results(), "ranking", "rank")).says("'ranking'");
   refusal_of(std::string(100'000, '[')).says("nests deeper");
   refusal_of(std::string("\xFF\xFE{\0}\0", 6)).says("UTF-16");

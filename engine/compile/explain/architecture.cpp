@@ -65,7 +65,8 @@ std::optional<Architecture> architecture_for_ptx(const std::string& ptx, const L
                                                  const std::vector<LogMessage>& errors,
                                                  const Toolkit& toolkit) {
   const auto target = parse_architecture(header_value(ptx, ".target"));
-  if (!target) return std::nullopt;
+  // The trials have none of the user's options, so a wrong one would seem cured by any target.
+  if (!target || (error.line == 0 && contains(error.text, "option"))) return std::nullopt;
   auto text = ptx;
   set_header_value(text, ".version", to_string(newest_ptx(toolkit.info().version)));
   // A new error might hide the old one.

@@ -235,6 +235,7 @@ void outline_kernels(Outline& outline) {
       outer_scope_sizes.push_back(scope.size());
       if (!heading.name.empty() && heading.is_namespace) {
         scope += heading.name + "::";
+        if (scope.size() < longest_scope) outline.namespaces.insert(scope);
       } else if (!heading.name.empty() && is_word_character(heading.name[0]) &&
                  scope.size() < longest_scope) {
         record_kernel(scope + heading.name, heading.is_template, outline.conditional[i], outline);

@@ -54,6 +54,7 @@ struct Outline {
   std::set<std::string> kernels;     ///< Defined once, outside any #if; with their namespaces.
   std::set<std::string> overloaded;  ///< Defined more than once, outside any #if.
   std::set<std::string> templates;
+  std::set<std::string> namespaces;  ///< Each as "outer::inner::".
 };
 
 Outline outline_of(std::string_view source);

@@ -20,6 +20,8 @@ namespace cukiln::detail {
 struct NamedText {
   std::string name;
   std::string text;
+
+  bool operator==(const NamedText&) const = default;
 };
 
 /// A place in one of a program's files.

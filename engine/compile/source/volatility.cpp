@@ -16,8 +16,10 @@ bool tests_headers(std::string_view text) {
 }
 
 void note_clock(const SourceToken& token, Volatility& result) {
-  if (token.is_word() && token.text.starts_with("__") && is_listed(token.text, clock_macros))
-    result.cause = fmt::format("uses {}", token.text);
+  if (!token.is_word() || !token.text.starts_with("__") || !is_listed(token.text, clock_macros))
+    return;
+  result.cause = fmt::format("uses {}", token.text);
+  result.reads_clock = true;
 }
 
 void read_tests(std::string_view directive, Volatility& result) {

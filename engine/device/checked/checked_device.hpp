@@ -59,6 +59,10 @@ class CheckedDevice final : public Device, public std::enable_shared_from_this<C
   }
   void require_own(CUstream_st* stream) override { inner_->require_own(stream); }
   bool is_capturing(CUstream_st* stream) override { return inner_->is_capturing(stream); }
+  bool reaches_host_memory() override { return inner_->reaches_host_memory(); }
+  void outside_capture(const std::function<void()>& work) override {
+    inner_->outside_capture(work);
+  }
   std::shared_ptr<CUevent_st> record(CUstream_st* stream) override {
     return inner_->record(stream);
   }

@@ -123,7 +123,9 @@ class CheckedModule final : public DeviceModule {
               .toolkit = image.toolkit,
               .cubin = std::move(image.cubin),
               .ptx_names = image.ptx_names,
-              .device_runtime = std::move(image.device_runtime)} {
+              .device_runtime = std::move(image.device_runtime),
+              .variables = image.variables,
+              .assembler_options = image.assembler_options} {
     for (auto& unit : std::exchange(image.checks.value().units, {})) {
       code_.ptx.add(std::move(unit), {});
       code_.ptx_sources.emplace_back();
@@ -145,7 +147,7 @@ class CheckedModule final : public DeviceModule {
 
   void* variable(const ImageVariable& variable) override { return inner_->variable(variable); }
   CUmod_st* handle() const override { return inner_->handle(); }
-  bool is_in_a_graph() const override { return inner_->is_in_a_graph(); }
+  CodeUses* uses() override { return inner_->uses(); }
 
  private:
   void add_variables() {

@@ -62,7 +62,12 @@ enum class FunctionAttribute : int {
 
 enum class PointerAttribute : int { memory_type = 2, range_start = 11, range_size = 12 };
 
-enum class JitOption : int { error_log = 5, error_log_size = 6 };
+enum class JitOption : int {
+  max_registers = 0,
+  error_log = 5,
+  error_log_size = 6,
+  optimization_level = 7
+};
 enum class JitInput : int { ptx = 1, library = 4 };
 
 struct LaunchAttribute {
@@ -129,6 +134,7 @@ struct TextureDescriptor {
 
 inline constexpr unsigned user_object_no_destructor_sync = 1;
 inline constexpr unsigned stream_non_blocking = 1;
+inline constexpr unsigned event_without_timing = 2;
 inline constexpr int capture_mode_relaxed = 2;
 
 using Context = CUctx_st*;

@@ -130,34 +130,20 @@ bool CudaDevice::is_capturing(Stream stream) {
   return status == stream_capture_implicit || (status == success && capturing != 0);
 }
 
-void CudaDevice::lend_to_graph(Stream stream, const std::shared_ptr<void>& token) {
-  using Token = std::shared_ptr<void>;
+std::shared_ptr<CUevent_st> CudaDevice::create_event(unsigned flags) {
   const Scope scope(*this);
-  int capturing = 0;
-  CUgraph_st* graph = nullptr;
-  if (driver_.cuStreamGetCaptureInfo_v2 == nullptr) return;
-  driver_.cuStreamGetCaptureInfo_v2(stream, &capturing, nullptr, &graph, nullptr, nullptr);
-  if (graph == nullptr) return;
-  constexpr auto doing = "keeping a kernel's code for a graph";
-  CUuserObject_st* object = nullptr;
-  // If this fails the copy stays, and so does the code.
-  check(driver_.cuUserObjectCreate(
-            &object, new Token(token), [](void* copy) { delete static_cast<Token*>(copy); }, 1,
-            user_object_no_destructor_sync),
-        doing);
-  check(driver_.cuGraphRetainUserObject(graph, object, 1, 0), doing);
-  driver_.cuUserObjectRelease(object, 1);
+  Event event = nullptr;
+  check(driver_.cuEventCreate(&event, flags), "creating an event");
+  return {event, [self = shared_from_this()](Event handle) {
+            self->release(false, [&] { self->driver_.cuEventDestroy(handle); });
+          }};
 }
 
 std::shared_ptr<CUevent_st> CudaDevice::record(Stream stream) {
   const Scope scope(*this);
-  Event event = nullptr;
-  check(driver_.cuEventCreate(&event, 0), "creating an event");
-  std::shared_ptr<CUevent_st> owner(event, [self = shared_from_this()](Event handle) {
-    self->release(false, [&] { self->driver_.cuEventDestroy(handle); });
-  });
-  check(driver_.cuEventRecord(event, stream), "recording an event");
-  return owner;
+  auto event = create_event(0);
+  check(driver_.cuEventRecord(event.get(), stream), "recording an event");
+  return event;
 }
 
 void CudaDevice::wait(Stream stream, Event event) {

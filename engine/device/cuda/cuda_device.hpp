@@ -87,8 +87,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   void outside_capture(const std::function<void()>& work) override;
   void require_own(Stream stream) override;
   bool is_capturing(Stream stream) override;
-  /// If `stream` is being captured, its graph and what is made from that keep a copy of `token`.
-  void lend_to_graph(Stream stream, const std::shared_ptr<void>& token);
+  std::shared_ptr<CUevent_st> create_event(unsigned flags);
   std::shared_ptr<CUevent_st> record(Stream stream) override;
   void wait(Stream stream, Event event) override;
   double milliseconds_between(Event start, Event end) override;

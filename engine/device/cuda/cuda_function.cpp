@@ -7,15 +7,16 @@
 namespace cukiln::detail::cuda {
 
 CudaFunction::CudaFunction(CudaDevice& device, CUmod_st* module, const ImageKernel& kernel,
-                           const std::shared_ptr<void>& token)
+                           CudaUses* uses)
     : DeviceFunction(kernel.signature.name),
       context_(device.context()),
       get_current_context_(device.driver().cuCtxGetCurrent),
       launch_kernel_(device.driver().cuLaunchKernelEx),
-      is_capturing_(token ? device.driver().cuStreamIsCapturing : nullptr),
+      is_capturing_(uses != nullptr ? device.driver().cuStreamIsCapturing : nullptr),
+      notes_every_launch_(uses != nullptr && uses->has_variables()),
       in_flight_(kernel.signature.name),
       device_(device),
-      token_(token) {
+      uses_(uses) {
   using enum FunctionAttribute;
   const auto& driver = device.driver();
   device.check(driver.cuModuleGetFunction(&function_, module, kernel.signature.symbol.c_str()),
@@ -33,7 +34,9 @@ CudaFunction::CudaFunction(CudaDevice& device, CUmod_st* module, const ImageKern
              .max_threads = get(max_threads),
              .shared_bytes = static_cast<std::size_t>(get(shared_bytes)),
              .local_bytes = static_cast<std::size_t>(get(local_bytes)),
-             .required_block = kernel.required_block};
+             .required_block = kernel.required_block,
+             .launch_bounds = kernel.usage.max_threads,
+             .block_use = kernel.block_use};
   allowed_shared_bytes_ = get(max_dynamic_shared_bytes);
   if (!device.info().cluster_launch) return;
   for (std::size_t i = 0; i < 3; ++i) limits_.required_cluster[i] = get(required_cluster_x, i);
@@ -90,9 +93,10 @@ BlockAdvice CudaFunction::compute_advice(std::uint32_t shared_bytes) {
   if (current != context_ || launch_kernel_(&config, function_, arguments, nullptr) != success)
     launch_in_context(config, arguments, shape);
   device_.in_flight().launched(in_flight_, shape.stream);
+  if (notes_every_launch_) return uses_->note(shape.stream);
   if (is_capturing_ == nullptr || shape.stream == nullptr) return;
   if (int capturing = 0; is_capturing_(shape.stream, &capturing) != success || capturing != 0)
-    device_.lend_to_graph(shape.stream, token_);
+    uses_->note(shape.stream);
 }
 
 [[gnu::hot, gnu::noinline]] void CudaFunction::launch_in_context(const LaunchConfig& config,

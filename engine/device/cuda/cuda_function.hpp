@@ -4,15 +4,14 @@
 #include <mutex>
 #include <string>
 
-#include "device/cuda/cuda_device.hpp"
+#include "device/cuda/cuda_uses.hpp"
 
 namespace cukiln::detail::cuda {
 
 class CudaFunction final : public DeviceFunction {
  public:
-  /// The context must be current. Graphs that capture a launch get a copy of `token`, unless null.
-  CudaFunction(CudaDevice& device, CUmod_st* module, const ImageKernel& kernel,
-               const std::shared_ptr<void>& token);
+  /// The context must be current. Launches are noted in `uses`, unless that is null.
+  CudaFunction(CudaDevice& device, CUmod_st* module, const ImageKernel& kernel, CudaUses* uses);
   ~CudaFunction() override;
 
   void launch(const Shape& shape, void** arguments) override;
@@ -29,11 +28,12 @@ class CudaFunction final : public DeviceFunction {
   Context context_;
   decltype(Api::cuCtxGetCurrent) get_current_context_;
   decltype(Api::cuLaunchKernelEx) launch_kernel_;
-  decltype(Api::cuStreamIsCapturing) is_capturing_;  // Null without a token.
+  decltype(Api::cuStreamIsCapturing) is_capturing_;  // Null if no launch is noted.
   std::atomic<std::uint32_t> allowed_shared_bytes_ = 0;
+  bool notes_every_launch_;
   InFlight::Entry in_flight_;
   CudaDevice& device_;
-  const std::shared_ptr<void>& token_;
+  CudaUses* uses_;
   std::mutex opt_in_mutex_;
 };
 

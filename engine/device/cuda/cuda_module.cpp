@@ -2,17 +2,17 @@
 
 #include "compile/explain/back_end.hpp"
 #include "compile/loadable.hpp"
+#include "compile/raw_options.hpp"
 #include "device/cuda/cuda_function.hpp"
+#include "diagnostics/text.hpp"
 
 namespace cukiln::detail::cuda {
 namespace {
 
 class CudaModule final : public DeviceModule {
  public:
-  CudaModule(std::shared_ptr<CudaDevice> device, CUmod_st* module, bool replaceable)
-      : device_(std::move(device)),
-        module_(module),
-        token_(replaceable ? std::make_shared<char>() : nullptr) {}
+  CudaModule(std::shared_ptr<CudaDevice> device, CUmod_st* module, std::unique_ptr<CudaUses> uses)
+      : device_(std::move(device)), module_(module), uses_(std::move(uses)) {}
   ~CudaModule() override {
     device_->release(true, [this] { device_->driver().cuModuleUnload(module_); });
   }
@@ -20,7 +20,7 @@ class CudaModule final : public DeviceModule {
   DeviceFunction& function(const ImageKernel& kernel) override {
     const CudaDevice::Scope scope(*device_);
     const std::lock_guard lock(mutex_);
-    return functions_.try_emplace(kernel.signature.symbol, *device_, module_, kernel, token_)
+    return functions_.try_emplace(kernel.signature.symbol, *device_, module_, kernel, uses_.get())
         .first->second;
   }
 
@@ -34,12 +34,12 @@ class CudaModule final : public DeviceModule {
   }
 
   CUmod_st* handle() const override { return module_; }
-  bool is_in_a_graph() const override { return token_.use_count() > 1; }
+  CodeUses* uses() override { return uses_.get(); }
 
  private:
   std::shared_ptr<CudaDevice> device_;
   CUmod_st* module_;
-  std::shared_ptr<void> token_;  // Graphs hold the other copies.
+  std::unique_ptr<CudaUses> uses_;
   std::mutex mutex_;
   std::map<std::string, CudaFunction> functions_;
 };
@@ -48,18 +48,47 @@ class CudaModule final : public DeviceModule {
 class Loader {
  public:
   Loader(CudaDevice& device, const ImageData& image)
-      : device_(device), driver_(device.driver()), image_(image) {}
+      : device_(device), driver_(device.driver()), image_(image) {
+    add_option(JitOption::error_log, reinterpret_cast<std::uintptr_t>(log_.data()));
+    add_option(JitOption::error_log_size, log_.size() - 1);
+  }
 
   CUmod_st* load() {
     if (choose_code(image_, device_.architecture(), driver_.version) == CodeForm::cubin) {
       return load(image_.cubin.data(), std::nullopt);
     }
+    for (const auto& option : image_.assembler_options) add_assembler_option(option);
     if (image_.ptx.size() == 1 && image_.device_runtime.empty())
       return load(image_.ptx[0].c_str(), 0);
     return link_and_load();
   }
 
  private:
+  void add_option(JitOption option, std::uintptr_t value) {
+    options_.push_back(option);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes a number in place of a pointer.
+    values_.push_back(reinterpret_cast<void*>(value));
+  }
+
+  /// The driver's compiler takes few of ptxas's options.
+  void add_assembler_option(const std::string& option) {
+    const bool is_level = option.starts_with("-O") || is_option(option, {"opt-level"});
+    const auto number = parse_unsigned(option.substr(option.find_last_not_of("0123456789") + 1));
+    if (number && (is_level || is_option(option, {"maxrregcount"}))) {
+      has_assembler_options_ = true;
+      return add_option(is_level ? JitOption::optimization_level : JitOption::max_registers,
+                        *number);
+    }
+    fail({.code = code::invalid_option,
+          .message = fmt::format("the driver has to compile this code's PTX, and cannot be given "
+                                 "the assembler's option '{}'",
+                                 option),
+          .file = image_.name,
+          .notes = {"it does so if there is no machine code for the GPU, and to check a bundle"},
+          .fix = fmt::format("compile the source for {}, or leave the option out",
+                             device_.info().architecture)});
+  }
+
   /// `unit` is the PTX that line numbers in the log refer to.
   void check(Status status, std::optional<std::size_t> unit) const {
     if (status == success) return;
@@ -79,7 +108,7 @@ class Loader {
 
   CUmod_st* load(const void* code, std::optional<std::size_t> unit) {
     CUmod_st* module = nullptr;
-    if (driver_.cuModuleLoadData(&module, code) != success) {
+    if ((unit && has_assembler_options_) || driver_.cuModuleLoadData(&module, code) != success) {
       check(driver_.cuModuleLoadDataEx(&module, code, options_.size(), options_.data(),
                                        values_.data()),
             unit);
@@ -114,9 +143,9 @@ class Loader {
   const Driver& driver_;
   const ImageData& image_;
   std::array<char, 16384> log_{};
-  std::array<JitOption, 2> options_{JitOption::error_log, JitOption::error_log_size};
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes the size in place of a pointer.
-  std::array<void*, 2> values_{log_.data(), reinterpret_cast<void*>(log_.size() - 1)};
+  std::vector<JitOption> options_;
+  std::vector<void*> values_;
+  bool has_assembler_options_ = false;
 };
 
 }  // namespace
@@ -124,8 +153,11 @@ class Loader {
 std::unique_ptr<DeviceModule> CudaDevice::load(const ImageData& image,
                                                const LoadSettings& settings) {
   const Scope scope(*this);
+  auto uses = settings.replaceable
+                  ? std::make_unique<CudaUses>(*this, has_writable_variables(image))
+                  : nullptr;
   return std::make_unique<CudaModule>(shared_from_this(), Loader(*this, image).load(),
-                                      settings.replaceable);
+                                      std::move(uses));
 }
 
 }  // namespace cukiln::detail::cuda

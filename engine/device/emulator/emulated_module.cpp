@@ -25,7 +25,9 @@ class EmulatedFunction final : public DeviceFunction {
                .max_threads = most_threads(usage.registers),
                .shared_bytes = usage.shared_bytes,
                .local_bytes = usage.local_bytes,
-               .required_block = kernel.required_block};
+               .required_block = kernel.required_block,
+               .launch_bounds = kernel.usage.max_threads,
+               .block_use = kernel.block_use};
     if (usage.max_threads != 0)
       limits_.max_threads = std::min(limits_.max_threads, usage.max_threads);
   }
@@ -102,7 +104,6 @@ class EmulatedModule final : public DeviceModule {
   }
 
   CUmod_st* handle() const override { return nullptr; }
-  bool is_in_a_graph() const override { return false; }
 
  private:
   Loaded loaded_;
