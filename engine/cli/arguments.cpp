@@ -94,8 +94,12 @@ class ArgumentFit {
       if (spec_.scalar != nullptr) adopt_given_type(*element);
       const ArgumentLayout layout{element,
                                   count(spec_.scalar == nullptr ? element->fields.size() : 1)};
-      if (layout.size % element->fields.size() != 0) refuse_count(layout);
-      return layout;
+      if (layout.size % element->fields.size() == 0) return layout;
+      // Numbers of one stated type are not misread if some are to spare.
+      if (spec_.scalar == nullptr || parameter_.type.kind == TypeKind::structure ||
+          layout.size < element->fields.size())
+        refuse_count(layout);
+      return {ElementType::of(*spec_.scalar), layout.size};
     }
     // Zeros need no type.
     const bool takes_zeros = spec_.form == Form::zeros && declared.size > 0;

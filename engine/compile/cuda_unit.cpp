@@ -11,7 +11,6 @@
 #include "compile/resolve.hpp"
 #include "compile/signatures.hpp"
 #include "compile/source/device_macros.hpp"
-#include "compile/source/launches.hpp"
 #include "compile/unit.hpp"
 #include "compile/unit_types.hpp"
 #include "diagnostics/names.hpp"
@@ -29,6 +28,20 @@ bool asks_for_linking(const LogMessage& error) {
          contains(error.text, "separate compilation");
 }
 
+/// 1 if an error arose in an instance of the same template as `instance`, and 2 if the names among
+/// its arguments are the same too.
+int likeness_to_instance(const LogMessage& error, std::string_view instance) {
+  if (error.instantiations.empty()) return 0;
+  const auto said = tokens_in(between(error.instantiations.back().text, "\"", "\""));
+  const auto is_said = [&said](std::string_view part) {
+    const auto tokens = tokenize(part);
+    return std::all_of(tokens.begin(), tokens.end(), [&said](const SourceToken& token) {
+      return !token.is_word() || said.contains(token.text);
+    });
+  };
+  return !is_said(instance.substr(0, instance.find('<'))) ? 0 : is_said(instance) ? 2 : 1;
+}
+
 /// Each name expression is a request that may be withdrawn: a wrong one fails the whole compile.
 struct Request {
   std::string name;
@@ -39,7 +52,8 @@ class CudaCompile {
  public:
   CudaCompile(const Source& source, const Options& options, CodeSettings settings,
               const Workbench& bench)
-      : options_(options),
+      : source_(source),
+        options_(options),
         settings_(settings),
         bench_(bench),
         adapter_(source, options, bench.toolkit.headers().directories, bench.dump,
@@ -47,7 +61,6 @@ class CudaCompile {
         curand_(adapter_.program()) {
     unit_.origin.name = source.name();
     unit_.architecture = settings.architecture;
-    unit_.names.templates = adapter_.program().outline().templates;
   }
 
   CudaCompile(const CudaCompile&) = delete;
@@ -55,40 +68,19 @@ class CudaCompile {
   ~CudaCompile() { bench_.nvrtc.forget_early_run(); }
 
   Unit run() && {
-    const auto& outline = adapter_.program().outline();
-    for (const auto& name : options_.kernels) {
-      if (!outline.overloaded.contains(name) && !outline.templates.contains(name)) request(name);
-    }
-    for (const auto& name : outline.kernels) request(name);
-    if (options_.kernels.empty()) {  // A host that names its kernels should not wait for others.
-      for (const auto& instance : launched_instances(adapter_.program())) {
-        request(instance.name);
-        if (!instance.is_direct) guesses_.insert(instance.name);
-      }
-    }
-
     // LTO yields no PTX, and without PTX nothing could be checked: so it is a compile of its own.
     const bool lto = std::exchange(settings_.lto, false);
     auto output = compile();
+    dump_compiled_text();
     unit_.warnings = explain(output);
-    for (auto& diagnostic : explain_host_code(adapter_)) {
-      if (settings_.relocatable) diagnostic.severity = Severity::warning;  // It may be a library.
-      if (diagnostic.severity == Severity::error) fail(std::move(diagnostic));
-      unit_.warnings.push_back(std::move(diagnostic));
-    }
-    for (auto& warning : explain_kernel_calls(adapter_.program()))
-      unit_.warnings.push_back(std::move(warning));
-    if (bench_.facts.empty()) {
-      for (auto& warning : explain_missing_facts(adapter_.program()))
-        unit_.warnings.push_back(std::move(warning));
-    }
     unit_.origin.ptx = output.ptx;
     unit_.ptx_tables = std::move(output.ptx_tables);
     unit_.origin.sources = adapter_.program().sources();
     unit_.needs_linking = settings_.relocatable;
     unit_.cubin = std::move(output.cubin);
-    unit_.log = std::move(output.log);
+    unit_.log = adapter_.log() + output.log;
     read_symbols();
+    explain_source();
     read_answers(output);
     read_types();
     if (lto) {
@@ -101,6 +93,20 @@ class CudaCompile {
   }
 
  private:
+  /// Asks for the kernels that the source is now known to have.
+  void request_kernels() {
+    const auto& outline = adapter_.outline();
+    unit_.names.templates = outline.templates;
+    for (const auto& name : options_.kernels) {
+      if (!outline.overloaded.contains(name) && !outline.templates.contains(name)) request(name);
+    }
+    for (const auto& name : outline.kernels) request(name);
+    for (const auto& instance : adapter_.launches()) {
+      request(instance.name);
+      if (!instance.is_direct) guesses_.insert(instance.name);
+    }
+  }
+
   void request(const std::string& name) {
     if (!is_name_expression(name)) return;
     const auto address = address_expression(name);
@@ -109,9 +115,8 @@ class CudaCompile {
     }
   }
 
-  NvrtcInput input_for(const CodeSettings& settings, std::optional<Spot> stray,
-                       bool needs_probe = false) {
-    auto input = adapter_.input(stray);
+  /// Adds what does not come from the source.
+  NvrtcInput completed(NvrtcInput input, const CodeSettings& settings) {
     curand_.add_to(input.texts, !settings.lto);
     for (auto& argument : nvrtc_arguments(options_, settings, bench_.toolkit))
       input.arguments.push_back(std::move(argument));
@@ -120,6 +125,12 @@ class CudaCompile {
       input.arguments.insert(input.arguments.begin(), "--pre-include=" + header->name);
       input.texts.push_back(std::move(*header));
     }
+    return input;
+  }
+
+  NvrtcInput input_for(CodeSettings settings, bool needs_probe = false) {
+    settings.cpp20 |= adapter_.needs_cpp20();
+    auto input = completed(adapter_.input(), settings);
     if (needs_probe || !requests_.empty()) {
       input.texts.push_back(probe_header());
       input.arguments.push_back("--pre-include=" + input.texts.back().name);
@@ -138,9 +149,16 @@ class CudaCompile {
   }
 
   NvrtcOutput compile_once() {
-    if (!settings_.lto && likely_needs_debug_types(adapter_.program(), settings_.is_linked))
+    const auto preprocess = [this](NvrtcInput input) {
+      return bench_.nvrtc.preprocess(bench_.toolkit, completed(std::move(input), settings_),
+                                     bench_.dependencies);
+    };
+    if (auto failure = adapter_.prepare(preprocess)) return std::move(*failure);
+    request_kernels();
+    if (!settings_.lto && !settings_.ptx_only &&
+        likely_needs_debug_types(adapter_.program(), settings_.is_linked))
       bench_.nvrtc.run_early(bench_.toolkit, input_for_types({}), last_precompiled_line());
-    auto output = run_nvrtc(input_for(settings_, {}));
+    auto output = run_nvrtc(input_for(settings_));
     const bool is_whole =
         output.status != 0 || settings_.lto || curand_.fill_tables(output, settings_.relocatable);
     return is_whole ? output : compile_once();
@@ -150,23 +168,50 @@ class CudaCompile {
   NvrtcOutput compile() {
     for (;;) {
       auto output = compile_once();
-      if (output.status == 0 || !prepare_retry(output.log)) return output;
+      if (!prepare_retry(output)) return with_messages(std::move(output));
     }
   }
 
-  bool prepare_retry(const std::string& log) {
+  NvrtcOutput with_messages(NvrtcOutput output) const {
+    for (auto& placed : adapter_.messages_in(output.log))
+      output.messages.push_back(std::move(placed.message));
+    return output;
+  }
+
+  bool prepare_retry(const NvrtcOutput& output) {
+    if (adapter_.adapt(output)) return true;
+    const bool misses_code = adapter_.missing_code(output).has_value();
+    if (output.status == 0 && !misses_code) return false;
+    const auto& log = output.log;
     const auto errors = errors_in(log);
-    if (adapter_.adapt(errors)) return true;
-    if (!settings_.relocatable && std::any_of(errors.begin(), errors.end(), asks_for_linking))
+    if (!settings_.relocatable && !misses_code &&
+        std::any_of(errors.begin(), errors.end(), asks_for_linking)) {
+      if (mentions(adapter_.program(), "__CUDACC_RDC__")) adapter_.forget_preprocessing();
       return settings_.relocatable = true;
+    }
     if (!errors.empty() && std::all_of(errors.begin(), errors.end(), is_in_name_expression))
       return withdraw(errors);
-    const auto is_guess = [this](const Request& entry) { return guesses_.contains(entry.name); };
-    if (std::erase_if(requests_, is_guess) > 0) return true;
+    if (withdraw_guesses(errors)) return true;
     // Asking for the size of a pointee can instantiate a template that the source leaves alone.
     return contains(log, "instantiation of class \"__cukiln") &&
            std::erase_if(requests_,
                          [](const Request& entry) { return is_probe(entry.expression); }) > 0;
+  }
+
+  /// Those that the errors name; else those of the templates that they name; else all.
+  bool withdraw_guesses(const std::vector<LogMessage>& errors) {
+    for (const int precision : {2, 1, 0}) {
+      const auto is_wrong = [&](const Request& entry) {
+        const auto error = std::find_if(errors.begin(), errors.end(), [&](const LogMessage& one) {
+          return guesses_.contains(entry.name) &&
+                 likeness_to_instance(one, entry.name) >= precision;
+        });
+        if (error != errors.end()) unit_.names.refusals.emplace(entry.name, error->text);
+        return error != errors.end();
+      };
+      if (std::erase_if(requests_, is_wrong) > 0) return true;
+    }
+    return false;
   }
 
   bool withdraw(const std::vector<LogMessage>& errors) {
@@ -183,14 +228,70 @@ class CudaCompile {
 
   /// Throws if the compile failed, and else returns the warnings.
   std::vector<Diagnostic> explain(const NvrtcOutput& output) {
+    if (const auto missing = adapter_.missing_code(output))
+      throw Error(explain_missing_code(*missing, adapter_, bench_.toolkit),
+                  adapter_.log() + output.log);
     auto diagnostics =
         explain_nvrtc(output, adapter_, settings_, bench_.toolkit,
                       [this](const CodeSettings& settings, std::optional<Spot> stray) {
-                        return bench_.nvrtc.run(bench_.toolkit, input_for(settings, stray), {},
-                                                bench_.dependencies);
+                        return compile_on_trial(settings, stray);
                       });
-    if (output.status != 0) throw Error(std::move(diagnostics), output.log);
+    if (output.status != 0) throw Error(std::move(diagnostics), adapter_.log() + output.log);
     return diagnostics;
+  }
+
+  NvrtcOutput compile_on_trial(const CodeSettings& settings, std::optional<Spot> stray) {
+    const auto& program = adapter_.program();
+    const bool has_other_macros =
+        (settings.architecture != settings_.architecture && tests_architecture(program)) ||
+        (settings.cpp20 && mentions(program, "__cplusplus"));
+    if (adapter_.code() != nullptr && (has_other_macros || stray)) {
+      CudaCompile other(source_, options_, settings, bench_);
+      other.adapter_.set_stray(stray);
+      return other.compile();
+    }
+    adapter_.set_stray(stray);
+    const auto input = input_for(settings);
+    adapter_.set_stray({});
+    return with_messages(bench_.nvrtc.run(bench_.toolkit, input, {}, bench_.dependencies));
+  }
+
+  /// What the compiler has not said of a source that it took.
+  void explain_source() {
+    const auto& program = adapter_.program();
+    std::vector<Diagnostic> found = explain_host_code(adapter_);
+    const auto add = [&found](const std::vector<Diagnostic>& more) {
+      found.insert(found.end(), more.begin(), more.end());
+    };
+    if (settings_.relocatable) {  // It may be a library.
+      for (auto& diagnostic : found) diagnostic.severity = Severity::warning;
+    }
+    if (const auto* code = adapter_.code()) {
+      add(explain_kernel_calls(program, *code));
+      if (!settings_.is_linked) add(explain_shared_pointers(program, *code));
+    }
+    if (bench_.facts.empty()) add(explain_missing_facts(program));
+    const auto is_kernel = [](const Symbol& symbol) { return symbol.kind == Symbol::Kind::kernel; };
+    if (options_.kernels.empty() && !settings_.is_linked &&
+        std::none_of(unit_.symbols.begin(), unit_.symbols.end(), is_kernel))
+      add(explain_missing_instances(adapter_, unit_.names.refusals));
+    if (has_error(found)) {
+      std::erase_if(found, [](const Diagnostic& diagnostic) {
+        return diagnostic.severity != Severity::error;
+      });
+      throw Error(std::move(found), unit_.log);
+    }
+    unit_.warnings.insert(unit_.warnings.end(), found.begin(), found.end());
+  }
+
+  void dump_compiled_text() {
+    if (!bench_.dump || adapter_.code() == nullptr) return;
+    const auto& files = adapter_.program().files();
+    for (const auto& text : adapter_.input().texts) {
+      if (std::any_of(files.begin(), files.end(),
+                      [&text](const auto& file) { return text.name.starts_with(file.name()); }))
+        bench_.dump.write("compiled/" + text.name, text.text);
+    }
   }
 
   void read_symbols() {
@@ -217,7 +318,7 @@ class CudaCompile {
   void read_types() {
     name_local_static_types(adapter_.program(), unit_);
     if (!needs_debug_types(unit_, settings_.is_linked)) return;
-    std::set<std::string> namespaces;
+    auto namespaces = adapter_.outline().namespaces;
     for (const auto& file : adapter_.program().files())
       namespaces.insert(file.outline.namespaces.begin(), file.outline.namespaces.end());
     auto probes = declaration_probes(unit_, namespaces);
@@ -244,7 +345,7 @@ class CudaCompile {
   NvrtcInput input_for_types(const std::vector<DeclarationProbe>& probes) {
     auto settings = settings_;
     settings.ptx_only = true;
-    auto input = input_for(settings, {}, !probes.empty());
+    auto input = input_for(settings, !probes.empty());
     ask_for_debug_types(input);
     for (const auto& probe : probes) input.name_expressions.push_back(probe.expression);
     return input;
@@ -264,6 +365,7 @@ class CudaCompile {
     }
   }
 
+  const Source& source_;
   const Options& options_;
   CodeSettings settings_;
   const Workbench& bench_;

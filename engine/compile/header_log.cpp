@@ -68,7 +68,7 @@ class ListingReader {
           dependencies_.has_header(places_for(header).back(), name);
       }
     }
-    result_.heavy = bytes_on_disk_ >= heavy_bytes;
+    result_.heavy = bytes_read_ >= heavy_bytes;
     return std::move(result_);
   }
 
@@ -105,15 +105,16 @@ class ListingReader {
     if (const auto text = in_memory_.find(path); text != in_memory_.end()) {
       header = {path, Home::memory, *text->second};
       result_.in_memory.insert(path);
+      if (!path.starts_with(library_prefix)) bytes_read_ += header.text.size();
     } else if (path.starts_with("__nv_") && !is_file(path)) {
       header.home = Home::nvrtc;
     } else if (is_under(toolkit_directories_, path)) {
       header.home = Home::toolkit;
       header.text = dependencies_.read_installed(path);
-      bytes_on_disk_ += header.text.size();
+      bytes_read_ += header.text.size();
     } else {
       header.text = dependencies_.read_file(dependencies_.locate(path));
-      bytes_on_disk_ += header.text.size();
+      bytes_read_ += header.text.size();
     }
   }
 
@@ -177,7 +178,7 @@ class ListingReader {
   std::map<std::string, Header> headers_;
   std::set<std::pair<const Header*, const Header*>> links_;
   std::vector<const Header*> chain_;  // From the source to the header that was listed last.
-  std::size_t bytes_on_disk_ = 0;
+  std::size_t bytes_read_ = 0;
   HeadersRead result_;
 };
 
@@ -213,6 +214,22 @@ NvrtcOutput HeaderLog::run(const Toolkit& toolkit, const NvrtcInput& input,
   auto [output, listing] = early ? std::move(*early) : run_and_list(toolkit, input);
   last_ = note_headers(listing, input, toolkit.headers().directories, dependencies);
   return std::move(output);
+}
+
+NvrtcOutput HeaderLog::preprocess(const Toolkit& toolkit, NvrtcInput input,
+                                  Dependencies& dependencies) {
+  const auto text = Descriptor::memory_file();
+  if (file_size_limit() < longest_listing || !is_file(text.path())) {
+    fail(code::resource_limit,
+         "this source must be preprocessed, which needs /proc and a file of up to 64 MiB in memory",
+         "mount /proc, and raise the limit on the size of files (ulimit -f)");
+  }
+  input.name_expressions.clear();
+  // These options are not documented. NVRTC reports a failure, as it gets no code.
+  input.arguments.insert(input.arguments.end(), {"-Xcudafe=-E", "-Xcudafe=-o" + text.path()});
+  auto output = run(toolkit, input, dependencies);
+  output.ptx = text.read(0, text.size());
+  return output;
 }
 
 void HeaderLog::run_early(const Toolkit& toolkit, NvrtcInput input) {

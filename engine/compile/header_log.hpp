@@ -24,6 +24,8 @@ class HeaderLog {
   /// Notes each of the user's headers in `dependencies`, and each place where a new file would
   /// shadow a header or answer a __has_include.
   NvrtcOutput run(const Toolkit& toolkit, const NvrtcInput& input, Dependencies& dependencies);
+  /// The same for the preprocessor alone, whose text is returned in place of the PTX.
+  NvrtcOutput preprocess(const Toolkit& toolkit, NvrtcInput input, Dependencies& dependencies);
   const HeadersRead& last() const { return last_; }
 
   /// In a worker, begins a compile to PTX in another process, as NVRTC's front end runs one at a

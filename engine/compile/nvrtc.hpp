@@ -27,6 +27,8 @@ struct NvrtcOutput {
   std::string cubin{};
   std::string lto_ir{};
   std::map<std::string, std::string> symbols{};  ///< For each name expression.
+  /// Those of the log, at their places in the user's files. The adapter's caller fills it.
+  std::vector<LogMessage> messages{};
 };
 
 NvrtcOutput run_nvrtc(const Toolkit& toolkit, const NvrtcInput& input);

@@ -26,6 +26,10 @@ class Precompiler {
   NvrtcOutput run(const Toolkit& toolkit, const NvrtcInput& input, std::optional<int> last_line,
                   Dependencies& dependencies);
 
+  NvrtcOutput preprocess(const Toolkit& toolkit, NvrtcInput input, Dependencies& dependencies) {
+    return log_.preprocess(toolkit, std::move(input), dependencies);
+  }
+
   /// Begins a `run` to PTX that is likely to follow, beside the others. Only a worker does.
   void run_early(const Toolkit& toolkit, NvrtcInput input, std::optional<int> last_line);
   void forget_early_run() { log_.forget_early_run(); }

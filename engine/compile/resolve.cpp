@@ -222,6 +222,10 @@ std::map<const Symbol*, BlockUse> block_uses_of_kernels(const std::vector<Unit>&
     for (std::vector pending{kernel}; !pending.empty();) {
       const auto [unit, symbol] = pending.back();
       pending.pop_back();
+      // The device runtime is machine code, but it takes a block of any size.
+      if (symbol != kernel.symbol && (!symbol->uses || !symbol->defined) &&
+          is_device_runtime_symbol(symbol->name))
+        continue;
       if (symbol->space == ".shared")
         total.add(symbol->size > 0 ? BlockUse::static_shared : BlockUse::dynamic_shared);
       if (!symbol->uses && symbol->kind != Symbol::Kind::variable) return BlockUse();

@@ -4,20 +4,27 @@
 #define __asm__ asm
 #define __volatile__ volatile
 #define __extension__
-#define typeof(x) __typeof_value<decltype(x)>
-#define __typeof(x) __typeof_value<decltype(x)>
-#define __typeof__(x) __typeof_value<decltype(x)>
-#define __builtin_popcount(x) __popc(x)
-#define __builtin_popcountl(x) __popcll(x)
-#define __builtin_popcountll(x) __popcll(x)
-#define __builtin_clz(x) __clz(x)
-#define __builtin_clzl(x) __clzll(x)
-#define __builtin_clzll(x) __clzll(x)
-#define __builtin_ctz(x) (__ffs(x) - 1)
-#define __builtin_ctzl(x) (__ffsll(x) - 1)
-#define __builtin_ctzll(x) (__ffsll(x) - 1)
-#define __builtin_ffs(x) __ffs(x)
-#define __builtin_ffsll(x) __ffsll(x)
+#define typeof(x) __std_value<decltype(x)>
+#define __typeof(x) __std_value<decltype(x)>
+#define __typeof__(x) __std_value<decltype(x)>
+#define __builtin_popcount(x) __std_popcount<unsigned>(x)
+#define __builtin_popcountl(x) __std_popcount<unsigned long>(x)
+#define __builtin_popcountll(x) __std_popcount<unsigned long long>(x)
+#define __builtin_parity(x) (__std_popcount<unsigned>(x) & 1)
+#define __builtin_parityl(x) (__std_popcount<unsigned long>(x) & 1)
+#define __builtin_parityll(x) (__std_popcount<unsigned long long>(x) & 1)
+#define __builtin_clz(x) __std_clz<unsigned>(x)
+#define __builtin_clzl(x) __std_clz<unsigned long>(x)
+#define __builtin_clzll(x) __std_clz<unsigned long long>(x)
+#define __builtin_ctz(x) (__std_ffs<unsigned>(x) - 1)
+#define __builtin_ctzl(x) (__std_ffs<unsigned long>(x) - 1)
+#define __builtin_ctzll(x) (__std_ffs<unsigned long long>(x) - 1)
+#define __builtin_ffs(x) __std_ffs<unsigned>(x)
+#define __builtin_ffsl(x) __std_ffs<unsigned long>(x)
+#define __builtin_ffsll(x) __std_ffs<unsigned long long>(x)
+#define __builtin_bswap16(x) __std_bswap<unsigned short>(x)
+#define __builtin_bswap32(x) __std_bswap<unsigned>(x)
+#define __builtin_bswap64(x) __std_bswap<unsigned long>(x)
 #define __builtin_inff() __builtin_bit_cast(float, 0x7f800000)
 #define __builtin_huge_valf() __builtin_bit_cast(float, 0x7f800000)
 #define __builtin_nanf(x) __builtin_bit_cast(float, 0x7fc00000)
@@ -60,3 +67,6 @@
 #define __UINT32_TYPE__ unsigned int
 #define __UINT64_TYPE__ unsigned long
 #define __WORDSIZE 64
+#define __SIZEOF_FLOAT__ 4
+#define __SIZEOF_DOUBLE__ 8
+#define __SIZEOF_LONG_DOUBLE__ 16

@@ -45,6 +45,17 @@ struct __floating_limits : __limits<__T, 2, true, __Digits> {
   __STD_GIVES(__T, lowest, -(max)()) __STD_GIVES(__T, epsilon, __T(1) / __unit) __STD_GIVES(__T, round_error, __T(0.5))
 };
 
+template <class __T>
+struct __extended_limits : __limits<__T, 2, true, 64> {
+  static constexpr int max_digits10 = 21, min_exponent = -16381, max_exponent = 16384, min_exponent10 = -4931, max_exponent10 = 4932;
+  __STD_GIVES(__T, min, 3.36210314311209350626e-4932L) __STD_GIVES(__T, max, 1.18973149535723176502e+4932L)
+  __STD_GIVES(__T, denorm_min, 3.64519953188247460253e-4951L) __STD_GIVES(__T, epsilon, 1.08420217248550443401e-19L)
+  __STD_GIVES(__T, lowest, -(max)()) __STD_GIVES(__T, round_error, 0.5L)
+  __STD_GIVES(__T, infinity, __builtin_bit_cast(double, 0x7ff0000000000000))
+  __STD_GIVES(__T, quiet_NaN, __builtin_bit_cast(double, 0x7ff8000000000000))
+  __STD_GIVES(__T, signaling_NaN, __builtin_bit_cast(double, 0x7ff4000000000000))
+};
+
 // The class of each type is only named here: NVRTC emits the constants of all that it instantiates.
 template <class __T> struct __limits_of { using __type = __limits<__T, 0, false, 0>; };
 template <class __T> struct numeric_limits : __limits_of<__T>::__type {};
@@ -53,11 +64,15 @@ template <class __T> struct numeric_limits<volatile __T> : numeric_limits<__T> {
 template <class __T> struct numeric_limits<const volatile __T> : numeric_limits<__T> {};
 template <> struct __limits_of<float> { using __type = __floating_limits<float, unsigned, 24, 128, 38>; };
 template <> struct __limits_of<double> { using __type = __floating_limits<double, unsigned long long, 53, 1024, 308>; };
+template <> struct __limits_of<long double> { using __type = __extended_limits<long double>; };
 
 #define __STD_INTEGER(__T) template <> struct __limits_of<__T> { using __type = __integer_limits<__T>; };
 #define __STD_INTEGERS(__T) __STD_INTEGER(signed __T) __STD_INTEGER(unsigned __T)
 __STD_INTEGER(bool) __STD_INTEGER(char) __STD_INTEGER(wchar_t) __STD_INTEGER(char16_t) __STD_INTEGER(char32_t)
 __STD_INTEGERS(char) __STD_INTEGERS(short) __STD_INTEGERS(int) __STD_INTEGERS(long) __STD_INTEGERS(long long)
+#ifdef __cpp_char8_t
+__STD_INTEGER(char8_t)
+#endif
 #ifdef __CUDACC_RTC_INT128__
 __STD_INTEGERS(__int128)
 #endif

@@ -56,7 +56,9 @@ template <class __T, class = void> struct __referring { using __left = __T; usin
 template <class __T> struct __referring<__T, void_t<__T&>> { using __left = __T&; using __right = __T&&; };
 __STD_MAKES(add_lvalue_reference, typename __referring<__T>::__left)
 __STD_MAKES(add_rvalue_reference, typename __referring<__T>::__right)
-__STD_MAKES(add_pointer, remove_reference_t<__T>*)
+template <class __T, class = void> struct __pointing { using __type = __T; };
+template <class __T> struct __pointing<__T, void_t<remove_reference_t<__T>*>> { using __type = remove_reference_t<__T>*; };
+__STD_MAKES(add_pointer, typename __pointing<__T>::__type)
 template <class __T> __device__ add_rvalue_reference_t<__T> declval() noexcept;
 
 __STD_ARE(is_same, false) __STD_HOLDS(is_same, __T, __T)
@@ -125,10 +127,15 @@ template <class __T, class __U, class = void> struct __common {};
 template <class __T, class __U>
 struct __common<__T, __U, void_t<decltype(false ? declval<__T>() : declval<__U>())>>
     : decay<decltype(false ? declval<__T>() : declval<__U>())> {};
-template <class __T> struct common_type<__T> : decay<__T> {};
-template <class __T, class __U> struct common_type<__T, __U> : __common<decay_t<__T>, decay_t<__U>> {};
+// A program may specialize it for two decayed types.
+template <class __T> struct common_type<__T> : common_type<__T, __T> {};
+template <class __T, class __U> struct common_type<__T, __U>
+    : conditional_t<is_same<__T, decay_t<__T>>::value && is_same<__U, decay_t<__U>>::value,
+                    __common<__T, __U>, common_type<decay_t<__T>, decay_t<__U>>> {};
+template <class, class, class...> struct __common_rest {};
+template <class __C, class... __W> struct __common_rest<void_t<typename __C::type>, __C, __W...> : common_type<typename __C::type, __W...> {};
 template <class __T, class __U, class __V, class... __W>
-struct common_type<__T, __U, __V, __W...> : common_type<typename common_type<__T, __U>::type, __V, __W...> {};
+struct common_type<__T, __U, __V, __W...> : __common_rest<void, common_type<__T, __U>, __V, __W...> {};
 template <class... __T> using common_type_t = typename common_type<__T...>::type;
 
 template <class __S, class __U> struct __signs { using __signed_type = __S; using __unsigned_type = __U; };

@@ -28,8 +28,10 @@ TEST_CASE(
   const auto engine = test::gpu();
   const cukiln::Source hungry{"k.cu", R"(__global__ void k(float* x) {
     float v[48];
+#pragma unroll
     for (int i = 0; i < 48; ++i) v[i] = x[i * 32 + threadIdx.x];
     __syncthreads();
+#pragma unroll
     for (int i = 0; i < 48; ++i) x[i * 32 + threadIdx.x] = v[i] * v[47 - i];
   })"};
   const auto registers_with = [&](const std::vector<std::string>& options) {

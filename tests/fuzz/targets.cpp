@@ -67,6 +67,15 @@ constexpr auto logged_ptx = R"(.version 8.0
 .file 1 "k.cu"
 )";
 
+std::string log_of(const std::vector<LogMessage>& errors) {
+  std::string log;
+  for (const auto& error : errors) {
+    log += fmt::format("k.cu({}): error: {}\n  {:x<{}}\n  {:>{}}\n\n", error.line, error.text, "",
+                       error.column % 200, "^", error.column % 200);
+  }
+  return log;
+}
+
 /// All that is done with a source and the front end's messages about it, short of compiling.
 void adapt_and_explain(std::string_view text, std::vector<LogMessage> messages) {
   static const Toolkit toolkit(search_places(""), 0);
@@ -84,15 +93,31 @@ void adapt_and_explain(std::string_view text, std::vector<LogMessage> messages) 
       for (auto& note : *notes) note.file = "k.cu";
     }
   }
-  for (int round = 0; round < 3 && adapter.adapt(messages);) ++round;
-  require(lines_of(adapter.input().texts[0].text) == lines_of(adapter.program().files()[0].text()),
+  // In place of the preprocessor: every branch stays, and no macro is expanded.
+  const auto copy = [](NvrtcInput input) { return NvrtcOutput{.ptx = input.texts[0].text}; };
+  const NvrtcOutput output{.status = 1, .log = log_of(messages)};
+  adapter.prepare(copy);
+  for (int round = 0; round < 4 && adapter.adapt(output); ++round) adapter.prepare(copy);
+  const auto compiled = adapter.input().texts[0].text;
+  require(adapter.code() != nullptr ||
+              lines_of(compiled) == lines_of(adapter.program().files()[0].text()),
           "no line of the source moves");
+  for (auto& placed : adapter.messages_in(output.log)) messages.push_back(placed.message);
   for (const auto& diagnostic : FrontEndExplainer(adapter, toolkit).explain(messages))
     require(!diagnostic.code.empty() && !cukiln::to_text(diagnostic).empty(),
             "a message has a code");
-  launched_instances(adapter.program());
+  if (const auto* code = adapter.code()) {
+    require(code->origins.size() == code->outline.code.size(), "each token has an origin");
+    for (const auto& declaration : code->declarations) {
+      require(declaration.first < declaration.end && declaration.end <= code->origins.size(),
+              "a declaration is a range of the code");
+    }
+    launched_instances(*code);
+    explain_kernel_calls(adapter.program(), *code);
+    explain_shared_pointers(adapter.program(), *code);
+  }
   explain_host_code(adapter);
-  explain_kernel_calls(adapter.program());
+  explain_missing_instances(adapter, {});
   explain_launch_of_function(adapter.program());
 }
 

@@ -104,9 +104,15 @@ void blame_architecture(Architecture needed, Architecture target, bool has_sourc
   diagnostic.fix = fmt::format("{} {}, which takes a GPU of that kind",
                                has_source ? "compile for" : "set .target to", name);
   if (!has_source) return;
+  // The target may have the same number, and lack only the letter.
   diagnostic.fix +=
-      is_onwards ? fmt::format(", or guard this code with #if __CUDA_ARCH__ >= {}0", needed.number)
-                 : fmt::format(", or guard this code with #if __CUDA_ARCH__ == {}0", needed.number);
+      ", or guard this code with #if " +
+      fmt::format(
+          fmt::runtime(is_onwards                          ? "__CUDA_ARCH__ >= {}0"
+                       : needed.variant == Variant::family ? "__CUDA_ARCH_FAMILY_SPECIFIC__ == {}0"
+                       : needed.variant == Variant::specific ? "defined(__CUDA_ARCH_FEAT_SM{}_ALL)"
+                                                             : "__CUDA_ARCH__ == {}0"),
+          needed.number);
 }
 
 }  // namespace cukiln::detail

@@ -11,18 +11,12 @@
 #include "compile/explain/missing_header.hpp"
 #include "compile/explain/missing_name.hpp"
 #include "compile/explain/syntax.hpp"
+#include "compile/source/library_tables.hpp"
 
 namespace cukiln::detail {
 namespace {
 
-constexpr auto thrust_for_devices =
-    "thrust/complex.h thrust/pair.h thrust/random.h thrust/swap.h thrust/tuple.h";
-
 constexpr std::size_t most_notes = 8;
-
-bool is_syntax_error(const LogMessage& message) {
-  return message.text.starts_with("expected ") || message.text == "unrecognized token";
-}
 
 bool names_vector_type(std::string_view text) {
   const auto tokens = tokenize(text);
@@ -72,15 +66,19 @@ Diagnostic FrontEndExplainer::explain_one(const LogMessage& message, int depth) 
   const auto spot = program_.locate(message);
   const bool is_error = message.severity == Severity::error;
   const auto missing = is_error ? missing_name_of(message, program_.sources()) : std::nullopt;
+  if (const auto cause = is_error && depth == 0 ? adapter_.cause_of(message) : std::nullopt) {
+    const auto use = plainly(message);
+    return explain_omission(*cause, Place{use.file, use.line, use.column, use.source_line});
+  }
   if (spot && is_error) {
     if (const auto& refusal = program_.files()[spot->file].refusal) return *refusal;
     if (auto pasted = explain_pasted_text(message, program_, *spot)) return *pasted;
     if (auto syntax = explain_syntax(message, program_, *spot)) return *syntax;
+    if (auto macro = explain_header_macro(message, *spot)) return *macro;
   }
   if (contains(message.text, "not __global__ cannot be launched")) {
     if (auto launch = explain_launch_of_function(program_)) return *launch;
   }
-  if (auto omitted = is_error ? explain_omission(message, depth) : std::nullopt) return *omitted;
 
   auto place = program_.sources().place(message.file, message.line, message.column);
   if (message.line == 0) {
@@ -103,9 +101,8 @@ Diagnostic FrontEndExplainer::explain_one(const LogMessage& message, int depth) 
       diagnostic.message = fmt::format("identifier \"{}\" is undefined", missing->name);
     explain_missing_name(*missing, {missing_names_.begin(), missing_names_.end()}, program_,
                          survey_, diagnostic);
-  } else if (header.empty() && !apply_hint(message.text, diagnostic) && is_error) {
-    diagnostic.fix = is_syntax_error(message) ? "check the punctuation here and just before"
-                                              : "correct the code at this place";
+  } else if (header.empty() && !apply_hint(message.text, diagnostic) && is_syntax_error(message)) {
+    diagnostic.fix = "check the punctuation here and just before";
   }
   for (const auto& note : message.notes) {
     if (note.text.starts_with("argument types are: ") ||
@@ -133,31 +130,47 @@ Diagnostic FrontEndExplainer::explain_one(const LogMessage& message, int depth) 
   return diagnostic;
 }
 
-std::optional<Diagnostic> FrontEndExplainer::explain_omission(const LogMessage& error, int depth) {
-  constexpr int longest_chain = 16;
-  if (!adapter_.host_code() || depth > longest_chain) return std::nullopt;
-  const auto missing = missing_name_of(error, program_.sources());
-  auto names = quoted_names(error.text);
-  if (missing) names = {missing->name};
-  if (missing ? missing->scope == "std" : !error.text.starts_with("no instance of"))
-    return std::nullopt;
-  for (const auto name : names) {
-    const auto omission = adapter_.host_code()->omission_of(name);
-    if (!omission) continue;
-    auto use = plainly(error);
-    if (omission->error) {
-      auto cause = explain_one(*omission->error, depth + 1);
-      cause.notes.push_back(fmt::format("{}:{}: '{}' is needed here", use.file, use.line, name));
-      return cause;
-    }
-    use.code = code::host_code;
-    use.message = fmt::format("'{}' is host code, which device code cannot call", name);
-    use.notes.push_back(
-        fmt::format("{}: it {}", to_string(program_.place(omission->spot)), omission->reason));
-    use.fix = "declare it __device__, or __host__ __device__";
-    return use;
+Diagnostic FrontEndExplainer::explain_omission(const HostCode::Omission& cause,
+                                               const std::optional<Place>& use) {
+  const auto own_place = program_.place(cause.spot);
+  if (cause.error) {
+    auto diagnostic = explain_one(*cause.error, 1);
+    if (use && (use->file != diagnostic.file || use->line != diagnostic.line))
+      diagnostic.notes.push_back(
+          fmt::format("{}:{}: '{}' is needed here", use->file, use->line, cause.name));
+    return diagnostic;
   }
-  return std::nullopt;
+  const bool is_variable = cause.kind == HostCode::Omission::Kind::variable;
+  return at(
+      use.value_or(own_place),
+      {.code = code::host_code,
+       .message = fmt::format(
+           fmt::runtime(is_variable
+                            ? "'{}' is a variable of the host, whose value the device does not get"
+                            : "'{}' is host code, which device code cannot call"),
+           cause.name),
+       .notes = {fmt::format("{}: it {}", to_string(own_place), cause.reason)},
+       .fix = is_variable ? "pass it as an argument, or declare it __device__ and set it with "
+                            "Module::variable; if it never changes, declare it const"
+                          : "declare it __device__, or __host__ __device__"});
+}
+
+/// `enum { FP_ZERO }` is read as `enum { 2 }`, and the compiler shows only the line as written.
+std::optional<Diagnostic> FrontEndExplainer::explain_header_macro(const LogMessage& error,
+                                                                  Spot spot) {
+  const auto name = word_at(program_.files()[spot.file].text(), spot.offset);
+  if (!is_syntax_error(error) || name.empty() || is_keyword(name) || is_specifier(name) ||
+      error.text == "expected a \";\"")
+    return std::nullopt;
+  const auto header = survey_.header_that_defines(name);
+  if (header.empty()) return std::nullopt;
+  return at(program_.place(spot),
+            {.code = code::compile_error,
+             .message = fmt::format("'{}' is a macro of <{}>, and cannot be used as a name here",
+                                    name, header),
+             .notes = {"the compiler says: " + error.text},
+             .fix = fmt::format("choose another name, or write #undef {} after the last #include",
+                                name)});
 }
 
 void FrontEndExplainer::blame_user(const LogMessage& message, bool through_templates,
@@ -181,7 +194,7 @@ void FrontEndExplainer::blame_user(const LogMessage& message, bool through_templ
                                              trim(diagnostic.source_line).substr(0, 160)));
     if (blamed == nullptr) return blame_inclusion(message, diagnostic);
     diagnostic = at(sources.place(blamed->file, blamed->line, 0), std::move(diagnostic));
-    if (diagnostic.fix.starts_with("correct the code"))
+    if (diagnostic.fix.empty() && message.severity == Severity::error)
       diagnostic.fix = "give the template arguments that it can work with";
   }
   if (users.size() > most_notes) users.erase(users.begin() + most_notes - 1, users.end() - 1);
@@ -234,11 +247,14 @@ void FrontEndExplainer::blame_inclusion(const LogMessage& message, Diagnostic& d
                  "rename it, or remove it and use the header's");
   }
   diagnostic.message = fmt::format("in <{}>: {}", header, diagnostic.message);
-  if (header.starts_with("thrust/") && !is_listed(header, thrust_for_devices)) {
+  if (header.starts_with("thrust/") && is_host_algorithms_header(header)) {
+    if (const auto name = adapter_.thrust_name_for_host(); !name.empty())
+      blame(fmt::format("device code uses thrust::{}, and NVRTC cannot compile <{}>", name, header),
+            "");
     diagnostic.code = code::host_code;
     diagnostic.fix =
         "Thrust's algorithms need the host's library: in a kernel, use CUB's block and warp "
-        "primitives";
+        "primitives, and plain pointers";
   } else if (diagnostic.code == code::compile_error && !message.text.starts_with("#error")) {
     diagnostic.fix =
         "check the code just above this line; if only host code needs the header, remove it";
@@ -256,6 +272,33 @@ bool FrontEndExplainer::may_depend_on_architecture(const LogMessage& error) {
                                 survey_.look_up(name, {}).is_known);
 }
 
+Diagnostic explain_missing_code(const HostCode::Omission& cause, const Adapter& adapter,
+                                const Toolkit& toolkit) {
+  const auto use = adapter.host_code() ? adapter.host_code()->use_of(cause.name) : std::nullopt;
+  return FrontEndExplainer(adapter, toolkit)
+      .explain_omission(cause, use ? std::optional(adapter.program().place(*use)) : std::nullopt);
+}
+
+std::vector<Diagnostic> explain_missing_instances(
+    const Adapter& adapter, const std::map<std::string, std::string>& refusals) {
+  const auto& templates = adapter.outline().templates;
+  if (templates.empty()) return {};
+  const std::string_view first = *templates.begin();
+  std::vector<std::string> notes;
+  for (const auto& [name, reason] : refusals) {
+    if (notes.size() < most_notes)
+      notes.push_back(fmt::format("'{}' was tried: {}", name, readable(reason)));
+  }
+  const auto spot = adapter.program().declaration_of(first.substr(first.rfind(':') + 1));
+  return {at(
+      spot ? adapter.program().place(*spot) : Place{adapter.program().files()[0].source.name()},
+      {.severity = Severity::warning,
+       .code = code::compile_warning,
+       .message = "the source has kernel templates, and gives no instance of them: " +
+                  nearest_first("", {templates.begin(), templates.end()}),
+       .fix = fmt::format("name the instances (Options::kernels, or --kernel '{}<...>')", first)})};
+}
+
 std::vector<Diagnostic> explain_host_code(const Adapter& adapter) {
   if (!adapter.host_code()) return {};
   const auto& program = adapter.program();
@@ -271,7 +314,11 @@ std::vector<Diagnostic> explain_host_code(const Adapter& adapter) {
   if (entries.empty()) return {};
   std::vector<std::string> names;
   names.reserve(entries.size());
-  for (const auto& entry : entries) names.push_back("'" + entry.name + "'");
+  for (const auto& entry : entries) {
+    if (auto name = "'" + entry.name + "'";
+        std::find(names.begin(), names.end(), name) == names.end())
+      names.push_back(std::move(name));
+  }
   if (names.size() > most_notes)
     names.assign({names[0], names[1], fmt::format("and {} more", names.size() - 2)});
   return {at(program.place(entries.front().spot),

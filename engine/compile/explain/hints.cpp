@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "compile/source/dialect.hpp"
 #include "compile/source/tokens.hpp"
 #include "compile/source_map.hpp"
 #include "diagnostics/codes.hpp"
@@ -27,8 +28,8 @@ constexpr auto asm_constraints =
     "in inline asm, \"h\" is for 16 bits, \"r\" for 32, \"l\" for 64 and for pointers, \"f\" for "
     "float and \"d\" for double";
 constexpr auto constant_initializer =
-    "give it a constant initializer and an empty constructor, or set it from the host "
-    "(Module::variable) or in a kernel";
+    "declare the constants that it is made of constexpr, and give its class a constexpr or empty "
+    "constructor; or set it from the host (Module::variable) or in a kernel";
 
 // The first row that fits is taken.
 constexpr auto hints = std::to_array<Hint>({
@@ -110,13 +111,13 @@ constexpr auto hints = std::to_array<Hint>({
     {"must be a modifiable lvalue", code::compile_error,
      "assign only to a variable or an element that is not const; an array is copied by element"},
     {"must be greater than zero", code::compile_error,
-     "give it a size; as a struct's last member, write T name[] for T name[0]"},
+     "give it a size: an array of no elements is a GNU extension that NVRTC lacks"},
     {"explicit type is missing", code::compile_error, "give it a type; a kernel's is void"},
     {"unrecognized preprocessing directive", code::compile_error,
      "correct its spelling; a comment begins with //"},
     {"missing closing quote", code::compile_error, "close the quote on this line"},
     {"attribute does not apply to any entity", code::compile_warning,
-     "put a type's attribute right after 'struct': NVRTC ignores it after the '}'"},
+     "put a type's attribute right after 'struct'"},
     {"points to constant memory space", code::compile_warning,
      "a kernel cannot write to __constant__ memory: set it from the host (Module::variable), or "
      "make it __device__"},
@@ -163,7 +164,10 @@ std::string readable(std::string_view said) {
     const bool is_size =
         word.starts_with("0x") && (said.starts_with(" bytes") || said.starts_with(" max"));
     const auto size = is_size ? parse_unsigned(word.substr(2), 16) : std::nullopt;
-    result += size ? std::to_string(*size) : demangle(word);
+    const auto builtin = builtin_replaced_by(word);
+    result += size              ? std::to_string(*size)
+              : builtin.empty() ? demangle(word)
+                                : std::string(builtin);
   }
   return result;
 }

@@ -3,15 +3,18 @@
 #include <optional>
 #include <vector>
 
-#include "compile/source/program.hpp"
+#include "compile/source/preprocessed.hpp"
 
+/// Mistakes that nvcc tells of, and NVRTC compiles or words obscurely.
 namespace cukiln::detail {
 
-/// Warnings for kernels that device code calls without <<<...>>>. nvcc refuses such a call. NVRTC
-/// says nothing, and runs the kernel's body in the calling thread.
-std::vector<Diagnostic> explain_kernel_calls(const Program& program);
+/// NVRTC compiles a call of a kernel without a launch as a plain call.
+std::vector<Diagnostic> explain_kernel_calls(const Program& program, const Preprocessed& code);
 
-/// The first launch of a __device__ function, which NVRTC refuses without saying where.
+/// `extern __shared__ T* p` is a pointer in shared memory that nothing sets.
+std::vector<Diagnostic> explain_shared_pointers(const Program& program, const Preprocessed& code);
+
+/// NVRTC gives no place for the launch of a function that is not a kernel.
 std::optional<Diagnostic> explain_launch_of_function(const Program& program);
 
 }  // namespace cukiln::detail

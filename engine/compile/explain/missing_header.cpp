@@ -4,6 +4,7 @@
 #include <array>
 
 #include "compile/source/library_tables.hpp"
+#include "diagnostics/spelling.hpp"
 #include "platform/files.hpp"
 #include "toolkit/packages.hpp"
 
@@ -20,9 +21,7 @@ constexpr auto strangers = std::to_array<Stranger>({
     {"helper_ cutil", code::missing_header,
      "it belongs to NVIDIA's CUDA samples, not to the toolkit: copy it beside the source, or add "
      "the samples' Common directory (Options::include_dirs, or -I DIR)"},
-    {"torch/ ATen/ c10/ pybind11/ Python.h mex.h mpi.h windows.h Windows.h conio.h opencv2/ GL/ "
-     "jni.h",
-     code::host_code,
+    {"windows.h Windows.h conio.h", code::host_code,
      "it is a header for host code: move that code to the host program, or put it and this line "
      "under #ifndef __CUDACC_RTC__"},
     {"hip/", code::missing_header, "it belongs to AMD's HIP: CUDA kernels need no such header"},
@@ -48,14 +47,9 @@ std::string nearest_header(const std::string& header, const std::vector<std::str
         nested = inside + file_name_of(path) + "/" + name;
     }
   }
-  auto limit = std::min<std::size_t>(name.size() / 5, 2) + 1;
-  for (const auto& candidate : names) {
-    const auto distance = edit_distance(header, candidate);
-    if (distance == 0 || distance >= limit) continue;
-    limit = distance;
-    nested = candidate;
-  }
-  return nested;
+  NearestWord nearest(header);
+  for (const auto& candidate : names) nearest.consider(candidate);
+  return nearest.best().empty() ? nested : nearest.best();
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "compile/source/device_macros.hpp"
 #include "compile/source/library_parts.hpp"
 #include "compile/source/library_tables.hpp"
+#include "diagnostics/spelling.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -43,6 +44,9 @@ constexpr auto foreign_names = std::to_array<Trap>({
     {"__int64", "'{0}' is particular to Microsoft's compiler", "use long long"},
     {"alloca __builtin_alloca", "'{0}' is not in NVRTC",
      "use an array of constant size, or malloc"},
+    {"inf Inf INF inff Infinity infinity",
+     "'{0}' is how a host prints infinity, and no name in C++", "use INFINITY"},
+    {"NaN NANf", "'{0}' is how a host prints a NaN, and no name in C++", "use NAN"},
     {"restrict", "'{0}' is C, and kernels are C++", "use __restrict__"},
 });
 
@@ -75,10 +79,9 @@ std::optional<Spot> dormant_definition(const Program& program, std::string_view 
 }
 
 std::string nearest_std_name(std::string_view name) {
-  for (const auto& [known, part] : library_parts().std_names) {
-    if (name.size() > 3 && edit_distance(name, known) == 1) return std::string(known);
-  }
-  return {};
+  NearestWord nearest(name);
+  for (const auto& [known, part] : library_parts().std_names) nearest.consider(known);
+  return nearest.best();
 }
 
 }  // namespace

@@ -18,6 +18,13 @@ bool is_front_end(const LogMessage& message) {
   return message.tool == LogMessage::Tool::front_end;
 }
 
+std::vector<LogMessage> errors_of(const NvrtcOutput& output) {
+  auto errors = output.messages;
+  std::erase_if(errors,
+                [](const LogMessage& message) { return message.severity != Severity::error; });
+  return errors;
+}
+
 class OutputExplainer {
  public:
   OutputExplainer(const Adapter& adapter, const CodeSettings& settings, const Toolkit& toolkit,
@@ -90,7 +97,7 @@ class OutputExplainer {
 
  private:
   static std::vector<LogMessage> back_end_messages(const NvrtcOutput& output) {
-    auto messages = parse_log(output.log);
+    auto messages = output.messages;
     std::erase_if(messages, is_front_end);
     return messages;
   }
@@ -112,7 +119,7 @@ class OutputExplainer {
     if (!suggests_cpp20(error, program_)) return false;
     auto settings = settings_;
     settings.cpp20 = settings.ptx_only = true;
-    const auto errors = errors_in(recompile_(settings, {}).log);
+    const auto errors = errors_of(recompile_(settings, {}));
     return std::none_of(errors.begin(), errors.end(), [&error](const LogMessage& other) {
       return other.line == error.line && other.file == error.file;
     });
@@ -129,7 +136,7 @@ class OutputExplainer {
     const auto needed = find_architecture(
         settings_.architecture, toolkit_.info(), every_one, [&](Architecture other) {
           const auto output = compile_for(other);
-          auto errors = errors_in(output.log);
+          auto errors = errors_of(output);
           const bool stopped_early = output.status == NvrtcApi::invalid_option ||
                                      contains(output.log, "Compilation terminated");
           if (stopped_early || is_among(error, errors)) return false;
@@ -213,7 +220,7 @@ std::vector<Diagnostic> explain_nvrtc(const NvrtcOutput& output, const Adapter& 
     }
   } else {
     OutputExplainer explainer(adapter, settings, toolkit, recompile);
-    const auto messages = parse_log(output.log);
+    const auto& messages = output.messages;
     diagnostics = explainer.front_end(messages);
     if (!std::all_of(messages.begin(), messages.end(), is_front_end)) {
       for (auto& diagnostic : explainer.back_end(output))

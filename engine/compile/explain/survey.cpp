@@ -6,6 +6,7 @@
 #include "compile/source/library_parts.hpp"
 #include "compile/source/library_tables.hpp"
 #include "compile/source/toolkit_headers.hpp"
+#include "diagnostics/spelling.hpp"
 #include "platform/files.hpp"
 
 namespace cukiln::detail {
@@ -38,33 +39,6 @@ constexpr auto usual_headers = std::to_array<UsualHeader>({
     {"cooperative_groups.h", "cooperative_groups.h", "cooperative_groups"},
     {"cub/cub.cuh", "cub/cub.cuh cub/util_namespace.cuh", "cub"},
 });
-
-std::string lower_case(std::string_view word) {
-  std::string result(word);
-  for (auto& c : result) c = is_letter(c) ? static_cast<char>(c | 0x20) : c;
-  return result;
-}
-
-/// The closest of the words that it is shown. The first wins a tie.
-class NearestWord {
- public:
-  explicit NearestWord(std::string_view name)
-      : name_(lower_case(name)), limit_(std::min<std::size_t>((name.size() + 1) / 4, 3)) {}
-
-  void consider(std::string_view word) {
-    if (word.size() + limit_ < name_.size() || word.size() > name_.size() + limit_) return;
-    const auto distance = edit_distance(name_, lower_case(word));
-    if (distance > limit_ || (distance == limit_ && !best_.empty())) return;
-    limit_ = distance;
-    best_ = word;
-  }
-  const std::string& best() const { return best_; }
-
- private:
-  std::string name_;
-  std::size_t limit_;
-  std::string best_;
-};
 
 }  // namespace
 
@@ -103,7 +77,7 @@ std::optional<HeaderSurvey::Inclusion> HeaderSurvey::inclusion_of(const std::str
     const auto& file = program_.files()[index];
     for (std::size_t i = 0; i < file.included.size(); ++i) {
       const auto& include = file.outline.includes[i];
-      if (!file.included[i] && !(file.thinned && (*file.thinned)[include.offset] == ' '))
+      if (!file.included[i] && adapter_.includes(include.name))
         inclusions.push_back({{index, include.offset}, &include});
     }
   }
@@ -139,7 +113,7 @@ HeaderSurvey::Spelling HeaderSurvey::look_up(std::string_view name, const Words&
   NearestWord nearest(name);
   const auto consider = [&](const Words& words) {
     for (const auto word : words) {
-      if (word != name && !wrong.contains(word)) nearest.consider(word);
+      if (!wrong.contains(word)) nearest.consider(word);
     }
   };
   consider(set_of(built_in_words));
@@ -148,9 +122,35 @@ HeaderSurvey::Spelling HeaderSurvey::look_up(std::string_view name, const Words&
   return {vocabulary_->contains(name), nearest.best()};
 }
 
+std::string HeaderSurvey::header_that_defines(std::string_view macro) {
+  const auto defines = [macro](std::string_view text) {
+    if (!contains(text, macro)) return false;
+    const auto macros = outline_of(text).macros;
+    return std::any_of(macros.begin(), macros.end(),
+                       [macro](const auto& own) { return own.name == macro; });
+  };
+  std::set<std::string> seen;
+  for (const auto& file : program_.files()) {
+    for (const auto& include : file.outline.includes) {
+      const auto* standard = find_standard_header(include.name);
+      for (const auto part : set_of(standard != nullptr ? standard->parts : "")) {
+        const auto text = library_parts().texts.find(part);
+        if (text != library_parts().texts.end() && defines(text->second)) return include.name;
+      }
+      const auto earlier = seen;
+      walk(include.name, seen);
+      for (const auto& path : seen) {
+        if (!earlier.contains(path) && defines(text_of(path))) return include.name;
+      }
+    }
+  }
+  return {};
+}
+
 std::string HeaderSurvey::header_with(std::string_view name) {
   const auto& definitions = library_parts().definitions;
-  if (const auto definition = definitions.find(name); definition != definitions.end())
+  if (const auto definition = definitions.find(name);
+      definition != definitions.end() && definition->second.part != "handles")
     return fmt::format("c{}", definition->second.part);
   for (const auto& usual : usual_headers) {
     const auto prefixes = set_of(usual.prefixes);

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compile/source/program.hpp"
+#include "compile/source/adapter.hpp"
 
 namespace cukiln::detail {
 
@@ -14,7 +14,7 @@ namespace cukiln::detail {
 /// not, as NVRTC does not tell which ones it took.
 class HeaderSurvey {
  public:
-  explicit HeaderSurvey(const Program& program) : program_(program) {}
+  explicit HeaderSurvey(const Adapter& adapter) : adapter_(adapter), program_(adapter.program()) {}
 
   struct Inclusion {
     Spot spot;
@@ -32,12 +32,15 @@ class HeaderSurvey {
 
   /// The usual header that has this name, if the program does not include it.
   std::string header_with(std::string_view name);
+  /// The header in an #include of the user's through which a word is a macro; or nothing.
+  std::string header_that_defines(std::string_view macro);
 
  private:
   const std::string& text_of(const std::string& path);
   /// Adds the header and all that it includes to `seen`.
   void walk(std::string_view header, std::set<std::string>& seen);
 
+  const Adapter& adapter_;
   const Program& program_;
   std::map<std::string, std::string> texts_;
   std::optional<Words> vocabulary_;

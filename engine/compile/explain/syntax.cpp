@@ -63,8 +63,9 @@ std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program&
   if ((token->text == "{" && previous.text == "(" && error.text == "expected an expression") ||
       contains(error.text, "statement expression")) {
     return syntax_error(here,
-                        "a statement expression, ({ ... }), is a GNU extension that NVRTC lacks",
-                        "use a lambda, [&] { ...; return value; }(), or a function");
+                        "a statement expression, ({ ... }), that returns from its function is a "
+                        "GNU extension that NVRTC lacks",
+                        "move the return out of it, into a statement of its own");
   }
   if (token->text == "}" && error.text == "expected a declaration") {
     return syntax_error(here, "this '}' closes nothing",
@@ -93,6 +94,18 @@ std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program&
                         "its first argument is the mask of the lanes that take part: 0xffffffff "
                         "for the whole warp");
   }
+  const auto index = static_cast<std::size_t>(token - code.begin());
+  if (error.text == "incomplete type is not allowed" ||
+      error.text.starts_with("incomplete type \"")) {
+    if (file.outline.at(index + 1) == "[" && file.outline.at(index + 2) == "]" &&
+        file.outline.at(index + 4) == "}")
+      return syntax_error(
+          here, "a last member without a size is a GNU extension that NVRTC lacks",
+          "remove the member, and reach the elements through a pointer past the struct");
+  }
+  if (token->text == "." && file.outline.at(index + 2) == "." && error.text == "expected a \":\"")
+    return syntax_error(here, "a range in a case label is a GNU extension that NVRTC lacks",
+                        "list each value, or use an if");
   if (token->text == ":" && previous.text == "?")
     return syntax_error(here, "a ?: b is a GNU extension that NVRTC lacks", "write a ? a : b");
   if (contains(error.text, "is incompatible with") && contains(here.source_line, "extern") &&
@@ -107,8 +120,10 @@ std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program&
 bool suggests_cpp20(const LogMessage& error, const Program& program) {
   const auto line = program.sources().place(error.file, error.line, 0).source_line;
   const auto tokens = tokenize(line);
-  return contains(line, "<=>") || contains(error.text, "\"auto\"") ||
-         contains(error.text, "nontype template parameter") ||
+  return contains(error.text, "C++20") || contains(line, "<=>") ||
+         (error.text == "expected an expression" && error.column > 0 &&
+          line.compare(std::min<std::size_t>(error.column - 1, line.size()), 1, ".") == 0) ||
+         contains(error.text, "\"auto\"") || contains(error.text, "nontype template parameter") ||
          contains(error.text, "argument list for variable template") ||
          std::any_of(tokens.begin(), tokens.end(), [](const SourceToken& token) {
            return is_listed(token.text, "concept requires consteval constinit char8_t default");

@@ -15,56 +15,51 @@ Markers own_markers(std::string_view token) {
           .statement = token == "{" || token == "}" || token == ";"};
 }
 
-/// Whether brackets after this word hold no parameters.
-bool takes_no_parameters(std::string_view word) {
-  return is_listed(word,
-                   "__attribute__ __declspec __launch_bounds__ __cluster_dims__ __maxnreg__ "
-                   "__align__ alignas decltype noexcept explicit requires _Pragma");
-}
-
 bool looks_like_macro(std::string_view word) {
-  if (is_listed(word, "__inline__ __forceinline__ __noinline__ __restrict__ __host__"))
-    return false;
-  return word.starts_with('_') || (word.size() > 2 && is_shouted(word));
+  return !is_specifier(word) && (word.starts_with('_') || (word.size() > 2 && is_shouted(word)));
 }
 
 class DeclarationReader {
  public:
   DeclarationReader(const Outline& outline, const MacroMarkers& macros)
-      : code_(outline.code), partners_(outline.partners), macros_(macros) {}
+      : outline_(outline), code_(outline.code), partners_(outline.partners), macros_(macros) {}
 
   std::vector<Declaration> run() && {
-    read_scope(0, partners_.size(), std::nullopt);
+    read_scope(0, partners_.size(), {});
     return std::move(list_);
   }
 
  private:
   using Kind = Declaration::Kind;
 
-  /// What has been seen of the declaration in hand.
-  struct State {
-    std::size_t self = 0;
-    std::size_t i = 0;
-    std::string_view word{};  // The last one outside all brackets.
-    std::string_view class_name{};
-    int angles = 0;
-    bool is_class = false;
-    bool has_parameters = false;
-    bool has_value = false;
-    bool unnamed = false;
+  struct Scope {
+    std::optional<std::size_t> parent{};
+    std::string path{};
+    bool is_unnamed = false;
   };
 
-  std::string_view at(std::size_t i) const { return i < code_.size() ? code_[i].text : ""; }
+  /// The declarator in hand.
+  struct Cursor {
+    std::size_t self = 0;
+    std::size_t i = 0;
+    std::size_t end = 0;
+    std::optional<std::size_t> word{};  // The last one that may be the name.
+    std::string_view owner{};
+    bool has_type = false;
+  };
 
-  void read_scope(std::size_t i, std::size_t end, std::optional<std::size_t> parent) {
+  std::string_view at(std::size_t i) const { return outline_.at(i); }
+  bool is_word(std::size_t i) const { return i < code_.size() && code_[i].is_word(); }
+
+  void read_scope(std::size_t i, std::size_t end, const Scope& scope) {
     while (i < end) {
       if (const auto brace = opening_of_namespace(i)) {
-        read_scope(*brace + 1, partners_[*brace], parent);
+        read_scope(*brace + 1, partners_[*brace], inner_namespace(scope, i, *brace));
         i = partners_[*brace] + 1;
       } else if (at(i + 1) == ":" && is_listed(at(i), "public private protected")) {
         i += 2;
       } else {
-        i = at(i) == ";" ? i + 1 : read_declaration(i, end, parent);
+        i = at(i) == ";" ? i + 1 : read_declaration(i, end, scope);
       }
     }
   }
@@ -73,154 +68,310 @@ class DeclarationReader {
     if (at(i) == "extern" && at(i + 1).starts_with('"') && at(i + 2) == "{") return i + 2;
     if (at(i) == "inline") ++i;
     if (at(i) != "namespace") return std::nullopt;
-    while (i < code_.size() && (code_[i].is_word() || at(i) == "::")) ++i;
+    while (is_word(i) || at(i) == "::") i = outline_.after_attributes(i + 1);
     return at(i) == "{" ? std::optional(i) : std::nullopt;
   }
 
-  std::size_t read_declaration(std::size_t first, std::size_t end,
-                               std::optional<std::size_t> parent) {
-    State state{.self = list_.size(), .i = first};
-    list_.push_back({.first = first, .parent = parent});
-    if (macros_.of(at(first)).statement && code_[first].is_word()) {  // It needs no semicolon.
+  Scope inner_namespace(Scope scope, std::size_t first, std::size_t brace) const {
+    constexpr std::size_t longest_path = 1024;  // Keeps the time linear for absurd nesting.
+    scope.is_unnamed |= at(brace - 1) == "namespace";
+    for (auto i = first; i < brace; i = outline_.after_attributes(i + 1)) {
+      if (is_word(i) && !is_keyword(at(i)) && scope.path.size() < longest_path)
+        scope.path.append(at(i)) += "::";
+    }
+    return scope;
+  }
+
+  std::size_t read_declaration(std::size_t first, std::size_t end, const Scope& scope) {
+    Cursor cursor{.self = list_.size(), .i = first, .end = end};
+    list_.push_back(
+        {.first = first, .heading = first, .parent = scope.parent, .scope = scope.path});
+    if (macros_.of(at(first)).statement && is_word(first)) {  // It needs no semicolon.
       list_.back().markers = macros_.of(at(first));
-      state.i = std::min(at(first + 1) == "(" ? partners_[first + 1] + 1 : first + 1, end);
+      cursor.i = at(first + 1) == "(" ? partners_[first + 1] + 1 : first + 1;
     } else {
-      while (state.i < end && step(state)) {
+      read_template_headers(cursor);
+      if (!read_by_keyword(cursor)) {
+        while (cursor.i < end && step(cursor)) {
+        }
       }
     }
-    auto& declaration = list_[state.self];
-    declaration.end = state.i;
-    if (state.unnamed) declaration.names.clear();
-    if (parent) {
-      list_[*parent].markers.device |= declaration.markers.device;
-      list_[*parent].markers.kernel |= declaration.markers.kernel;
-    }
-    return state.i;
+    auto& declaration = list_[cursor.self];
+    declaration.is_internal = !scope.parent && (declaration.is_static || scope.is_unnamed);
+    return declaration.end = std::clamp(cursor.i, first + 1, end);
   }
 
-  /// Takes one token or one pair of brackets. Returns whether the declaration goes on.
-  bool step(State& state) {
-    const auto i = state.i;
+  void read_template_headers(Cursor& cursor) {
+    auto& declaration = list_[cursor.self];
+    auto& i = cursor.i;
+    if (at(i) == "extern" && at(i + 1) == "template") ++i;
+    while (at(i) == "template") {
+      declaration.is_instantiation = at(++i) != "<";
+      if (declaration.is_instantiation) break;
+      const auto close = outline_.closing_angle(i);
+      if (!close) break;
+      (*close == i + 1 ? declaration.is_specialization : declaration.is_template) = true;
+      i = *close + 1;
+      if (at(i) == "requires") i = after_constraint(i + 1);
+    }
+    declaration.heading = std::min(i, cursor.end - 1);
+  }
+
+  std::size_t after_constraint(std::size_t i) const {
+    for (;;) {
+      if (at(i) == "requires") {
+        i = outline_.after_group(at(i + 1) == "(" ? outline_.after_group(i + 1) : i + 1);
+      } else {
+        while (at(i) == "::" || (is_word(i) && at(i + 1) == "::")) ++i;
+        i = outline_.after_group(i);
+        if (at(i) == "<") i = outline_.after_group(i);
+      }
+      if (!is_listed(at(i), "& |") || at(i + 1) != at(i)) return i;
+      i += 2;
+    }
+  }
+
+  /// The declarations that have no declarator.
+  bool read_by_keyword(Cursor& cursor) {
+    auto& declaration = list_[cursor.self];
+    const auto first = cursor.i;
+    if (!is_listed(at(first), "static_assert _Static_assert using namespace concept") ||
+        (at(first) == "concept" && !declaration.is_template))
+      return false;
+    auto last = first;
+    while (last + 1 < cursor.end && at(last) != ";")
+      last = code_[last].opens() ? partners_[last] + 1 : last + 1;
+    cursor.i = last + 1;
+    if (at(first).ends_with("assert")) {
+      declaration.kind = Kind::assertion;
+    } else if (!is_listed(at(first + 1), "namespace enum")) {
+      declaration.kind = Kind::alias;
+      const auto equals = outline_.after_attributes(first + 2);
+      if (at(equals) == "=") declaration.value = equals;
+      const auto name = declaration.value ? first + 1 : std::max(last, first + 1) - 1;
+      if (is_word(name)) add_name(declaration, name);
+    }
+    return true;
+  }
+
+  void add_name(Declaration& declaration, std::size_t name) const {
+    if (!declaration.name) declaration.name = name;
+    declaration.names.push_back(at(name));
+  }
+
+  /// Takes one token or one group. Returns whether the declaration goes on.
+  bool step(Cursor& cursor) {
+    const auto i = cursor.i;
     const auto token = at(i);
-    state.i = (code_[i].opens() ? partners_[i] : i) + 1;
-    list_[state.self].markers |= macros_.of(token);
-    if (state.angles > 0 && token != ";" && token != "{") {
-      state.angles += token == "<" ? 1 : token == ">" ? -1 : 0;
+    list_[cursor.self].markers |= macros_.of(token);
+    if (const auto next = outline_.after_attributes(i); next != i) {
+      if (token == "__attribute__") read_attribute(list_[cursor.self].markers, i, next);
+      cursor.i = next;
       return true;
     }
-    if (token == "{") return read_braces(state, i);
-    if (code_[i].is_word()) {
-      read_word(state, token);
-    } else {
-      read_mark(state, token, i);
+    cursor.i = outline_.after_group(i);
+    if (token == "operator") return read_operator(cursor, i);
+    if (is_word(i)) {
+      read_word(cursor, i);
+    } else if (token == "(") {
+      return read_parentheses(cursor, i);
+    } else if (token == "::") {
+      if (cursor.word) cursor.owner = at(*std::exchange(cursor.word, std::nullopt));
+    } else if (token == "*" || token == "&") {
+      list_[cursor.self].is_const &= token == "&";
+      cursor = {cursor.self, cursor.i, cursor.end, std::nullopt, {}, true};
+    } else if (is_listed(token, "= { : [ , ;")) {
+      return read_end_of_declarator(cursor, i);
     }
-    return token != ";";
+    return true;
   }
 
-  void read_word(State& state, std::string_view word) {
-    auto& declaration = list_[state.self];
-    state.unnamed |= is_listed(word, "virtual override enum static_assert friend");
-    if (state.has_parameters || state.has_value) return;
-    if (looks_like_macro(state.word) && !macros_.is_macro(state.word) && !state.is_class &&
-        at(state.i - 2) == state.word) {
+  void read_attribute(Markers& markers, std::size_t first, std::size_t end) const {
+    for (auto i = first; i < end; ++i) {
+      if (is_word(i)) markers |= own_markers("__" + std::string(at(i)) + "__");
+    }
+  }
+
+  void read_word(Cursor& cursor, std::size_t i) {
+    auto& declaration = list_[cursor.self];
+    const auto word = at(i);
+    if (cursor.word && looks_like_macro(at(*cursor.word)) && !macros_.is_macro(at(*cursor.word)))
       declaration.is_plain = false;
-    }
+    if (is_listed(word, "struct class union enum")) return read_type(cursor, i);
     declaration.is_constexpr |= word == "constexpr" || word == "consteval";
-    declaration.is_template |= word == "template";
-    if (word == "operator") {
-      state.unnamed = state.has_parameters = true;
-      declaration.kind = Kind::function;
-    } else if (is_listed(word, "struct class union")) {
-      state.is_class = true;
-    } else if (is_listed(word, "typedef using namespace enum")) {
-      declaration.kind = Kind::type;
-      state.unnamed |= word == "namespace" && state.word == "using";
-    }
-    state.word = word;
-  }
-
-  void read_mark(State& state, std::string_view mark, std::size_t i) {
-    auto& declaration = list_[state.self];
-    if (state.has_parameters) {
-      if (mark == ":" && !declaration.body && !state.has_value) declaration.body = i;
-      state.has_value |= mark == "=" && at(i - 1) == ")";
-      if (mark == "," && !declaration.body) state.unnamed |= at(i - 1) == ")";  // Several at once.
-    } else if (mark == "<" && !state.has_value) {
-      state.angles = 1;
-      state.unnamed |= state.is_class && state.class_name.empty() && declaration.is_template &&
-                       declaration.kind != Kind::type;  // A specialization.
-    } else if (mark == "(" && !state.has_value && !takes_no_parameters(state.word)) {
-      read_parameters(state, i);
-    } else if (mark == ":" && state.is_class && state.class_name.empty()) {
-      state.class_name = state.word == "final" ? at(i - 2) : state.word;
-    } else if (is_listed(mark, "= , ; [")) {
-      if (!state.has_value && state.class_name.empty()) add_name(state);
-      state.has_value = mark == "=" || (state.has_value && mark != ",");
+    declaration.is_const |= word == "const";
+    declaration.is_static |= word == "static";
+    declaration.is_extern |= word == "extern";
+    declaration.is_virtual |= word == "virtual";
+    declaration.is_friend |= word == "friend";
+    declaration.is_explicit |= word == "explicit";
+    declaration.is_typedef |= word == "typedef";
+    declaration.deduces_type |= word == "auto";
+    if (at(i + 1) == "(" && is_listed(word, "decltype typeof __typeof __typeof__ explicit")) {
+      declaration.deduces_type |= at(i + 2) == "auto";
+      cursor.has_type |= word != "explicit";
+      cursor.i = outline_.after_group(i + 1);
+    } else if (!is_specifier(word)) {
+      cursor.has_type |= cursor.word || is_keyword(word);
+      if (at(i - 1) != "::" && at(i - 1) != "~") cursor.owner = {};
+      cursor.word =
+          is_keyword(word) && !is_listed(word, "final override") ? std::nullopt : std::optional(i);
     }
   }
 
-  void add_name(State& state) {
-    auto& declaration = list_[state.self];
-    if (state.word.empty() || is_keyword(state.word)) return;
-    if (declaration.kind == Kind::other) {
-      const bool is_forward = state.is_class && is_keyword(at(state.i - 3));
-      declaration.kind = is_forward ? Kind::type : Kind::variable;
+  /// `struct S {...}`, `struct S;`, or `struct S` as the type of something else.
+  void read_type(Cursor& cursor, std::size_t keyword) {
+    const bool is_enum = at(keyword) == "enum";
+    const bool is_scoped = is_enum && is_listed(at(keyword + 1), "class struct");
+    std::optional<std::size_t> name;
+    std::string_view owner;
+    auto i = outline_.after_attributes(keyword + (is_scoped ? 2 : 1));
+    for (; macros_.is_macro(at(i)) && (is_word(i + 1) || at(i + 1) == "(");)
+      i = at(i + 1) == "(" ? partners_[i + 1] + 1 : i + 1;
+    for (; at(i) == "::" || (is_word(i) && (!name || at(i - 1) == "::")); ++i) {
+      if (!is_word(i)) continue;
+      if (name) owner = at(*name);
+      name = i;
+      if (at(i + 1) == "<") i = outline_.after_group(i + 1) - 1;
     }
-    declaration.names.push_back(std::exchange(state.word, {}));
+    cursor = {cursor.self, i, cursor.end, std::nullopt, {}, true};
+    if (at(i) == "final") ++i;
+    if (at(i) == ":") {
+      while (i < cursor.end && !is_listed(at(i), "{ ;")) i = outline_.after_group(i);
+    }
+    if (!is_listed(at(i), "{ ;") || i >= cursor.end) return;
+    auto& declaration = list_[cursor.self];
+    declaration.kind = is_enum ? Kind::enumeration : Kind::type;
+    declaration.owner = owner;
+    declaration.is_specialization |= name && at(*name + 1) == "<" && !declaration.is_instantiation;
+    if (name) add_name(declaration, *name);
+    cursor.i = i;
+    if (at(i) == ";") return;
+    declaration.members = i;
+    cursor.i = partners_[i] + 1;
+    if (!is_enum) return read_scope(i + 1, partners_[i], Scope{cursor.self, declaration.scope});
+    for (auto k = i + 1; k < partners_[i] && !is_scoped; k = outline_.after_group(k)) {
+      if (is_word(k) && (k == i + 1 || at(k - 1) == ",")) declaration.names.push_back(at(k));
+    }
   }
 
-  void read_parameters(State& state, std::size_t i) {
-    auto& declaration = list_[state.self];
-    const auto next = at(state.i);
-    // ALIGNED(16) float x
-    if (macros_.is_macro(state.word) && state.i < code_.size() &&
-        (state.is_class || (code_[state.i].is_word() && next != "const")))
-      return;
-    if (declaration.kind != Kind::type) declaration.kind = Kind::function;
-    const auto* owner = declaration.parent ? &class_names_[*declaration.parent] : nullptr;
-    state.unnamed |= state.word.empty() || is_keyword(state.word) || macros_.is_macro(state.word) ||
-                     next == "(" || next == "[" || (owner != nullptr && *owner == state.word) ||
-                     (i > 1 && at(i - 2) == "~");
-    declaration.names.push_back(state.word);
-    state.has_parameters = true;
-    state.is_class = false;
+  bool read_operator(Cursor& cursor, std::size_t keyword) {
+    auto i = keyword + (at(keyword + 1) == "(" ? 3 : 2);
+    while (i < cursor.end && !is_listed(at(i), "( ;"))
+      i = is_word(i - 1) && at(i - 1) != "operator" ? outline_.after_group(i) : i + 1;
+    if (at(keyword - 1) != "::") cursor.owner = {};
+    auto& declaration = list_[cursor.self];
+    declaration.name = keyword;
+    declaration.is_special = true;
+    declaration.deduces_type |= at(keyword + 1) == "auto";
+    cursor.i = i;
+    return at(i) != "(" || i >= cursor.end || read_function(cursor, i);
   }
 
-  bool read_braces(State& state, std::size_t i) {
-    state.angles = 0;
-    if (state.is_class && !state.has_value && !state.has_parameters) {
-      if (state.class_name.empty())
-        state.class_name = state.word == "final" ? at(i - 2) : state.word;
-      state.word = class_names_[state.self] = std::exchange(state.class_name, {});
-      list_[state.self].kind = Kind::type;
-      add_name(state);
-      state.is_class = false;
-      if (!list_[state.self].names.empty() || !state.unnamed)
-        read_scope(i + 1, partners_[i], state.self);
+  bool read_parentheses(Cursor& cursor, std::size_t open) {
+    const auto close = partners_[open];
+    auto& declaration = list_[cursor.self];
+    if (cursor.word && macros_.is_macro(at(*cursor.word)) && is_word(close + 1) &&
+        at(close + 1) != "const") {  // ALIGNED(16) float x
+      cursor.word.reset();
       return true;
     }
-    auto& declaration = list_[state.self];
-    for (auto inner = i; inner < partners_[i]; ++inner) {
-      const auto markers = macros_.of(at(inner));
-      declaration.markers.kernel |= markers.kernel;
-      declaration.markers.launches |= markers.launches && at(inner - 1) != "operator";
+    if (is_listed(at(close + 1), "( [") && outline_.after_attributes(close + 1) == close + 1)
+      return read_group(cursor, open);
+    if (!cursor.word) return true;
+    const auto name = *cursor.word;
+    const auto argument = code_[open + 1].kind;
+    if (cursor.has_type && !declaration.parent &&
+        (argument == SourceToken::Kind::number || argument == SourceToken::Kind::literal ||
+         is_listed(at(open + 1), "- & ! new true false nullptr sizeof")))
+      return read_end_of_declarator(cursor, open);
+    const auto* parent = declaration.parent ? &list_[*declaration.parent] : nullptr;
+    declaration.is_special = at(name - 1) == "~" || at(name) == cursor.owner ||
+                             (parent != nullptr && parent->name && at(*parent->name) == at(name));
+    if (declaration.is_special) {
+      declaration.name = name;
+    } else {
+      add_name(declaration, name);
+      declaration.is_plain &= !macros_.is_macro(at(name));
     }
-    if (!state.has_parameters) {
-      if (!state.has_value) add_name(state);
-      return true;
+    return read_function(cursor, open);
+  }
+
+  /// `(*name)(int)`, `(&name)[3]` or `(name)(int)`.
+  bool read_group(Cursor& cursor, std::size_t open) {
+    const auto close = partners_[open];
+    cursor.has_type = true;
+    for (auto i = open + 1; i < close && at(i) != "["; ++i) {
+      if (at(i) == "(" && is_word(i - 1) && !is_specifier(at(i - 1))) break;
+      if (is_word(i) && !is_specifier(at(i))) cursor.word = i;
     }
+    if (close != open + 2) {
+      list_[cursor.self].is_const = cursor.word && at(*cursor.word - 1) == "const";
+      cursor.i = outline_.after_group(close + 1);
+    }
+    return true;
+  }
+
+  bool read_function(Cursor& cursor, std::size_t open) {
+    auto& declaration = list_[cursor.self];
+    cursor.word.reset();
+    if (!declaration.members)
+      declaration.kind = declaration.is_typedef ? Kind::alias : Kind::function;
+    declaration.owner = cursor.owner;
+    declaration.parameters = declaration.parameters.value_or(open);
+    auto& i = cursor.i;
+    for (i = partners_[open] + 1; i < cursor.end && !is_listed(at(i), "; , { : try");) {
+      declaration.markers |= macros_.of(at(i));
+      declaration.is_virtual |= at(i) == "override" || at(i) == "final";
+      if (at(i) == "->") declaration.deduces_type = at(i + 1) == "auto" || at(i + 3) == "auto";
+      if (at(i) == "=") declaration.value = i;
+      i = at(i) == "requires" ? after_constraint(i + 1) : outline_.after_group(i);
+    }
+    if (i >= cursor.end || at(i) == ";" || at(i) == ",") return at(i++) == ",";
+    declaration.body = i;
     // After a constructor's ':', braces that follow a name initialize a member.
-    if (state.has_value || (declaration.body && (code_[i - 1].is_word() || at(i - 1) == ">")))
-      return true;
-    if (!declaration.body) declaration.body = i;
-    return at(state.i) == "catch";
+    while (i < cursor.end && at(i) != ";" &&
+           (at(i) != "{" || (i != declaration.body && !is_listed(at(i - 1), ") } . try"))))
+      i = outline_.after_group(i);
+    i = outline_.after_group(i);
+    while (at(i) == "catch") i = outline_.after_group(outline_.after_group(i + 1));
+    note_launches(declaration, *declaration.body, std::min(i, cursor.end));
+    return false;
   }
 
+  bool read_end_of_declarator(Cursor& cursor, std::size_t mark) {
+    auto& declaration = list_[cursor.self];
+    if (cursor.word && (cursor.has_type || declaration.is_typedef)) {
+      if (declaration.kind == Kind::other) {
+        declaration.kind = declaration.is_typedef ? Kind::alias : Kind::variable;
+        declaration.owner = cursor.owner;
+        declaration.is_specialization |= declaration.is_template && at(*cursor.word + 1) == "<";
+      }
+      declaration.has_declarators = declaration.members.has_value();
+      add_name(declaration, *cursor.word);
+    }
+    cursor.word.reset();
+    if (!is_listed(at(mark), "= { : (")) return at(mark) != ";";
+    if (at(mark) != ":") declaration.value = declaration.value.value_or(mark);
+    auto& i = cursor.i;
+    while (i < cursor.end && at(i) != ";" && at(i) != ",") i = outline_.after_group(i);
+    note_launches(declaration, mark, std::min(i, cursor.end));
+    return true;
+  }
+
+  void note_launches(Declaration& declaration, std::size_t first, std::size_t end) const {
+    for (auto i = first; i < end; ++i) {
+      const auto markers = macros_.of(at(i));
+      declaration.markers.kernel |= markers.kernel;
+      declaration.markers.launches |= markers.launches && at(i - 1) != "operator";
+    }
+  }
+
+  const Outline& outline_;
   const std::vector<SourceToken>& code_;
   const std::vector<std::size_t>& partners_;
   const MacroMarkers& macros_;
   std::vector<Declaration> list_;
-  std::map<std::size_t, std::string_view> class_names_;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "compile/source/program.hpp"
+#include "compile/source/preprocessed.hpp"
 
 namespace cukiln::detail {
 
@@ -14,6 +14,6 @@ struct LaunchedInstance {
 
 /// The instances of kernel templates that a program's host code names with their arguments, also
 /// through host templates. Under nvcc, the host code instantiates them.
-std::vector<LaunchedInstance> launched_instances(const Program& program);
+std::vector<LaunchedInstance> launched_instances(const Preprocessed& code);
 
 }  // namespace cukiln::detail

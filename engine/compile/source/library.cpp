@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compile/source/dialect.hpp"
 #include "compile/source/library_parts.hpp"
 #include "compile/source/library_tables.hpp"
 #include "compile/source/toolkit_headers.hpp"
@@ -10,11 +11,6 @@
 
 namespace cukiln::detail {
 namespace {
-
-constexpr std::string_view typeof_template =
-    "template <class __T> struct __typeof_of { using __type = __T; };\n"
-    "template <class __T> struct __typeof_of<__T&> { using __type = __T; };\n"
-    "template <class __T> using __typeof_value = typename __typeof_of<__T>::__type;\n";
 
 /// CUtensorMap, CU_TENSOR_MAP_SWIZZLE_NONE, cuuint64_t.
 bool is_driver_name(std::string_view word) {
@@ -26,6 +22,41 @@ std::string include_from_libcudacxx(std::string_view header) {
   if (header != "algorithm") return fmt::format("#include <cuda/std/{}>\n", header);
   return "#if __has_include(<cuda/std/__algorithm_>)\n"  // Its name before it was made public.
          "#include <cuda/std/__algorithm_>\n#else\n#include <cuda/std/algorithm>\n#endif\n";
+}
+
+/// A template of ours around libcu++'s, so that a trait derives from our std::true_type, and so
+/// that a program can specialize it. Empty where a using-declaration will do.
+std::string own_template_for(std::string_view name, std::string_view header) {
+  const bool is_predicate = header == "type_traits" && name != "is_constant_evaluated" &&
+                            (name.starts_with("is_") || name.starts_with("has_"));
+  if (is_predicate || name == "rank") {
+    return fmt::format(
+        "template <class... __T> struct {0} : integral_constant<{1}, "
+        "::cuda::std::{0}<__T...>::value> {{}}; "
+        "__STD_VALUE({0})\n",
+        name, is_predicate ? "bool" : "size_t");
+  }
+  if (name == "extent") {
+    return "template <class __T, unsigned __N = 0> struct extent : integral_constant<size_t, "
+           "::cuda::std::extent<__T, __N>::value> {};\n#if __cplusplus >= 201402L\n"
+           "template <class __T, unsigned __N = 0> constexpr size_t extent_v = extent<__T, "
+           "__N>::value;\n#endif\n";
+  }
+  const bool is_operator = header == "functional" &&
+                           !is_listed(name, "identity invoke not_fn ref cref reference_wrapper");
+  if (!is_operator && !is_listed(name, "iterator_traits pointer_traits")) return {};
+  return fmt::format("template <class __T{1}> struct {0} : ::cuda::std::{0}<__T> {{}};\n", name,
+                     is_operator ? " = void" : "");
+}
+
+bool declares(const Program& program, std::string_view name) {
+  return std::any_of(program.files().begin(), program.files().end(), [name](const auto& file) {
+    return !file.is_library && std::any_of(file.declarations.begin(), file.declarations.end(),
+                                           [name](const auto& declaration) {
+                                             return declaration.is_function() &&
+                                                    declaration.names == std::vector{name};
+                                           });
+  });
 }
 
 /// What a program defines itself. A macro under a test for it is meant as a fallback.
@@ -44,47 +75,72 @@ Words own_names(const Program& program) {
 
 }  // namespace
 
-void StandardLibrary::read(const std::vector<const Outline*>& outlines) {
+bool StandardLibrary::has_std(std::string_view name) {
+  return !library_parts().part_of_std(name).empty() || !libcudacxx_header_of(name).empty();
+}
+
+void StandardLibrary::read(const Outline* kept) {
   const auto is_guess = [](const auto& entry) { return entry.second == Need::mentioned; };
   std::erase_if(globals_, is_guess);
   std::erase_if(std_names_, is_guess);
-  const auto any = [&outlines](bool Outline::*fact) {
-    return std::any_of(outlines.begin(), outlines.end(),
-                       [fact](const Outline* outline) { return outline->*fact; });
-  };
-  has_include_ = any(&Outline::has_include);
+  extra_parts_.clear();
+  std::vector<const Outline*> outlines;
+  for (const auto& file : program_.files()) outlines.push_back(&file.outline);
+  has_include_ = std::any_of(outlines.begin(), outlines.end(),
+                             [](const Outline* outline) { return outline->has_include; });
+  if (kept != nullptr) outlines.push_back(kept);
   const auto& parts = library_parts();
   const auto own = own_names(program_);
   for (const auto* outline : outlines) {
     for (const auto word : outline->words) {
-      driver_api_ = driver_api_ || is_driver_name(word);
       const auto definition = parts.definitions.find(word);
       if (definition != parts.definitions.end() && !own.contains(word) &&
           (definition->second.unasked || has_include_))
         globals_.emplace(word, Need::mentioned);
     }
   }
-  if (any(&Outline::opens_std)) return;
+  if (kept != nullptr) outlines = {kept};
+  bool opens_std = false;
   for (const auto* outline : outlines) {
-    for (const auto name : outline->std_names) std_names_.emplace(name, Need::mentioned);
+    opens_std |= outline->opens_std;
+    for (const auto word : outline->words) {
+      driver_api_ = driver_api_ || is_driver_name(word);
+      if (!replacement_of_builtin(word).empty() || !builtin_replaced_by(word).empty())
+        extra_parts_.insert("math_builtins");
+      if (word == "__std_value") extra_parts_.insert("builtins");
+      if (word == "__host") extra_parts_.insert("stand_ins");
+      if (word == "pow" && kept != nullptr && declares(program_, word))
+        extra_parts_.insert("other_pow");
+    }
+  }
+  for (const auto* outline : outlines) {
+    for (const auto name : opens_std ? Words{} : outline->std_names)
+      std_names_.emplace(name, Need::mentioned);
   }
 }
 
-bool StandardLibrary::supply(const std::vector<LogMessage>& errors) {
-  bool changed = false;
+std::vector<std::string> StandardLibrary::supply(const std::vector<LogMessage>& errors) {
+  std::vector<std::string> changes;
   for (const auto& error : errors) {
     if (const auto missing = missing_name_of(error, program_.sources())) {
-      changed |= supply_missing(*missing, is_in_name_expression(error));
+      if (supply_missing(*missing, is_in_name_expression(error)))
+        changes.push_back(fmt::format("'{}' is supplied", missing->name));
     } else if (const auto name = between(error.text, "overloaded function \"", "\"");
                !name.empty() && library_parts().part_of_std(name) == "cmath") {
-      changed |= supply_std(std::string(name));
+      if (supply_std(std::string(name)))
+        changes.push_back(fmt::format("'{}' gets its overloads", name));
     } else if (error.text.starts_with("too few arguments") &&
-               contains(program_.sources().place(error.file, error.line, 0).source_line, "cuda")) {
-      changed |= !std::exchange(default_arguments_, true);
+               contains(program_.sources().place(error.file, error.line, 0).source_line, "cuda") &&
+               !std::exchange(default_arguments_, true)) {
+      changes.emplace_back("the device's runtime gets its default arguments");
     }
   }
-  for (const auto& error : errors) changed = changed || withdraw_clash(error);
-  return changed;
+  for (const auto& error : errors) {
+    if (changes.empty() && withdraw_clash(error))
+      changes.push_back(
+          fmt::format("{}:{}: a supplied name is taken back", error.file, error.line));
+  }
+  return changes;
 }
 
 bool StandardLibrary::supply_missing(const MissingName& missing, bool in_kernel_name) {
@@ -102,7 +158,7 @@ bool StandardLibrary::supply_missing(const MissingName& missing, bool in_kernel_
 }
 
 bool StandardLibrary::supply_std(const std::string& name) {
-  if (library_parts().part_of_std(name).empty() && libcudacxx_header_of(name).empty()) return false;
+  if (!has_std(name)) return false;
   auto& need = std_names_[name];
   if (need != Need::mentioned) return false;
   need = Need::missed;
@@ -165,7 +221,8 @@ std::string StandardLibrary::prelude() const {
   for (const auto& [name, need] : globals_) {
     if (need != Need::withdrawn) text.append(library_parts().definitions.at(name).line) += '\n';
   }
-  if (contains(text, "__typeof_value")) text += typeof_template;
+  if (contains(text, "__std_")) text.insert(0, library_parts().texts.at("builtins"));
+  for (const auto part : extra_parts_) text += library_parts().texts.at(part);
   if (default_arguments_) text += library_parts().texts.at("device_runtime");
   return with_int64(text) + (names_first_ ? include_of("names") : "");
 }
@@ -173,6 +230,7 @@ std::string StandardLibrary::prelude() const {
 std::string StandardLibrary::names_header() const {
   std::set<std::string> includes;
   std::string declarations;
+  Words wrapped;
   for (const auto& [name, need] : std_names_) {
     if (need == Need::withdrawn) continue;
     if (const auto part = library_parts().part_of_std(name); !part.empty()) {
@@ -181,6 +239,9 @@ std::string StandardLibrary::names_header() const {
       includes.insert(include_from_libcudacxx(header));
       if (name == "numbers") {
         declarations += "namespace numbers = ::cuda::std::numbers;\n";
+      } else if (auto own = own_template_for(without_trait_suffix(name), header); !own.empty()) {
+        includes.insert(include_of("traits"));
+        if (wrapped.insert(without_trait_suffix(name)).second) declarations += own;
       } else if (name != "tuple_size" && name != "tuple_element") {
         declarations += fmt::format("using ::cuda::std::{};\n", name);
       }
@@ -204,8 +265,18 @@ void StandardLibrary::add_headers(std::vector<NamedText>& texts) const {
     std::string text;
     for (const auto part : set_of(header.parts)) text += include_of(part);
     for (const auto name : set_of(header.names)) {
-      if (contains(name, "/") || name.starts_with("cu") || !users_have(name))
+      if (!name.ends_with('*') &&
+          (contains(name, "/") || name.starts_with("cu") || !users_have(name)))
         texts.push_back({std::string(name), text});
+    }
+  }
+  Words by_prefix;
+  for (const auto& file : program_.files()) {
+    for (std::size_t i = 0; i < file.included.size(); ++i) {
+      const auto& name = file.outline.includes[i].name;
+      if (!file.included[i] && find_standard_header(name) == &standard_headers().back() &&
+          by_prefix.insert(name).second)
+        texts.push_back({name, ""});
     }
   }
   for (auto& header : adapted_toolkit_headers(program_, driver_api_))

@@ -19,10 +19,12 @@ class StandardLibrary {
  public:
   explicit StandardLibrary(const Program& program) : program_(program) {}
 
-  /// Takes note of the words of the code that will be compiled.
-  void read(const std::vector<const Outline*>& outlines);
-  /// Returns whether anything changed, so that another compile is worth it.
-  bool supply(const std::vector<LogMessage>& errors);
+  static bool has_std(std::string_view name);
+
+  /// Takes note of the words of the code that will be compiled: `kept`, or else the whole program.
+  void read(const Outline* kept);
+  /// Returns what has changed, in words.
+  std::vector<std::string> supply(const std::vector<LogMessage>& errors);
   /// A last resort, and its undoing if it does not help: see `int64_is_long_long`.
   bool try_other_int64(const std::vector<LogMessage>& errors);
 
@@ -48,6 +50,7 @@ class StandardLibrary {
   bool has_include_ = false;
   bool names_first_ = false;
   bool driver_api_ = false;
+  Words extra_parts_;  // They go into the prelude whole.
   bool default_arguments_ = false;
   int int64_changes_ = 0;
 };

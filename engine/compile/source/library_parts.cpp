@@ -29,7 +29,7 @@ LibraryParts index_parts() {
     parts.texts.emplace(part, text);
     if (contains(text, "namespace std") && part != "streams") index_std_names(part, text, parts);
     if (contains(text, "extern \"C++\"") || part == "assert") continue;
-    const bool unasked = !is_listed(part, "stdint inttypes float");
+    const bool unasked = !is_listed(part, "stdint inttypes float handles");
     for (auto rest = text; !rest.empty();) {
       const auto line = take_line(rest);
       if (const auto name = name_defined_by(line); !name.empty() && !line.starts_with("using")) {

@@ -45,12 +45,22 @@ constexpr auto header_rows = std::to_array<StandardHeader>({
      "sys/times.h sys/wait.h immintrin.h xmmintrin.h emmintrin.h x86intrin.h cpuid.h arm_neon.h",
      "", true},
     // The toolkit's own, which NVRTC cannot read.
-    {"cublas.h cublas_v2.h cublas_api.h cublasLt.h cublasXt.h cusolverDn.h cusolverSp.h cusparse.h "
-     "cusparse_v2.h",
-     "cuComplex.h cuda_fp16.h stdint", true},
+    {"cublas.h cublas_v2.h cublas_api.h cublasLt.h cublasXt.h cusolverDn.h cusolverSp.h",
+     "cuComplex.h cuda_fp16.h cuda_bf16.h library_types.h stdint handles", true},
+    {"cusparse.h cusparse_v2.h", "cuComplex.h cuda_fp16.h library_types.h stdint handles", true},
     {"channel_descriptor.h driver_functions.h cuda_profiler_api.h cuda_occupancy.h "
      "cuda_gl_interop.h nvrtc.h nvml.h nvToolsExt.h nvtx3/nvToolsExt.h nvtx3/nvtx3.hpp "
-     "curand_mtgp32_host.h thrust/device_vector.h thrust/host_vector.h thrust/universal_vector.h",
+     "curand_mtgp32_host.h thrust/device_vector.h thrust/host_vector.h thrust/universal_vector.h "
+     "cuda_egl_interop.h cudaGL.h cudaEGL.h cudaProfiler.h cufile.h nvjpeg.h nvJitLink.h nccl.h "
+     "mpi.h Python.h jni.h mex.h netdb.h poll.h pwd.h syslog.h termios.h utime.h glob.h regex.h "
+     "iconv.h sysexits.h byteswap.h pmmintrin.h smmintrin.h tmmintrin.h nmmintrin.h cblas.h "
+     "cxxabi.h",
+     "", true},
+    {"sys/* net/* netinet/* arpa/* linux/* X11/* GL/* GLFW/* EGL/* GLES* vulkan/* openssl/* curl/* "
+     "torch/* ATen/* c10/* pybind11/* opencv2/* gtest/* boost/algorithm* boost/asio* "
+     "boost/date_time* boost/filesystem* boost/format* "
+     "boost/lexical_cast* boost/program_options* boost/test/* boost/thread* boost/timer* nvtx3/* "
+     "cudnn* npp*",
      "", true},
 });
 
@@ -85,7 +95,8 @@ constexpr auto forwarded_rows = std::to_array<Forwarded>({
      "is_nothrow_swappable is_polymorphic is_scoped_enum is_swappable is_trivially_assignable "
      "is_trivially_constructible is_trivially_copy_assignable is_trivially_copy_constructible "
      "is_trivially_default_constructible is_trivially_destructible is_trivially_move_assignable "
-     "is_trivially_move_constructible"},
+     "is_trivially_move_constructible is_nothrow_convertible is_nothrow_invocable_r "
+     "is_swappable_with"},
     {"concepts",
      "same_as derived_from convertible_to integral signed_integral unsigned_integral "
      "floating_point invocable predicate regular semiregular copyable movable "
@@ -130,17 +141,20 @@ struct HostNames {
 };
 
 constexpr auto host_rows = std::to_array<HostNames>({
-    {"vector deque list map set unordered_map unordered_set queue stack priority_queue valarray "
+    {"vector deque list map set multimap multiset weak_ptr unordered_map unordered_set queue stack "
+     "priority_queue valarray "
      "string string_view unique_ptr shared_ptr make_unique make_shared device_vector host_vector",
      "a buffer and its size, or std::array"},
-    {"cout cerr clog endl ostream fprintf puts putchar sprintf snprintf fflush stdout stderr "
+    {"cout cerr clog endl ostream istream basic_ostream basic_istream fprintf puts putchar sprintf "
+     "snprintf fflush stdout stderr "
      "perror",
      "printf"},
     {"rand srand random drand48 rand_r mt19937 mt19937_64 random_device default_random_engine "
      "uniform_real_distribution uniform_int_distribution normal_distribution",
      "cuRAND: curand_init and curand_uniform, from <curand_kernel.h>"},
-    {"exit abort terminate runtime_error logic_error invalid_argument out_of_range exception",
-     "assert or __trap()"},
+    {"exit abort terminate", "assert or __trap()"},
+    {"runtime_error logic_error invalid_argument out_of_range exception",
+     "assert or __trap() in place of an exception"},
     {"time gettimeofday clock_gettime chrono", "clock64()"},
     {"sleep usleep nanosleep", "__nanosleep"},
     {"sort stable_sort qsort", "cub::BlockRadixSort or cub::BlockMergeSort"},
@@ -170,7 +184,25 @@ const StandardHeader* find_standard_header(std::string_view name) {
   for (const auto& row : header_rows) {
     if (is_listed(name, row.names)) return &row;
   }
+  for (const auto pattern : set_of(header_rows.back().names)) {
+    if (name.starts_with(pattern.substr(0, pattern.size() - 1))) return &header_rows.back();
+  }
   return nullptr;
+}
+
+bool is_host_algorithms_header(std::string_view name) {
+  return name.starts_with("cub/device/") ||
+         (name.starts_with("thrust/") && !name.starts_with("thrust/random/") &&
+          !is_listed(name.substr(7), "complex.h pair.h random.h swap.h tuple.h version.h"));
+}
+
+bool is_thrust_name_for_devices(std::string_view name) {
+  return name.empty() || !is_word_character(name[0]) || name.ends_with("_distribution") ||
+         name.ends_with("_engine") || name.starts_with("minstd_") || name.starts_with("ranlux") ||
+         is_listed(name,
+                   "pair make_pair tuple make_tuple tie get tuple_size tuple_element swap random "
+                   "taus88 complex abs arg norm conj polar proj exp log log10 pow sqrt sin cos tan "
+                   "sinh cosh tanh asin acos atan asinh acosh atanh");
 }
 
 bool holds_host_library(const std::string& directory) {

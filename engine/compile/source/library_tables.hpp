@@ -8,13 +8,19 @@
 namespace cukiln::detail {
 
 struct StandardHeader {
-  std::string_view names;
+  std::string_view names;  ///< One that ends in '*' stands for all that begin so.
   std::string_view parts;  ///< Files of kernel_sources/std/, or headers of the toolkit.
   bool host_only = false;  ///< It is empty: nothing in it works on a device.
 };
 
 std::span<const StandardHeader> standard_headers();
 const StandardHeader* find_standard_header(std::string_view name);
+
+/// Whether it is one of Thrust's or CUB's that launch kernels. They are long to read, and NVRTC
+/// refuses most.
+bool is_host_algorithms_header(std::string_view name);
+/// Whether thrust::`name` comes from a header that NVRTC takes.
+bool is_thrust_name_for_devices(std::string_view name);
 
 /// Whether a directory is /usr/include or its like, whose standard headers NVRTC cannot read.
 bool holds_host_library(const std::string& directory);

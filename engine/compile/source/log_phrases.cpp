@@ -64,6 +64,10 @@ std::optional<MissingName> missing_name_of(const LogMessage& message, const Sour
   if (text.starts_with("explicit type is missing") ||
       text.ends_with("no storage class or type specifier"))
     return name_in_place_of_type(message, sources);
+  if (text == "qualified name is not allowed") {
+    if (auto name = name_at_caret(message, sources, true); name && name->scope == "std")
+      return name;
+  }
   if (text == "name must be a namespace name") return name_at_caret(message, sources, false);
   return std::nullopt;
 }
@@ -87,6 +91,40 @@ std::vector<std::string_view> quoted_names(std::string_view text) {
 
 bool refuses_host_declaration(const LogMessage& message) {
   return contains(message.text, "not allowed in JIT mode");
+}
+
+bool needs_constant_initializer(const LogMessage& message) {
+  return contains(message.text, "dynamic initialization") ||
+         contains(message.text, "in-class initializer");
+}
+
+bool needs_host_runtime(const LogMessage& message) {
+  return needs_constant_initializer(message) || contains(message.text, "exception handling") ||
+         contains(message.text, "typeid") || contains(message.text, "dynamic_cast");
+}
+
+bool is_syntax_error(const LogMessage& message) {
+  return message.text.starts_with("expected ") || message.text == "unrecognized token";
+}
+
+bool is_ambiguous_call(const LogMessage& message) {
+  return message.text.starts_with("more than one instance of overloaded function");
+}
+
+bool is_failed_assertion(const LogMessage& message) {
+  return message.text.starts_with("static assertion failed") &&
+         !contains(message.text, "__host_only");
+}
+
+std::string_view undefined_function_of(const LogMessage& message) {
+  return message.text.ends_with("was referenced but not defined")
+             ? between(message.text, "\"", "\"")
+             : "";
+}
+
+std::string option_asked_for_by(const LogMessage& message) {
+  const auto feature = between(message.text, "\"--device-", "\"");
+  return is_listed(feature, "int128 float128") ? "--device-" + std::string(feature) : "";
 }
 
 bool is_in_name_expression(const LogMessage& message) {

@@ -25,6 +25,17 @@ std::vector<std::string_view> quoted_names(std::string_view text);
 
 /// Whether NVRTC refuses a function or a variable for being the host's.
 bool refuses_host_declaration(const LogMessage& message);
+bool needs_constant_initializer(const LogMessage& message);
+/// Whether it refuses an exception or an initializer that would run at start-up.
+bool needs_host_runtime(const LogMessage& message);
+bool is_syntax_error(const LogMessage& message);
+bool is_ambiguous_call(const LogMessage& message);
+/// Whether a static_assert of the user's or of a library is false.
+bool is_failed_assertion(const LogMessage& message);
+/// The function in "function "f" was referenced but not defined", or nothing.
+std::string_view undefined_function_of(const LogMessage& message);
+/// The option that would let NVRTC take a type that it has refused, or nothing.
+std::string option_asked_for_by(const LogMessage& message);
 /// NVRTC puts name expression i on line i + 2 of a file of its own.
 bool is_in_name_expression(const LogMessage& message);
 

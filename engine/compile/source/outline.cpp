@@ -5,12 +5,6 @@
 namespace cukiln::detail {
 namespace {
 
-#ifdef __aarch64__
-constexpr std::string_view processor_macro = "__aarch64__";
-#else
-constexpr std::string_view processor_macro = "__x86_64__";
-#endif
-
 /// Reads the directives, and keeps the tokens that make one consistent program.
 class Outliner {
  public:
@@ -46,6 +40,8 @@ class Outliner {
         outline_.opens_std = true;
       if (!tokens[i].is_word()) continue;
       outline_.words.insert(text);
+      if (back(i, 2) == "__has_cpp_attribute" && contains(text, "no_unique_address"))
+        outline_.attribute_tests.push_back(text);
       if (back(i, 1) == "]" && back(i, 2) != "]") note_lambda(tokens, i);
       if (back(i, 1) == "::" && back(i, 2) == "std" && (back(i, 3) != "::" || back(i, 4) != "cuda"))
         outline_.std_names.insert(text);
@@ -84,12 +80,7 @@ class Outliner {
     if (tokens.empty()) return;
     const auto name = tokens[0].text;
     if (name.starts_with("if") || name.starts_with("elif")) {
-      for (const auto& token : tokens) {
-        outline_.tested.insert(token.text);
-        if (is_listed(token.text, "__NVCC__ __GNUC__ __linux__ __unix__ _LP64") ||
-            token.text == processor_macro)
-          outline_.compiler_tests.push_back(token.text);
-      }
+      for (const auto& token : tokens) outline_.tested.insert(token.text);
     }
     if (name.starts_with("if")) {
       groups_.push_back({depth_, is_first && name == "ifndef"});
@@ -254,6 +245,69 @@ void outline_kernels(Outline& outline) {
 }
 
 }  // namespace
+
+std::optional<std::size_t> Outline::closing_angle(std::size_t open) const {
+  constexpr int most_steps = 4096;  // Keeps the time linear for a long list of comparisons.
+  const auto is_joined = [this](std::size_t i) {
+    return i + 1 < code.size() && code[i].text.end() == code[i + 1].text.begin();
+  };
+  int depth = 0;
+  auto i = open;
+  for (int step = 0; step < most_steps && i < partners.size(); ++step, ++i) {
+    const auto token = at(i);
+    if (token == ";" || token == "<<<" || code[i].closes()) break;
+    if (code[i].opens()) {
+      i = partners[i];
+      if (token == "{" && !is_listed(at(i + 1), "> , & | = ? ( + - * .")) break;
+    } else if (token == "<" && is_listed(at(i + 1), "< =") && is_joined(i)) {
+      if (i++ == open) break;
+    } else if (token == "<") {
+      // `sizeof(T) < 4` and `N < 4,` in a template's arguments are told apart as far as can be.
+      depth += i == open || (code[i - 1].is_word() && at(i - 1) != "operator") ? 1 : 0;
+    } else if (token == ">" && at(i + 1) == "=" && is_joined(i) && at(i + 2) != "=" &&
+               !code[i - 1].is_word()) {
+      ++i;
+    } else if (token == ">" && --depth == 0) {
+      return i;
+    }
+  }
+  return std::nullopt;
+}
+
+std::size_t Outline::after_group(std::size_t i) const {
+  if (i >= partners.size()) return i + 1;
+  if (code[i].opens()) return partners[i] + 1;
+  const bool may_open = at(i) == "<" && i > 0 && code[i - 1].is_word() && at(i - 1) != "operator";
+  return (may_open ? closing_angle(i).value_or(i) : i) + 1;
+}
+
+std::size_t Outline::after_attributes(std::size_t i) const {
+  while (i + 1 < partners.size()) {
+    if (at(i) == "[" && at(i + 1) == "[") {
+      i = partners[i] + 1;
+    } else if (at(i + 1) == "(" &&
+               is_listed(at(i),
+                         "__attribute__ __attribute __declspec __launch_bounds__ "
+                         "__cluster_dims__ __maxnreg__ __block_size__ __align__ alignas "
+                         "_Pragma")) {
+      i = partners[i + 1] + 1;
+    } else {
+      break;
+    }
+  }
+  return i;
+}
+
+std::vector<TokenRange> Outline::split(std::size_t open, std::size_t close) const {
+  std::vector<TokenRange> parts;
+  for (auto first = open + 1; first < close;) {
+    auto end = first;
+    while (end < close && at(end) != ",") end = after_group(end);
+    parts.push_back({first, std::min(end, close)});
+    first = end + 1;
+  }
+  return parts;
+}
 
 Outline outline_of(std::string_view source) {
   Outline outline;

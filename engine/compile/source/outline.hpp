@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -14,8 +15,13 @@ namespace cukiln::detail {
 /// The most brackets that may be open at once. NVRTC's stack overflows at a few thousand.
 inline constexpr std::size_t max_source_nesting = 1024;
 
-/// What can be seen of CUDA source without preprocessing it. These are guesses that save a second
-/// compile; the compiler has the last word on each. All views point into the source.
+struct TokenRange {
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
+
+/// What the tokens of CUDA source show. Before preprocessing these are guesses, which decide only
+/// how much work is done. All views point into the source.
 struct Outline {
   struct Include {
     std::string name;
@@ -48,13 +54,24 @@ struct Outline {
   Words std_names;  ///< Those that follow "std::".
   bool opens_std = false;
   std::vector<std::string_view> foreign;  ///< Characters beyond ASCII, in code and in macros.
-  std::vector<std::string_view> compiler_tests;  ///< Macros of nvcc and its host, in conditions.
+  std::vector<std::string_view> attribute_tests;     ///< no_unique_address in __has_cpp_attribute.
   std::vector<std::string_view> lambda_annotations;  ///< __device__ and __host__, after captures.
 
   std::set<std::string> kernels;     ///< Defined once, outside any #if; with their namespaces.
   std::set<std::string> overloaded;  ///< Defined more than once, outside any #if.
   std::set<std::string> templates;
   std::set<std::string> namespaces;  ///< Each as "outer::inner::".
+
+  /// Empty outside the code. The others need brackets that pair.
+  std::string_view at(std::size_t i) const { return i < code.size() ? code[i].text : ""; }
+  /// The '>' for the '<' at `open`, unless that is an operator.
+  std::optional<std::size_t> closing_angle(std::size_t open) const;
+  /// The token after the brackets or template arguments that open at `i`; else the next one.
+  std::size_t after_group(std::size_t i) const;
+  /// The first token from `i` on that is no part of an attribute.
+  std::size_t after_attributes(std::size_t i) const;
+  /// The ranges between the commas of a list, from after `open` to before `close`.
+  std::vector<TokenRange> split(std::size_t open, std::size_t close) const;
 };
 
 Outline outline_of(std::string_view source);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compile/input.hpp"
+#include "compile/source/dialect.hpp"
 #include "compile/source/library_tables.hpp"
 #include "compile/tool_options.hpp"
 #include "platform/files.hpp"
@@ -25,7 +26,17 @@ Source cleaned(const Source& source) {
   return {source.name(), clean_text(source)};
 }
 
+bool is_cccl_header(const Outline::Include& include) {
+  const auto& name = include.name;
+  return name.starts_with("cub/") || name.starts_with("thrust/") || name.starts_with("nv/") ||
+         name.starts_with("cuda/std/") || (name.starts_with("cuda/") && !contains(name, "."));
+}
+
 }  // namespace
+
+std::string Program::File::name() const {
+  return quotable(key);
+}
 
 Program::Program(const Source& source, const Options& options,
                  std::vector<std::string> toolkit_directories, const Dump& dump,
@@ -76,6 +87,8 @@ void Program::follow_includes(std::size_t start) {
       file.included.push_back(found);
       if (!found) continue;
       pending.push_back(*found);
+      if (auto& header = files_[*found]; !header.reached && header.on_disk)
+        header.is_library |= file.is_library || is_cccl_header(include);
       // Under its own name, cukiln's header in memory would come first.
       if (find_standard_header(include.name) != nullptr) disk_headers_in_memory_ = true;
     }
@@ -87,11 +100,10 @@ void Program::find_declarations() {
   outlines.reserve(files_.size());
   for (const auto& file : files_) outlines.push_back(&file.outline);
   const MacroMarkers macros(outlines);
-  const auto attribute_macros = attribute_macros_of(outlines);
   for (auto& file : files_) {
     file.declarations = declarations_of(file.outline, macros);
-    file.respellings = respellings_of(file.outline, attribute_macros);
-    if (file.on_disk && !file.respellings.empty()) disk_headers_in_memory_ = true;
+    if (file.on_disk && !file.is_library && !respellings_of(file.outline, false).empty())
+      disk_headers_in_memory_ = true;
   }
 }
 
@@ -184,26 +196,32 @@ bool Program::reach_header(const std::string& name) {
   return true;
 }
 
-void Program::thin(std::size_t file, std::optional<std::string> text) {
-  if (text && file > 0 && files_[file].on_disk) disk_headers_in_memory_ = true;
-  files_[file].thinned = std::move(text);
+bool Program::is_users_header(std::string_view operand) const {
+  const auto name = header_in(operand);
+  return !name.empty() && std::any_of(files_.begin(), files_.end(), [name](const File& file) {
+    return file.reached && !file.is_library && file.key.size() == name.size() &&
+           file.name() == name;
+  });
 }
 
-std::string Program::rewritten(const File& file) const {
-  const std::string_view text = file.thinned ? *file.thinned : file.text();
+std::string Program::respelt(std::size_t index, bool for_preprocessor) const {
+  const auto& file = files_[index];
+  const auto text = file.text();
   std::map<std::size_t, std::pair<std::size_t, std::string>> edits;  // Offset, size, new text.
   for (std::size_t i = 0; i < file.included.size(); ++i) {
     const auto& include = file.outline.includes[i];
-    const auto index = file.included[i];
-    if (index && in_memory(files_[*index]) && quotable(files_[*index].key) != include.name)
-      edits[include.offset] = {include.name.size() + 2, '"' + quotable(files_[*index].key) + '"'};
+    const auto header = file.included[i];
+    if (header && in_memory(files_[*header]) && files_[*header].name() != include.name)
+      edits[include.offset] = {include.name.size() + 2, '"' + files_[*header].name() + '"'};
   }
-  for (const auto& [token, respelt] : file.respellings)
-    edits[file.offset_of(token)] = {token.size(), respelt};
+  for (const auto& [token, spelling] : respellings_of(file.outline, for_preprocessor))
+    edits[file.offset_of(token)] = {token.size(), spelling};
+  if (stray_ && stray_->file == index && stray_->offset < text.size())
+    edits[stray_->offset] = {1, "@"};
   std::string result;
   std::size_t copied = 0;
   for (const auto& [offset, edit] : edits) {
-    if (text[offset] == ' ') continue;  // It has been thinned out.
+    if (offset < copied) continue;
     result.append(text, copied, offset - copied) += edit.second;
     copied = offset + edit.first;
   }
@@ -212,9 +230,10 @@ std::string Program::rewritten(const File& file) const {
 
 std::vector<NamedText> Program::texts() {
   std::vector<NamedText> texts;
-  for (auto& file : files_) {
-    if (!texts.empty() && !in_memory(file)) continue;
-    auto& added = texts.emplace_back(NamedText{quotable(file.key), rewritten(file)});
+  for (std::size_t index = 0; index < files_.size(); ++index) {
+    auto& file = files_[index];
+    if (index > 0 && !in_memory(file)) continue;
+    auto& added = texts.emplace_back(NamedText{file.name(), respelt(index, false)});
     if (!dump_) continue;
     const auto copy =
         dump_.write(file.on_disk ? file_name_of(added.name) : added.name, file.source.content());
@@ -259,6 +278,12 @@ std::optional<Spot> Program::declaration_of(std::string_view name) const {
     }
   }
   return found;
+}
+
+std::string_view header_in(std::string_view directive) {
+  const auto open = directive.find_first_of("<\"");
+  if (open == std::string_view::npos) return {};
+  return between(directive, directive.substr(open, 1), directive[open] == '<' ? ">" : "\"");
 }
 
 bool includes_header(const Program& program, std::string_view name) {

@@ -10,7 +10,6 @@
 #include "compile/dependencies.hpp"
 #include "compile/dump.hpp"
 #include "compile/source/declarations.hpp"
-#include "compile/source/dialect.hpp"
 #include "compile/source_map.hpp"
 #include "compile/tool_log.hpp"
 #include "cukiln/options.hpp"
@@ -41,16 +40,17 @@ class Program {
     Source source;
     std::string key;  ///< What NVRTC calls it.
     bool on_disk = false;
-    bool reached = false;  ///< Only then is it outlined.
+    bool reached = false;     ///< Only then is it outlined.
+    bool is_library = false;  ///< Part of a copy of CCCL that the user brings.
     Outline outline{};
     std::vector<Declaration> declarations{};
-    std::vector<Respelling> respellings{};
     std::vector<std::optional<std::size_t>> included{};  ///< The file for each of outline.includes.
-    /// What NVRTC gets instead of the source: the same, with parts overwritten by spaces.
-    std::optional<std::string> thinned{};
     std::optional<Diagnostic> refusal{};  ///< Why it cannot be read, should it really be included.
     std::string dump_path{};
 
+    /// What NVRTC is given as its name, and what it calls it in messages.
+    std::string name() const;
+    std::string reported_name() const { return dump_path.empty() ? name() : dump_path; }
     std::string_view text() const { return source.content(); }
     std::size_t offset_of(std::string_view part) const { return offset_in(text(), part); }
   };
@@ -71,12 +71,21 @@ class Program {
 
   /// The source, then the headers to pass in memory.
   std::vector<NamedText> texts();
+  /// One file, with the changes that need no preprocessing.
+  std::string respelt(std::size_t index, bool for_preprocessor) const;
+  /// From now on NVRTC gets all the user's files in memory.
+  void keep_in_memory() { disk_headers_in_memory_ = true; }
+  /// Whether what follows #include in a respelt file names one of the user's files.
+  bool is_users_header(std::string_view operand) const;
+  void set_stray(std::optional<Spot> spot) {
+    stray_ = spot;
+    disk_headers_in_memory_ |= spot && spot->file > 0;
+  }
 
   /// Asks the callback for a header that only the preprocessor could find the name of.
   bool fetch_header(const std::string& name);
   /// For a header in memory that a macro has led NVRTC to. Returns whether it was not yet followed.
   bool reach_header(const std::string& name);
-  void thin(std::size_t file, std::optional<std::string> text);
 
   /// Nothing for a message about a file that is not the user's, or that renumbers its lines.
   std::optional<Spot> locate(const LogMessage& message) const;
@@ -91,8 +100,9 @@ class Program {
   std::optional<std::size_t> resolve(const File& from, const Outline::Include& include);
   std::optional<std::size_t> from_disk(const std::string& path);
   std::optional<std::size_t> from_callback(const std::string& name);
-  bool in_memory(const File& file) const { return !file.on_disk || disk_headers_in_memory_; }
-  std::string rewritten(const File& file) const;
+  bool in_memory(const File& file) const {
+    return !file.on_disk || (disk_headers_in_memory_ && !file.is_library);
+  }
 
   const Options& options_;
   const Dump& dump_;
@@ -105,7 +115,11 @@ class Program {
   std::map<std::string, std::size_t> on_disk_by_path_;
   std::map<std::string, std::optional<std::size_t>> asked_;
   bool disk_headers_in_memory_ = false;
+  std::optional<Spot> stray_;
 };
+
+/// The name between the quotes or the brackets of an #include.
+std::string_view header_in(std::string_view directive);
 
 bool includes_header(const Program& program, std::string_view name);
 bool mentions(const Program& program, std::string_view word);

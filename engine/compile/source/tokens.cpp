@@ -140,6 +140,15 @@ bool is_shouted(std::string_view word) {
          std::none_of(word.begin(), word.end(), [](char c) { return c >= 'a' && c <= 'z'; });
 }
 
+bool is_specifier(std::string_view word) {
+  static const auto& specifiers = lasting(std::make_unique<Words>(set_of(
+      "const consteval constexpr constinit explicit extern friend inline mutable register static "
+      "template thread_local typedef typename virtual volatile __constant__ __device__ "
+      "__extension__ __forceinline__ __global__ __grid_constant__ __host__ __inline __inline__ "
+      "__managed__ __noinline__ __restrict __restrict__ __shared__ __thread")));
+  return specifiers.contains(word);
+}
+
 bool is_keyword(std::string_view word) {
   static const auto& keywords = lasting(std::make_unique<Words>(set_of(
       "alignas alignof asm auto bool break case catch char char16_t char32_t class const "

@@ -44,6 +44,8 @@ std::string_view word_at(std::string_view text, std::size_t offset);
 /// Whether a word has no small letter, as is the custom for macros.
 bool is_shouted(std::string_view word);
 bool is_keyword(std::string_view word);
+/// Whether a word of a declaration is neither its type nor its name: `static`, `__device__`.
+bool is_specifier(std::string_view word);
 /// nvcc takes letters beyond ASCII in names. NVRTC takes them only as escapes.
 bool is_foreign_letter(std::string_view character);
 

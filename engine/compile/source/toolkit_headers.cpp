@@ -11,8 +11,10 @@ namespace cukiln::detail {
 namespace {
 
 /// Under NVRTC these define int64_t and INT_MAX themselves, unlike the host and so unlike us.
-constexpr std::array with_own_integers{"cuda/std/cstdint", "cuda/std/climits",
-                                       "cuda_pipeline_helpers.h", "cuda_awbarrier_helpers.h"};
+constexpr std::array with_own_integers{
+    "cuda/std/cstdint",        "cuda/std/climits",
+    "cuda/std/ctime",          "cuda/std/detail/libcxx/include/ctime",
+    "cuda_pipeline_helpers.h", "cuda_awbarrier_helpers.h"};
 
 /// Each with the parts of the standard library that it needs.
 constexpr auto with_stream_operators = std::to_array<std::pair<const char*, const char*>>(
@@ -28,14 +30,14 @@ THRUST_NAMESPACE_BEGIN using ::cuda::std::swap; THRUST_NAMESPACE_END
 /// All that kernels use of cuFFT, which is a package of its own.
 constexpr auto cufft_types = R"(#pragma once
 #include <cuComplex.h>
-typedef float cufftReal; typedef cuComplex cufftComplex;
+typedef int cufftHandle; typedef float cufftReal; typedef cuComplex cufftComplex;
 typedef double cufftDoubleReal; typedef cuDoubleComplex cufftDoubleComplex;
 )";
 
 std::string with_our_integers(std::string_view line) {
   const auto& definitions = library_parts().definitions;
   const auto definition = definitions.find(name_defined_by(line));
-  if (definition == definitions.end() || !is_listed(definition->second.part, "stdint limits"))
+  if (definition == definitions.end() || !is_listed(definition->second.part, "stdint limits time"))
     return std::string(line);
   return fmt::format("#include <{}>", path_of_part(definition->second.part));
 }
