@@ -3,8 +3,8 @@ target_include_directories(fake_driver PRIVATE . ../engine)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 UNITY_BUILD OFF
                       CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY fake_driver)
 
-add_library(test_support OBJECT support/main.cpp support/command.cpp support/source_cases.cpp
-            support/support.cpp)
+add_library(test_support OBJECT support/main.cpp support/command.cpp support/mixed_program.cpp
+            support/source_cases.cpp support/support.cpp)
 target_include_directories(test_support PUBLIC . ../include)
 target_link_libraries(test_support PUBLIC doctest::doctest cukiln_fmt cukiln_json)
 target_compile_definitions(test_support

@@ -5,14 +5,21 @@
 extern "C++" {
 namespace std {
 
-template <class __T>
-__device__ void swap(__T& __a, __T& __b) {
+#if __cplusplus >= 202002L
+#define __STD_CONSTEXPR_20 constexpr
+#else
+#define __STD_CONSTEXPR_20
+#endif
+
+template <class __T> __device__ __T& __an_object() noexcept;
+template <class __T, class = decltype(__T(std::move(__an_object<__T>())), __an_object<__T>() = std::move(__an_object<__T>()), 0)>
+__device__ __STD_CONSTEXPR_20 void swap(__T& __a, __T& __b) noexcept(noexcept(__T(std::move(__a))) && noexcept(__a = std::move(__b))) {
   __T __old = static_cast<__T&&>(__a);
   __a = static_cast<__T&&>(__b);
   __b = static_cast<__T&&>(__old);
 }
 template <class __T, size_t __N>
-__device__ void swap(__T (&__a)[__N], __T (&__b)[__N]) {
+__device__ __STD_CONSTEXPR_20 void swap(__T (&__a)[__N], __T (&__b)[__N]) noexcept(__is_trivially_copyable(__T)) {
   for (size_t __i = 0; __i < __N; ++__i) swap(__a[__i], __b[__i]);
 }
 

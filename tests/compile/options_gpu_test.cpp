@@ -26,13 +26,12 @@ TEST_CASE("--fmad=false rounds twice, with lto too") {
 TEST_CASE(
     "where the driver compiles the PTX, it gets the assembler's options or they are refused") {
   const auto engine = test::gpu();
-  const cukiln::Source hungry{"k.cu", R"(__global__ void k(float* x) {
+  const cukiln::Source hungry{"k.cu", R"(__global__ void k(volatile float* x) {
     float v[48];
 #pragma unroll
     for (int i = 0; i < 48; ++i) v[i] = x[i * 32 + threadIdx.x];
-    __syncthreads();
 #pragma unroll
-    for (int i = 0; i < 48; ++i) x[i * 32 + threadIdx.x] = v[i] * v[47 - i];
+    for (int i = 0; i < 48; ++i) x[i * 32 + threadIdx.x] = v[47 - i];
   })"};
   const auto registers_with = [&](const std::vector<std::string>& options) {
     return engine.load(test::compile(hungry, {.nvrtc_options = options}, "compute_75"))

@@ -1,4 +1,5 @@
 #include <array>
+#include <tuple>
 
 #include "support/kernels.hpp"
 
@@ -107,6 +108,22 @@ TEST_CASE("a class with private members is checked by its size and alignment") {
   using namespace typed;
   CHECK(result_of("hidden", Hidden()) == 3);
   REFUSAL(result_of("hidden", Wider())).says("aligned to 4 in the kernel and to 8 on the host");
+}
+
+TEST_CASE("the host's tuple is refused, as its elements lie in another order") {
+  const auto engine = test::device();
+  const auto module = engine.module({"k.cu", R"(#include <tuple>
+    struct Row { std::tuple<int, int> cell; };
+    __global__ void rows(const Row*) {})"});
+  struct Row {
+    std::tuple<int, int> cell;
+  };
+  const cukiln::Launch once{.grid = {1}, .block = {1}};
+  const auto memory = engine.zeros<int>(2);
+  REFUSAL(module.kernel("rows")(once, reinterpret_cast<const Row*>(memory.data())))
+      .says("reverse order");
+  REFUSAL(module.kernel("rows")(once, reinterpret_cast<const std::tuple<int, int>*>(memory.data())))
+      .says("reverse order");
 }
 
 TEST_CASE("what a pointer points to is checked, at any depth") {
