@@ -75,13 +75,13 @@ std::string describe_leaf(const Leaf& leaf) {
 }
 
 /// libstdc++ stores a tuple's elements from the last to the first, and no device library does.
-std::optional<Difference> as_host_tuple(const Layout* given) {
-  if (given == nullptr || given->kind != Layout::Kind::opaque ||
-      !given->name.starts_with("std::tuple<") || !contains(given->name, ","))
+std::optional<Difference> as_host_tuple(const Layout& given) {
+  if (given.kind != Layout::Kind::opaque || !given.name.starts_with("std::tuple<") ||
+      !contains(given.name, ","))
     return std::nullopt;
   return Difference{fmt::format(
       "the host's '{}' stores its elements in reverse order, so use a struct or cuda::std::tuple",
-      given->name)};
+      given.name)};
 }
 
 /// Compares a type's own bytes first, and then what its pointers lead to.
@@ -119,7 +119,7 @@ class Comparison {
     const auto* wanted = &without_extents(*pair.wanted);
     if (given->kind == Layout::Kind::unknown || wanted->kind == Layout::Kind::unknown)
       return std::nullopt;
-    if (auto difference = as_host_tuple(given)) return difference;
+    if (auto difference = as_host_tuple(*given)) return difference;
     if (given->size != wanted->size && pair.given->size == pair.wanted->size) {
       given = pair.given;
       wanted = pair.wanted;
@@ -157,7 +157,6 @@ class Comparison {
     for (std::uint64_t bit = 0; bit < 8 * std::max(given.size, wanted.size);) {
       const auto a = leaf_at(given, bit);
       const auto b = leaf_at(wanted, bit);
-      if (auto difference = as_host_tuple(a.layout)) return difference;
       const bool a_is_unseen = a.layout != nullptr && is_unseen(*a.layout);
       const bool b_is_unseen = b.layout != nullptr && is_unseen(*b.layout);
       if (!a_is_unseen && !b_is_unseen) {

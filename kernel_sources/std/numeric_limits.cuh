@@ -17,7 +17,7 @@ struct __limits {
   static constexpr bool is_integer = __Kind == 1, is_exact = __Kind == 1, is_iec559 = __Kind == 2;
   static constexpr bool is_modulo = __Kind == 1 && !__Signed && __Digits > 1;
   static constexpr bool has_infinity = __Kind == 2, has_quiet_NaN = __Kind == 2, has_signaling_NaN = __Kind == 2;
-  static constexpr bool has_denorm_loss = false, traps = false, tinyness_before = false;
+  static constexpr bool has_denorm_loss = false, traps = __Kind == 1, tinyness_before = false;
   static constexpr float_denorm_style has_denorm = __Kind == 2 ? denorm_present : denorm_absent;
   static constexpr float_round_style round_style = __Kind == 2 ? round_to_nearest : round_toward_zero;
   static constexpr int radix = __Kind != 0 ? 2 : 0, digits = __Digits, digits10 = (__Digits - (__Kind == 2)) * 301 / 1000;

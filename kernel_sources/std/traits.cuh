@@ -105,12 +105,16 @@ __STD_IS(is_unsigned, is_arithmetic<__T>::value && !is_signed<__T>::value)
 
 __STD_IS(is_enum, __is_enum(__T)) __STD_IS(is_class, __is_class(__T)) __STD_IS(is_union, __is_union(__T))
 __STD_IS(is_empty, __is_empty(__T)) __STD_IS(is_pod, __is_pod(__T)) __STD_IS(is_trivial, __is_trivial(__T))
+__STD_IS(is_polymorphic, __is_polymorphic(__T)) __STD_IS(is_abstract, __is_abstract(__T)) __STD_IS(is_final, __is_final(__T))
+__STD_IS(is_trivially_destructible, __is_trivially_destructible(__T))
 __STD_IS(is_standard_layout, __is_standard_layout(__T))
 __STD_IS(is_trivially_copyable, __is_trivially_copyable(__T))
 __STD_ARE(is_base_of, __is_base_of(__T, __U))
 __STD_ARE(is_convertible, __is_convertible_to(__T, __U))
 template <class __T> struct alignment_of : integral_constant<size_t, alignof(__T)> {};
 __STD_VALUE(alignment_of)
+template <size_t __N, size_t __A = 16> struct aligned_storage { struct alignas(__A) type { unsigned char __bytes[__N]; }; };
+template <size_t __N, size_t __A = 16> using aligned_storage_t = typename aligned_storage<__N, __A>::type;
 
 template <class __T, bool = __is_enum(__T)> struct __underlying {};
 template <class __T> struct __underlying<__T, true> { using type = __underlying_type(__T); };

@@ -8,7 +8,8 @@ constexpr unsigned programs_in_batch = 50;
 /// Returns how many of the programs cukiln refuses. The others must give nvcc's values.
 unsigned refused_mixed_programs(unsigned first_seed) {
   const cukiln::Engine engine({.device = "emulator"});
-  const auto values_of = [&engine](const cukiln::Module& module, const test::MixedProgram& program) {
+  const auto values_of = [&engine](const cukiln::Module& module,
+                                   const test::MixedProgram& program) {
     auto out = engine.zeros<long long>(program.value_count);
     module.kernel(program.kernel)({.grid = {1}, .block = {1}}, out);
     return out.download();
@@ -17,14 +18,14 @@ unsigned refused_mixed_programs(unsigned first_seed) {
   std::string joined;
   for (unsigned i = 0; i < programs_in_batch; ++i)
     joined += programs.emplace_back(first_seed + i).text;
-  const auto oracle =
-      engine.module({"oracle.ptx", test::nvcc(joined, {"-ptx", "-std=c++17", "-arch=sm_75", "-w"})});
+  const auto oracle = engine.module(
+      {"oracle.ptx", test::nvcc(joined, {"-ptx", "-std=c++17", "-arch=sm_75", "-w"})});
   unsigned refused = 0;
   for (const auto& program : programs) {
-    INFO(program.text);
     const auto expected = values_of(oracle, program);
     try {
-      CHECK(values_of(engine.module({"mixed.cu", program.text}), program) == expected);
+      const auto ours = values_of(engine.module({"mixed.cu", program.text}), program);
+      CHECK_MESSAGE(ours == expected, program.text);
     } catch (const cukiln::Error& error) {
       MESSAGE(std::string(error.what()));
       CHECK(error.diagnostics().at(0).line > 0);

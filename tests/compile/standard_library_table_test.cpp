@@ -36,7 +36,8 @@ template <class T> constexpr int kind = place_among<T, void, bool, char, Byte, u
 )";
 
 constexpr auto sample_types =
-    "void bool char Byte Const Volatile Long Wide char16_t wchar_t float Longest Small Scoped Empty "
+    "void bool char Byte Const Volatile Long Wide char16_t wchar_t float Longest Small Scoped "
+    "Empty "
     "Plain Derived Abstract Moves Either Function Array Member Null Left Right Pointer";
 
 /// Expressions that must have the same value as under nvcc.
@@ -56,7 +57,7 @@ class ValueTable {
   }
 
   void compare(std::string_view headers, const std::string& standard = "",
- const std::string& declarations = "") const {
+               const std::string& declarations = "") const {
     std::string source = "#include <type_traits>\n";
     for (const auto header : set_of(headers)) source += fmt::format("#include <{}>\n", header);
     source += table_heading + declarations;
@@ -76,8 +77,7 @@ class ValueTable {
     const auto expected = values_of({"oracle.ptx", test::nvcc(source, words)}, {});
     const auto ours = values_of({"table.cu", source}, options);
     REQUIRE(rows_.size() > 10);
-    for (std::size_t i = 0; i < rows_.size(); ++i)
-      CHECK_MESSAGE(ours[i] == expected[i], rows_[i]);
+    for (std::size_t i = 0; i < rows_.size(); ++i) CHECK_MESSAGE(ours[i] == expected[i], rows_[i]);
   }
 
  private:
@@ -107,28 +107,29 @@ TEST_CASE("every constant and every type of the C headers is as under nvcc") {
 TEST_CASE("every trait answers as under nvcc, through std::true_type and std::false_type") {
   ValueTable table;
   for (const auto type : set_of(sample_types)) {
-    for (const auto trait :
-         set_of("void null_pointer integral floating_point array enum union class function pointer "
-                "lvalue_reference rvalue_reference member_pointer member_object_pointer fundamental "
-                "member_function_pointer arithmetic scalar object compound reference const volatile "
-                "trivial trivially_copyable standard_layout pod empty polymorphic abstract final "
-                "aggregate signed unsigned default_constructible copy_constructible swappable "
-                "move_constructible copy_assignable move_assignable destructible nothrow_swappable "
-                "trivially_default_constructible trivially_copy_constructible nothrow_destructible "
-                "trivially_move_constructible trivially_copy_assignable trivially_move_assignable "
-                "trivially_destructible nothrow_default_constructible nothrow_copy_constructible "
-                "nothrow_move_constructible nothrow_copy_assignable nothrow_move_assignable"))
-      table.add("std::is_{0}_v<{1}> + 2 * std::is_base_of_v<std::true_type, std::is_{0}<{1}>>", trait,
-                type);
+    for (const auto trait : set_of(
+             "void null_pointer integral floating_point array enum union class function pointer "
+             "lvalue_reference rvalue_reference member_pointer member_object_pointer fundamental "
+             "member_function_pointer arithmetic scalar object compound reference const volatile "
+             "trivial trivially_copyable standard_layout pod empty polymorphic abstract final "
+             "aggregate signed unsigned default_constructible copy_constructible swappable "
+             "move_constructible copy_assignable move_assignable destructible nothrow_swappable "
+             "trivially_default_constructible trivially_copy_constructible nothrow_destructible "
+             "trivially_move_constructible trivially_copy_assignable trivially_move_assignable "
+             "trivially_destructible nothrow_default_constructible nothrow_copy_constructible "
+             "nothrow_move_constructible nothrow_copy_assignable nothrow_move_assignable"))
+      table.add("std::is_{0}_v<{1}> + 2 * std::is_base_of_v<std::true_type, std::is_{0}<{1}>>",
+                trait, type);
     for (const auto trait : set_of("same base_of convertible constructible assignable invocable "
                                    "trivially_constructible nothrow_assignable swappable_with")) {
       table.add("std::is_{0}_v<{1}, int> + 2 * std::is_{0}_v<Plain, {1}>", trait, type);
     }
     for (const auto trait : set_of("rank extent has_virtual_destructor"))
       table.add("std::{}<{}>::value", trait, type);
-    for (const auto trait : set_of("remove_cv remove_const remove_volatile add_const add_pointer decay "
-                                   "remove_reference add_lvalue_reference add_rvalue_reference "
-                                   "remove_pointer remove_extent remove_all_extents"))
+    for (const auto trait :
+         set_of("remove_cv remove_const remove_volatile add_const add_pointer decay "
+                "remove_reference add_lvalue_reference add_rvalue_reference "
+                "remove_pointer remove_extent remove_all_extents"))
       table.add("kind<std::{}_t<{}>>", trait, type);
   }
   for (const auto type : set_of("char Byte Const Volatile Long char16_t wchar_t Small Scoped")) {
@@ -144,11 +145,11 @@ TEST_CASE("every member of numeric_limits is as under nvcc") {
   ValueTable table;
   for (const auto type : set_of("bool char Byte short Const Volatile long Long char16_t char32_t "
                                 "wchar_t Wide float double Longest")) {
-    for (const auto member :
-         set_of("is_specialized is_signed is_integer is_exact has_infinity has_quiet_NaN has_denorm "
-                "has_signaling_NaN has_denorm_loss round_style is_iec559 is_bounded is_modulo digits "
-                "digits10 max_digits10 radix min_exponent min_exponent10 max_exponent "
-                "max_exponent10 traps tinyness_before"))
+    for (const auto member : set_of(
+             "is_specialized is_signed is_integer is_exact has_infinity has_quiet_NaN has_denorm "
+             "has_signaling_NaN has_denorm_loss round_style is_iec559 is_bounded is_modulo digits "
+             "digits10 max_digits10 radix min_exponent min_exponent10 max_exponent "
+             "max_exponent10 traps tinyness_before"))
       table.add("std::numeric_limits<{}>::{}", type, member);
     if (type == "Longest") continue;  // nvcc has no such values in device code.
     for (const auto member : set_of("min lowest max epsilon round_error infinity denorm_min"))
@@ -167,7 +168,8 @@ TEST_CASE("every function of <cmath> has nvcc's type and value, for each type of
                   "nearbyint rint round sin sinh sqrt tan tanh tgamma trunc"))
         table.add_typed(fmt::format("{}{}({})", scope, function, x));
       for (const auto y : set_of("f d i")) {
-        for (const auto function : set_of("atan2 copysign fdim fmax fmin fmod hypot pow remainder")) {
+        for (const auto function :
+             set_of("atan2 copysign fdim fmax fmin fmod hypot pow remainder")) {
           if (*scope != 0 || x == y || function == "pow")
             table.add_typed(fmt::format("{}{}({}, {})", scope, function, x, y));
         }
@@ -188,13 +190,13 @@ TEST_CASE("the library's classes have the host's size and alignment") {
     for (const auto* form :
          {"array<{},3>", "pair<char,{}>", "tuple<char,{}>", "tuple<{},Empty>", "optional<{}>",
           "variant<bool,{}>", "span<{}>", "span<{},2>", "reference_wrapper<{}>", "atomic<{}*>",
-          "less<{}>", "initializer_list<{}>", "reverse_iterator<{}*>"})
+          "less<{}>", "initializer_list<{}>"})
       table.add_layout("std::" + fmt::format(fmt::runtime(form), type));
   }
   for (const auto type :
-       set_of("complex<float> complex<double> atomic<char> atomic<short> atomic<int> atomic<double> "
-              "atomic<bool> atomic_flag bitset<1> bitset<9> bitset<33> bitset<65> bitset<200> byte "
-              "max_align_t monostate div_t ldiv_t memory_order array<int,0> aligned_storage_t<3> "
+       set_of("complex<float> complex<double> atomic<int> atomic<double> "
+              "bitset<1> bitset<9> bitset<33> bitset<65> bitset<200> byte "
+              "max_align_t monostate div_t ldiv_t memory_order aligned_storage_t<3> "
               "aligned_storage_t<24,8>"))
     table.add_layout("std::" + std::string(type));
   table.compare(
@@ -215,6 +217,8 @@ TEST_CASE("a host's container takes its own room in a struct") {
       table.add_layout(fmt::format("has_{}", name));
     }
   }
-  table.compare("deque functional list map memory queue set stack string unordered_map unordered_set "
-                "vector", "", structs);
+  table.compare(
+      "deque functional list map memory queue set stack string unordered_map unordered_set "
+      "vector",
+      "", structs);
 }

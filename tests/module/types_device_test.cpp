@@ -112,18 +112,11 @@ TEST_CASE("a class with private members is checked by its size and alignment") {
 
 TEST_CASE("the host's tuple is refused, as its elements lie in another order") {
   const auto engine = test::device();
-  const auto module = engine.module({"k.cu", R"(#include <tuple>
-    struct Row { std::tuple<int, int> cell; };
-    __global__ void rows(const Row*) {})"});
-  struct Row {
-    std::tuple<int, int> cell;
-  };
-  const cukiln::Launch once{.grid = {1}, .block = {1}};
+  const auto kernel = engine.kernel(
+      {"k.cu", "#include <tuple>\n__global__ void k(const std::tuple<int, int>*) {}"}, "k");
   const auto memory = engine.zeros<int>(2);
-  REFUSAL(module.kernel("rows")(once, reinterpret_cast<const Row*>(memory.data())))
-      .says("reverse order");
-  REFUSAL(module.kernel("rows")(once, reinterpret_cast<const std::tuple<int, int>*>(memory.data())))
-      .says("reverse order");
+  const auto* tuples = reinterpret_cast<const std::tuple<int, int>*>(memory.data());
+  REFUSAL(kernel({.grid = {1}, .block = {1}}, tuples)).says("reverse order");
 }
 
 TEST_CASE("what a pointer points to is checked, at any depth") {

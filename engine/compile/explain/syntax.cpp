@@ -106,6 +106,8 @@ std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program&
   if (token->text == "." && file.outline.at(index + 2) == "." && error.text == "expected a \":\"")
     return syntax_error(here, "a range in a case label is a GNU extension that NVRTC lacks",
                         "list each value, or use an if");
+  if (previous.text == "restrict" && token->is_word())
+    return syntax_error(here, "'restrict' is C, and kernels are C++", "use __restrict__");
   if (token->text == ":" && previous.text == "?")
     return syntax_error(here, "a ?: b is a GNU extension that NVRTC lacks", "write a ? a : b");
   if (contains(error.text, "is incompatible with") && contains(here.source_line, "extern") &&

@@ -224,7 +224,7 @@ bool Adapter::adapt(const NvrtcOutput& output) {
   if (changes.empty() && rounds_ < most_rounds) {
     for (const auto pass :
          {&Adapter::notice_host_code, &Adapter::notice_dialect, &Adapter::supply_names,
-          &Adapter::repair_host_code, &Adapter::change_int64}) {
+          &Adapter::withdraw_names, &Adapter::repair_host_code, &Adapter::change_int64}) {
       if (changes.empty()) changes = (this->*pass)(errors);
     }
   }
@@ -300,6 +300,15 @@ Adapter::Changes Adapter::supply_names(const std::vector<PlacedError>& errors) {
       changes.push_back(fmt::format("{}:{}: pow is the standard's", error.file, error.line));
   }
   return changes;
+}
+
+Adapter::Changes Adapter::withdraw_names(const std::vector<PlacedError>& errors) {
+  for (const auto& [error, tokens] : errors) {
+    if (!library_.withdraw_clash(error)) continue;
+    if (!tokens.empty()) forget_preprocessing();  // It may have been expanded as a macro.
+    return {fmt::format("{}:{}: a supplied name is taken back", error.file, error.line)};
+  }
+  return {};
 }
 
 Adapter::Changes Adapter::repair_host_code(const std::vector<PlacedError>& errors) {

@@ -297,12 +297,17 @@ class DeclarationReader {
     return read_function(cursor, open);
   }
 
-  /// `(*name)(int)`, `(&name)[3]` or `(name)(int)`.
+  /// `(*name)(int)`, `(&name)[3]`, `(name)(int)`, or the function `(&name(int))[3]`.
   bool read_group(Cursor& cursor, std::size_t open) {
     const auto close = partners_[open];
     cursor.has_type = true;
     for (auto i = open + 1; i < close && at(i) != "["; ++i) {
-      if (at(i) == "(" && is_word(i - 1) && !is_specifier(at(i - 1))) break;
+      if (at(i) == "(" && is_word(i - 1) && !is_specifier(at(i - 1))) {
+        if (!is_listed(at(open + 1), "* &") || is_keyword(at(i - 1))) break;
+        if (at(i - 2) == "::") cursor.owner = at(i - 3);
+        add_name(list_[cursor.self], i - 1);
+        return read_function(cursor, i);
+      }
       if (is_word(i) && !is_specifier(at(i))) cursor.word = i;
     }
     if (close != open + 2) {

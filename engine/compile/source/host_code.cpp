@@ -86,7 +86,23 @@ void HostCode::decide() {
        std::exchange(refusals, refused_.size()) != refused_.size();) {
     reach_ = find_reach(code_, index_, repairs_, roots_);
     refuse_host_variables();
+    for (const auto& [index, cause] : lost_values_) {
+      if (needs_value_of(list_[index].names[0])) refuse_names(index, cause);
+    }
   }
+}
+
+bool HostCode::needs_value_of(std::string_view name) const {
+  const auto& outline = code_.outline;
+  for (std::size_t token = 0; token < outline.code.size(); ++token) {
+    const auto user = outline.at(token) == name ? index_.around(token) : std::nullopt;
+    if (!user || reach_.levels[*user] == Reach::Level::none || token == list_[*user].name ||
+        (token >= list_[*user].body.value_or(token + 1) && !reach_.keeps_body[*user]))
+      continue;
+    if (!is_listed(outline.at(token - 2), "sizeof decltype") || outline.at(token - 1) != "(")
+      return true;
+  }
+  return false;
 }
 
 /// A variable without __device__ would live on the device, where host code cannot fill it.
@@ -100,6 +116,11 @@ void HostCode::refuse_host_variables() {
     if (reach_.levels[i] == Reach::Level::none || !is_object || variable.markers.for_device() ||
         variable.is_constexpr || (variable.parent && !variable.is_static) ||
         !repairs_[i].patches.empty())
+      continue;
+    // CUDA has removed these, which is the thing to say.
+    if (const auto type = type_name_in(outline, {variable.heading, variable.end});
+        type && is_listed(outline.at(*type), "texture surface") &&
+        index_.named(outline.at(*type)).empty())
       continue;
     for (const auto name : variable.names) {
       if (!variable.is_const &&

@@ -74,6 +74,8 @@ class HostCode {
 
   void decide();
   void refuse_host_variables();
+  /// Whether code that stays has a name other than in sizeof or decltype.
+  bool needs_value_of(std::string_view name) const;
   void write_function(std::size_t index, Edits& edits) const;
 
   bool is_about_host(const PlacedError& error) const;
@@ -104,6 +106,7 @@ class HostCode {
   std::map<std::string_view, Omission> refused_;   // By name.
   std::map<std::size_t, Words> tombstones_;        // By the declaration that they replace.
   std::map<std::size_t, Omission> failed_bodies_;  // By declaration.
+  std::map<std::size_t, Omission> lost_values_;    // By variable.
   std::map<std::size_t, int> heading_repairs_;
   std::map<std::string, std::size_t> numbers_;
   std::map<std::size_t, Omission> causes_;  // By the number of a stand-in.

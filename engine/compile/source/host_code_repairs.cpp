@@ -139,6 +139,15 @@ std::string_view HostCode::repair(std::size_t index, const Fault& fault) {
         patch(index, {{declarators, text}}))
       return "loses its variables";
   }
+  const bool has_own_type = declaration.kind == Declaration::Kind::variable &&
+                            declaration.names.size() == 1 && !declaration.is_const &&
+                            !declaration.is_constexpr && !declaration.deduces_type &&
+                            !declaration.is_template && declaration.owner.empty();
+  if (has_own_type && declaration.value && fault.token > *declaration.value &&
+      lost_values_.try_emplace(index, failure(index, fault)).second) {
+    patch(index, {{{*declaration.value, declaration.end - 1}, ""}});
+    return "loses its initializer";
+  }
   refuse_names(index, failure(index, fault));
   return "is refused to device code";
 }

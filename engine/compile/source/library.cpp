@@ -135,11 +135,6 @@ std::vector<std::string> StandardLibrary::supply(const std::vector<LogMessage>& 
       changes.emplace_back("the device's runtime gets its default arguments");
     }
   }
-  for (const auto& error : errors) {
-    if (changes.empty() && withdraw_clash(error))
-      changes.push_back(
-          fmt::format("{}:{}: a supplied name is taken back", error.file, error.line));
-  }
   return changes;
 }
 

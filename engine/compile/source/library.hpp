@@ -25,6 +25,8 @@ class StandardLibrary {
   void read(const Outline* kept);
   /// Returns what has changed, in words.
   std::vector<std::string> supply(const std::vector<LogMessage>& errors);
+  /// Takes back a supplied name that an error is about, if there is one.
+  bool withdraw_clash(const LogMessage& error);
   /// A last resort, and its undoing if it does not help: see `int64_is_long_long`.
   bool try_other_int64(const std::vector<LogMessage>& errors);
 
@@ -36,7 +38,6 @@ class StandardLibrary {
 
   bool supply_missing(const MissingName& missing, bool in_kernel_name);
   bool supply_std(const std::string& name);
-  bool withdraw_clash(const LogMessage& error);
   /// int64_t is long, as on the host. Sources written for bare NVRTC take it for long long.
   bool int64_is_long_long() const { return int64_changes_ == 1; }
   std::string prelude() const;

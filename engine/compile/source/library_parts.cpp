@@ -13,12 +13,16 @@ void index_std_names(std::string_view part, std::string_view text, LibraryParts&
   for (std::size_t i = 1; i < tokens.size(); ++i) {
     const auto word = tokens[i].text;
     if (!tokens[i].is_word() || word.starts_with("__") || is_keyword(word)) continue;
+    if (i >= 4 && tokens[i - 1].text == "::" && tokens[i - 4].text == "cuda") continue;
     // The members of numeric_limits are no names of std.
     if (part == "numeric_limits" && !contains(word, "_style") && !word.starts_with("round_to") &&
         word != part)
       continue;
-    if (!is_listed(word, "std cuda type value value_type size begin initializer_list"))
-      parts.std_names.emplace(word, part);
+    if (is_listed(word, "std cuda type value value_type size begin initializer_list move"))
+      continue;
+    // The other parts use the names of these two, and traits uses those of stddef.
+    auto& home = parts.std_names.try_emplace(word, part).first->second;
+    if (part == "stddef" || (part == "traits" && home != "stddef")) home = part;
   }
 }
 

@@ -83,18 +83,18 @@ constexpr auto forwarded_rows = std::to_array<Forwarded>({
     {"cstdlib", "div ldiv lldiv div_t ldiv_t lldiv_t"},
     {"cmath", "lerp"},
     {"type_traits",
-     "aligned_storage aligned_union common_reference extent rank remove_all_extents invoke_result "
-     "result_of has_unique_object_representations has_virtual_destructor is_abstract is_aggregate "
+     "aligned_union common_reference extent rank remove_all_extents invoke_result "
+     "result_of has_unique_object_representations has_virtual_destructor is_aggregate "
      "is_assignable is_bounded_array is_unbounded_array is_compound is_constant_evaluated "
      "is_constructible is_copy_assignable is_copy_constructible is_default_constructible "
-     "is_destructible is_final is_invocable is_invocable_r is_literal_type is_member_pointer "
+     "is_destructible is_invocable is_invocable_r is_literal_type is_member_pointer "
      "is_member_function_pointer is_member_object_pointer is_move_assignable is_move_constructible "
      "is_nothrow_assignable is_nothrow_constructible is_nothrow_copy_assignable "
      "is_nothrow_copy_constructible is_nothrow_default_constructible is_nothrow_destructible "
      "is_nothrow_invocable is_nothrow_move_assignable is_nothrow_move_constructible "
-     "is_nothrow_swappable is_polymorphic is_scoped_enum is_swappable is_trivially_assignable "
+     "is_nothrow_swappable is_scoped_enum is_swappable is_trivially_assignable "
      "is_trivially_constructible is_trivially_copy_assignable is_trivially_copy_constructible "
-     "is_trivially_default_constructible is_trivially_destructible is_trivially_move_assignable "
+     "is_trivially_default_constructible is_trivially_move_assignable "
      "is_trivially_move_constructible is_nothrow_convertible is_nothrow_invocable_r "
      "is_swappable_with"},
     {"concepts",
@@ -107,7 +107,7 @@ constexpr auto forwarded_rows = std::to_array<Forwarded>({
      "bit_or bit_xor bit_not identity invoke not_fn ref cref reference_wrapper"},
     {"iterator",
      "begin end cbegin cend rbegin rend size ssize data empty advance distance next "
-     "prev iterator_traits reverse_iterator input_iterator_tag output_iterator_tag "
+     "prev iterator_traits input_iterator_tag output_iterator_tag "
      "forward_iterator_tag bidirectional_iterator_tag random_access_iterator_tag"},
     {"algorithm",
      "all_of any_of none_of for_each find find_if find_if_not count count_if equal mismatch copy "
@@ -127,11 +127,10 @@ constexpr auto forwarded_rows = std::to_array<Forwarded>({
      "variant monostate visit holds_alternative get_if variant_size variant_alternative"},
     {"span", "span dynamic_extent"},
     {"mdspan", "mdspan extents dextents layout_left layout_right layout_stride"},
-    {"bitset", "bitset"},
     {"numbers", "numbers"},
     {"ratio", "ratio ratio_add ratio_subtract ratio_multiply ratio_divide nano micro milli kilo"},
     {"atomic",
-     "atomic atomic_ref atomic_flag atomic_thread_fence memory_order memory_order_relaxed "
+     "atomic_ref atomic_thread_fence memory_order memory_order_relaxed "
      "memory_order_acquire memory_order_release memory_order_acq_rel memory_order_seq_cst"},
 });
 
@@ -159,6 +158,7 @@ constexpr auto host_rows = std::to_array<HostNames>({
     {"sleep usleep nanosleep", "__nanosleep"},
     {"sort stable_sort qsort", "cub::BlockRadixSort or cub::BlockMergeSort"},
     {"function", "a template parameter or a function pointer"},
+    {"atomic_flag reverse_iterator", "libcu++'s class in cuda::std, which has another size"},
     {"calloc realloc", "malloc and memset"},
     {"cudaMemcpy memmove", "memcpy"},
     {"cudaMemset bzero", "memset"},

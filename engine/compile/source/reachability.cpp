@@ -110,6 +110,8 @@ class ReachFinder {
     if (declaration.is_instantiation && declaration.is_function())
       return markers.kernel || (is_checking && markers.device);
     if (markers.device_only() || (is_checking && has_device_code(i))) return true;
+    // An unknown word before it may be a misspelt __global__.
+    if (is_checking && roots_.all_helpers && !declaration.is_plain) return true;
     if (index_.names_class(declaration.owner)) {
       return free_.contains(declaration.owner) && member_stays(i) &&
              (!declaration.is_function() || declaration.is_specialization || needs_body(i));

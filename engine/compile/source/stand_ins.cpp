@@ -15,8 +15,9 @@ constexpr auto host_class_rows = std::to_array<HostClass>({
     {"map set multimap multiset", 48},
     {"unordered_map unordered_set", 56},
     {"function", 32, Conversion::anything},
-    {"shared_ptr weak_ptr", 16, Conversion::anything},
-    {"unique_ptr", 8, Conversion::anything, false},
+    {"shared_ptr", 16, Conversion::null},
+    {"weak_ptr", 16, Conversion::anything},
+    {"unique_ptr", 8, Conversion::null, false},
     {"string_view", 0, Conversion::text},
     {"ostream istream iostream ifstream ofstream fstream stringstream ostringstream istringstream "
      "basic_ostream basic_istream mutex thread mt19937 mt19937_64 exception FILE device_vector "
@@ -99,16 +100,22 @@ TokenRange StandIns::without_specifiers(TokenRange range) const {
 
 std::string StandIns::parameter(const Declaration& function, TokenRange range,
                                 const std::optional<Type>& type) const {
-  const auto key = type ? std::string(type->name) : std::to_string(range.first);
+  auto key = type ? std::string(type->name) : std::to_string(range.first);
   if (type && type->known) {
+    // Overloads may differ in nothing but the arguments of a container.
+    if (const auto open = top_level(outline_, range, "<"); open < range.end) {
+      for (auto i = open; i < outline_.after_group(open); ++i) key += outline_.at(i);
+    }
     const bool is_const = has_top_level(outline_, range, "const");
     const auto reference = top_level(outline_, range, "&");
     const auto plain = named("class", key);
     if (has_top_level(outline_, range, "* [")) return (is_const ? "const " : "") + plain + "*";
     if (reference < range.end && !is_const && outline_.at(reference + 1) != "&") return plain + "&";
     if (type->known->converts_from != Conversion::anything) {
-      const auto value =
-          type->known->converts_from == Conversion::text ? named("text", key) : plain;
+      const auto source = type->known->converts_from;
+      const auto value = source == Conversion::text   ? named("text", key)
+                         : source == Conversion::null ? named("pointer", key)
+                                                      : plain;
       return reference == range.end ? value : is_const ? "const " + value + "&" : value + "&&";
     }
   }
@@ -153,7 +160,9 @@ std::vector<Patch> StandIns::for_heading(const Declaration& function, bool whole
           ? TokenRange{arrow + 1, top_level(outline_, {arrow, tail_end}, "override final")}
           : without_specifiers({function.heading, start});
   const auto type = host_type_in({result.first, result.end + (result.first < result.end ? 1 : 0)});
-  if (result.first < result.end && (type || whole || (function.deduces_type && !patches.empty()))) {
+  const bool wraps_name = outline_.at(close + 1) == ")";  // char (&f(int))[3]
+  if (result.first < result.end && !wraps_name &&
+      (type || whole || (function.deduces_type && !patches.empty()))) {
     const auto key = type ? std::string(type->name) : std::to_string(name);
     const bool is_text = type && type->known && type->known->converts_from == Conversion::text;
     const bool is_class =
@@ -168,7 +177,8 @@ std::vector<Patch> StandIns::for_heading(const Declaration& function, bool whole
   if (!whole) return patches;
   if (function.first < function.heading)
     patches.push_back({{function.first, function.heading}, ""});
-  for (auto i = close + 1; i < std::min(arrow, tail_end); i = outline_.after_group(i)) {
+  for (auto i = close + 1; i < std::min(arrow, tail_end) && !wraps_name;
+       i = outline_.after_group(i)) {
     if (outline_.at(i) == "(" || outline_.at(i) == "throw")
       patches.push_back({{i, outline_.after_group(i)}, ""});
   }

@@ -11,7 +11,7 @@ namespace cukiln::detail {
 
 /// A class of the host's libraries, which device code cannot use but may stand beside.
 struct HostClass {
-  enum class Source { nothing, text, anything };
+  enum class Source { nothing, text, null, anything };
 
   std::string_view names;
   int size;  ///< In libstdc++, on a 64-bit host; 0 if it is not known.
