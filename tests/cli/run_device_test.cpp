@@ -19,7 +19,7 @@ TEST_CASE("the run cases give what nvcc's builds gave") {
         CHECK(std::abs(buffers[position][i] - expected[i]) < 1e-5);
     }
   }
-  CHECK(cases == 5);
+  CHECK(cases == 15);
 }
 
 TEST_CASE("a kernel's printf goes to standard error under --json, and before the buffers without") {

@@ -1,3 +1,6 @@
+#include <atomic>
+#include <thread>
+
 #include "support/command.hpp"
 #include "support/mixed_program.hpp"
 
@@ -43,9 +46,16 @@ TEST_CASE("programs that mix host and device declarations give nvcc's values, or
 
 TEST_CASE("so do 2,000 more" * doctest::skip()) {
   constexpr unsigned count = 2000;
-  unsigned refused = 0;
-  for (unsigned seed = 0; seed < count; seed += programs_in_batch)
-    refused += refused_mixed_programs(programs_in_batch + seed);
-  MESSAGE(refused, " of ", count, " are refused");
-  CHECK(refused <= count / 20);
+  std::atomic<unsigned> next = 0;
+  std::atomic<unsigned> refused = 0;
+  std::vector<std::jthread> threads(std::thread::hardware_concurrency());
+  for (auto& thread : threads) {
+    thread = std::jthread([&] {
+      for (unsigned seed = 0; (seed = next += programs_in_batch) <= count;)
+        refused += refused_mixed_programs(seed);
+    });
+  }
+  threads.clear();
+  MESSAGE(refused.load(), " of ", count, " are refused");
+  CHECK(refused.load() <= count / 20);
 }

@@ -131,7 +131,13 @@ Refusal JsonOutcome::refusal(int expected_status) const {
 }
 
 std::map<std::string, std::vector<double>> parse_buffers(const std::string& json) {
-  return nlohmann::json::parse(json);
+  auto buffers = nlohmann::json::parse(json);
+  for (auto& buffer : buffers) {
+    for (auto& value : buffer) {
+      if (value.is_string()) value = std::stod(value.get<std::string>());  // "nan" or "inf"
+    }
+  }
+  return buffers;
 }
 
 Words with_fake_driver(Words settings) {
