@@ -170,3 +170,14 @@ TEST_CASE("threads share an engine to compile, load, launch and copy") {
   for (auto& thread : threads) thread.join();
   CHECK(results == counting(8));
 }
+
+TEST_CASE("a kernel that tests a call's result, and reads no index, gets no spare threads") {
+  const auto engine = test::device();
+  const auto kernel = engine.kernel({"k.cu", R"(
+    __device__ __noinline__ int peek(const int* p) { return *p; }
+    __global__ void k(int* o) { if (peek(o + 1) == 0) atomicAdd(o, 1); })"},
+                                    "k");
+  const auto out = engine.zeros<int>(2);
+  kernel(cukiln::threads(3), out);
+  CHECK(out.download()[0] == 3);
+}

@@ -54,6 +54,12 @@ std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program&
   const auto& previous = *(token - 1);
   const auto here = program.place(spot);
 
+  if (contains(error.text, "__packed_bit_field")) {
+    return syntax_error(here,
+                        "this class has a bit-field under #pragma pack, which NVRTC places "
+                        "otherwise than the host",
+                        "in place of the pragma, declare the class __attribute__((packed))");
+  }
   if (const auto brace = class_without_semicolon(file, token - code.begin()))
     return syntax_error(after(code[*brace]), "expected a ';' after this type's definition",
                         "add the semicolon");

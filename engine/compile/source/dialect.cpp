@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "compile/source/packing.hpp"
 #include "compile/source/preprocessor.hpp"
 #include "compile/source/rewriting.hpp"
 
@@ -122,23 +123,6 @@ std::string respelt_attribute(const Outline& outline, TokenRange range) {
     }
   }
   return text;
-}
-
-/// The keyword of the type whose body opens at `brace`, unless that is another kind of block.
-std::optional<std::size_t> type_keyword_before(const Outline& outline, std::size_t brace) {
-  constexpr int longest_heading = 256;
-  auto i = brace;
-  for (int steps = 0; i-- > 0 && steps < longest_heading; ++steps) {
-    if (is_listed(outline.at(i), "struct class union enum")) return i;
-    if (is_listed(outline.at(i), "; { } =")) break;
-    if (outline.at(i) != ")" && outline.at(i) != "]") continue;
-    i = outline.partners[i];
-    const auto start = outline.at(i) == "[" ? i : i - 1;
-    if (outline.after_attributes(start) == start &&
-        !is_listed(outline.at(start), "decltype sizeof"))
-      break;
-  }
-  return std::nullopt;
 }
 
 /// nvcc applies `struct S { ... } __attribute__((packed));` to the type. NVRTC ignores an attribute
@@ -307,6 +291,22 @@ std::vector<Respelling> respellings_of(const Outline& outline, bool for_preproce
   return result;
 }
 
+std::optional<std::size_t> type_keyword_before(const Outline& outline, std::size_t brace) {
+  constexpr int longest_heading = 256;
+  auto i = brace;
+  for (int steps = 0; i-- > 0 && steps < longest_heading; ++steps) {
+    if (is_listed(outline.at(i), "struct class union enum")) return i;
+    if (is_listed(outline.at(i), "; { } =")) break;
+    if (outline.at(i) != ")" && outline.at(i) != "]") continue;
+    i = outline.partners[i];
+    const auto start = outline.at(i) == "[" ? i : i - 1;
+    if (outline.after_attributes(start) == start &&
+        !is_listed(outline.at(start), "decltype sizeof"))
+      break;
+  }
+  return std::nullopt;
+}
+
 bool dialect_needs_preprocessing(const Program& program) {
   Words macros;
   for (const auto& file : program.files()) {
@@ -323,6 +323,8 @@ bool dialect_needs_preprocessing(const Program& program) {
         };
         return !file.is_library &&
                (std::any_of(words.begin(), words.end(), is_telling) ||
+                (contains(file.text(), "pack") &&
+                 (words.contains("_Pragma") || words.contains("pack"))) ||
                 has_doubtful_attribute(file.outline, macros) || has_doubtful_builtin(file));
       });
 }
@@ -361,6 +363,7 @@ void respell(const Preprocessed& code, Edits& edits) {
     edits.replace({index, index + 1});
   }
   respell_attributes(outline, edits);
+  check_packed_bit_fields(code, edits);
   respell_gnu_syntax(outline, edits);
   respell_builtins(code, edits);
 }
