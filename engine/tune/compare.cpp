@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"

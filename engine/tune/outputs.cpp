@@ -1,6 +1,7 @@
 #include "tune/outputs.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "compile/image.hpp"
 #include "compile/local_statics.hpp"

@@ -1,6 +1,7 @@
 #include "compile/source/host_code.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "compile/source/library_tables.hpp"
 #include "diagnostics/names.hpp"

@@ -1,6 +1,7 @@
 // The part of HostCode that answers the compiler's errors. Each answer follows from the kind of
 // declaration that an error is in, and from where in it.
 #include <algorithm>
+#include <utility>
 
 #include "compile/source/host_code.hpp"
 #include "compile/source/library_tables.hpp"

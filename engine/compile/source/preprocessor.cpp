@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "compile/source/library_tables.hpp"
 #include "compile/source/origins.hpp"
