@@ -170,3 +170,10 @@ TEST_CASE("a null or destroyed texture is named") {
   texture = {};
   REFUSAL(kernel(one, texture, nullptr)).is("invalid-handle").says("null texture");
 }
+
+TEST_CASE("one thread is asked for a kernel that launches kernels, and one is launched") {
+  const cukiln::Source source{
+      "k.cu", "__global__ void leaf() {}\n__global__ void k(int n) { leaf<<<1, n>>>(); }"};
+  cukiln::Engine().kernel(source, "k")(one, 6);
+  CHECK(fake_driver().block == std::array<std::uint32_t, 3>{1, 1, 1});
+}
