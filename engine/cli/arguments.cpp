@@ -92,8 +92,7 @@ class ArgumentFit {
     const bool is_bytes = spec_.scalar == bytes && element && element->common_scalar() == nullptr;
     if (element && !is_bytes) {
       if (spec_.scalar != nullptr) adopt_given_type(*element);
-      const ArgumentLayout layout{element,
-                                  count(spec_.scalar == nullptr ? element->fields.size() : 1)};
+      ArgumentLayout layout{element, count(spec_.scalar == nullptr ? element->fields.size() : 1)};
       if (layout.size % element->fields.size() == 0) return layout;
       // Numbers of one stated type are not misread if some are to spare.
       if (spec_.scalar == nullptr || parameter_.type.kind == TypeKind::structure ||

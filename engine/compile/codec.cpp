@@ -61,7 +61,7 @@ struct StandIn<Source> {
   static Parts take(const Source& source) {
     return {source.name(), source.path(), source.content(), source.defaults_};
   }
-  static Source make(Parts parts) {
+  static Source make(Parts&& parts) {
     auto& [name, path, content, defaults] = parts;
     Source source(std::move(name), std::move(content));
     source.path_ = std::move(path);

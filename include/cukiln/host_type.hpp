@@ -40,8 +40,8 @@ constexpr const char* spelling_of() {
 
 template <class T>
 constexpr Type type_of() {
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): it asks only whether T is complete.
   if constexpr (std::is_same_v<T, std::byte> || std::is_void_v<T> || std::is_function_v<T> ||
+                // NOLINTNEXTLINE(bugprone-sizeof-expression): it asks only whether T is complete.
                 !requires { sizeof(T); }) {
     return {};
   } else if constexpr (std::is_array_v<T>) {

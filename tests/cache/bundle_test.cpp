@@ -159,7 +159,8 @@ TEST_CASE("the page on bundles states every key of the manifest") {
   manifest["images"][0]["symbols"].clear();
   const auto page = test::read(test::source_path("docs/bundles.md"));
   const auto values = manifest.flatten();
-  for (const auto& [pointer, value] : values.items()) {
+  for (const auto& item : values.items()) {
+    const auto& pointer = item.key();
     for (nlohmann::json::json_pointer rest(pointer); !rest.empty(); rest.pop_back()) {
       if (!cukiln::detail::is_digit(rest.back()[0]))
         CHECK_MESSAGE(test::has(page, "`" + rest.back() + "`"), pointer);

@@ -291,7 +291,8 @@ TEST_CASE_FIXTURE(InC, "narrow floats and complex numbers pass for their own typ
       const auto buffer = buffer_of(given, 1);
       const auto code =
           refused(launch(kernel, {cukiln_argument_buffer(buffer.get())})).diagnostic.code;
-      CHECK_MESSAGE(code == (given == wanted ? "" : "invalid-argument"), other, " for ", name);
+      const auto pair = std::string(other).append(" for ").append(name);
+      CHECK_MESSAGE(code == (given == wanted ? "" : "invalid-argument"), pair);
     }
   }
 }

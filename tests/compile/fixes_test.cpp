@@ -119,10 +119,11 @@ TEST_CASE("a fix line that gives advice cures its error") {
       {"const float a = 2; __device__ float f(); __device__ float b = f(); " + in_kernel("*o = b;"),
        "constexpr", "__device__ float f();", "constexpr float f() { return 1; }"},
   };
-  for (auto [source, says, before, after] : all) {
-    INFO(source);
-    CHECK(test::has(REFUSAL(test::compile({"k.cu", source})).diagnostic.fix, says));
-    source.replace(source.find(before), before.size(), after);
+  for (const auto& advice : all) {
+    auto source = advice.source;
+    INFO(advice.source);
+    CHECK(test::has(REFUSAL(test::compile({"k.cu", source})).diagnostic.fix, advice.says));
+    source.replace(source.find(advice.before), advice.before.size(), advice.after);
     CHECK(!test::compile({"k.cu", source}).kernels().empty());
   }
 }

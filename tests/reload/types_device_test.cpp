@@ -65,7 +65,8 @@ TEST_CASE_FIXTURE(test::Live, "a variable whose type changes starts afresh, with
            {"#define LOCAL static int v[2];", "#define LOCAL static float v[2];", "v[*out & 1]"},
            {"struct S { int a, b; };\n#define LOCAL static S v[2];",
             "struct S { int b, a; };\n#define LOCAL static S v[2];", "v[*out & 1].a"}}) {
-    INFO(std::string(after));
+    const std::string edit = after;
+    INFO(edit);
     const auto with = [place = place](const char* head, int factor) {
       return fmt::format(
           "{0}\n#ifndef LOCAL\n#define LOCAL\n#endif\n"

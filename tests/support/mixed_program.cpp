@@ -164,8 +164,8 @@ class ProgramWriter {
             " };");
     declare("struct $ : " + perhaps("virtual ") + "base_$ { " + device_type() + " y; " +
             perhaps("void print() const { " + host_statement() + " }") + " };");
-    for (const auto* question :
-         {"sizeof(base_$)", "sizeof($)", "std::is_polymorphic<$>::value", "std::is_abstract<$>::value"})
+    for (const auto* question : {"sizeof(base_$)", "sizeof($)", "std::is_polymorphic<$>::value",
+                                 "std::is_abstract<$>::value"})
       value(question);
   }
 
@@ -228,7 +228,8 @@ MixedProgram::MixedProgram(unsigned seed) : kernel(fmt::format("values_{}", seed
                              "type_traits", "vector"})
     text += fmt::format("#include <{}>\n", header);
   text += writer.declarations + "extern \"C\" __global__ void " + kernel + "(long long* o) {\n";
-  for (const auto& value : writer.values) text += fmt::format("  o[{}] = {};\n", value_count++, value);
+  for (const auto& value : writer.values)
+    text += fmt::format("  o[{}] = {};\n", value_count++, value);
   text += fmt::format("}}\nvoid launch_{0}(long long* o) {{ {0}<<<1, 1>>>(o); }}\n", kernel);
 }
 

@@ -41,7 +41,8 @@ void match_line(std::span<const PlacedToken> written, TokenRange range, Preproce
     origin.column = token.column;
     origin.offset = token.offset;
   };
-  auto [first, end] = range;
+  auto first = range.first;
+  auto end = range.end;
   const auto* macro = &written.back();
   for (; first < end && !written.empty() && written[0].token.text == code.outline.at(first);
        written = written.subspan(1))

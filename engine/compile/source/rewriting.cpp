@@ -40,7 +40,7 @@ bool goes_with_code(const Directive& pragma) {
 
 }  // namespace
 
-void Edits::replace(TokenRange range, std::string text) {
+void Edits::replace(TokenRange range, const std::string& text) {
   std::fill(removed_.begin() + range.first, removed_.begin() + range.end, true);
   added_.erase(added_.lower_bound(range.first), added_.lower_bound(range.end));
   if (!text.empty()) insert_before(range.first, text);

@@ -17,7 +17,7 @@ class Edits {
   explicit Edits(std::size_t tokens = 0) : removed_(tokens) {}
 
   /// `text` is one line. It takes the place of any earlier edits of the range.
-  void replace(TokenRange range, std::string text = {});
+  void replace(TokenRange range, const std::string& text = {});
   void insert_before(std::size_t token, const std::string& text) { added_[token] += text + ' '; }
 
   bool is_removed(std::size_t token) const { return token < removed_.size() && removed_[token]; }
