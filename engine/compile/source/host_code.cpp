@@ -97,7 +97,7 @@ bool HostCode::needs_value_of(std::string_view name) const {
   const auto& outline = code_.outline;
   for (std::size_t token = 0; token < outline.code.size(); ++token) {
     const auto user = outline.at(token) == name ? index_.around(token) : std::nullopt;
-    if (!user || reach_.levels[*user] == Reach::Level::none || token == list_[*user].name ||
+    if (!user || reach_.levels[*user] == Reachability::Level::none || token == list_[*user].name ||
         (token >= list_[*user].body.value_or(token + 1) && !reach_.keeps_body[*user]))
       continue;
     if (!is_listed(outline.at(token - 2), "sizeof decltype") || outline.at(token - 1) != "(")
@@ -114,9 +114,9 @@ void HostCode::refuse_host_variables() {
     const auto& variable = list_[i];
     const bool is_object = variable.kind == Declaration::Kind::variable ||
                            (variable.has_declarators && !variable.is_typedef);
-    if (reach_.levels[i] == Reach::Level::none || !is_object || variable.markers.for_device() ||
-        variable.is_constexpr || (variable.parent && !variable.is_static) ||
-        !repairs_[i].patches.empty())
+    if (reach_.levels[i] == Reachability::Level::none || !is_object ||
+        variable.markers.for_device() || variable.is_constexpr ||
+        (variable.parent && !variable.is_static) || !repairs_[i].patches.empty())
       continue;
     // CUDA has removed these, which is the thing to say.
     if (const auto type = type_name_in(outline, {variable.heading, variable.end});
@@ -141,7 +141,7 @@ void HostCode::refuse_host_variables() {
     const auto user = first == end ? std::nullopt : index_.around(token);
     if (!user || outline.at(token - 1) == ".") continue;
     const auto& declaration = list_[*user];
-    const bool is_run = reach_.levels[*user] != Reach::Level::none &&
+    const bool is_run = reach_.levels[*user] != Reachability::Level::none &&
                         (!declaration.body ||
                          (reach_.keeps_body[*user] &&
                           (!has_host_side_ || is_device_code(token) ||
@@ -227,7 +227,7 @@ void HostCode::write(Edits& edits) const {
   for (std::size_t i = 0; i < list_.size(); ++i) {
     const auto& declaration = list_[i];
     if (edits.is_removed(declaration.end - 1)) continue;  // With its class.
-    if (reach_.levels[i] == Reach::Level::none) {
+    if (reach_.levels[i] == Reachability::Level::none) {
       std::string text;
       if (const auto names = tombstones_.find(i); names != tombstones_.end()) {
         for (const auto name : names->second) text += tombstone(name, buried++);
@@ -351,7 +351,7 @@ bool HostCode::is_altered(std::size_t token) const {
   if (!index) return false;
   const bool is_hosts =
       has_host_side_ && !is_device_code(token) && !list_[*index].members && !list_[*index].parent;
-  return is_hosts || reach_.levels[*index] == Reach::Level::none ||
+  return is_hosts || reach_.levels[*index] == Reachability::Level::none ||
          !repairs_[*index].patches.empty() ||
          (list_[*index].is_function() && !reach_.keeps_body[*index] && !is_device_code(token));
 }

@@ -100,7 +100,7 @@ class HostCode {
   Roots roots_;
   bool has_host_side_ = false;
   std::vector<Repair> repairs_;
-  Reach reach_;
+  Reachability reach_;
 
   Words absent_;
   std::map<std::string_view, Omission> refused_;   // By name.

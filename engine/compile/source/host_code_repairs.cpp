@@ -103,7 +103,7 @@ std::string_view HostCode::repair(std::size_t index, const Fault& fault) {
     return "is made of constants that become constexpr";
   // Without a host side, a mistake is told at once.
   if (markers.device_only() || (!fault.is_hosts && !has_host_side_) ||
-      reach_.levels[index] == Reach::Level::none)
+      reach_.levels[index] == Reachability::Level::none)
     return {};
   const bool is_missing = missing_name_of(fault.error.message, program_.sources()).has_value();
   if (declaration.markers.device && !fault.is_hosts && !is_missing) return {};
@@ -116,7 +116,7 @@ std::string_view HostCode::repair(std::size_t index, const Fault& fault) {
   const bool declares_nothing = declaration.kind == Declaration::Kind::assertion ||
                                 declaration.is_instantiation || declaration.is_friend ||
                                 (is_using && !declaration.parent);
-  const bool is_unreachable = reach_.levels[index] == Reach::Level::checked &&
+  const bool is_unreachable = reach_.levels[index] == Reachability::Level::checked &&
                               !declaration.parent &&
                               (declaration.is_specialization || declaration.names.empty());
   if (declares_nothing ? fault.is_hosts || is_missing : applies_to_host || is_unreachable) {
@@ -197,7 +197,7 @@ std::string_view HostCode::repair_function(std::size_t index, const Fault& fault
     return !std::exchange(repair.loses_body, true);
   };
   const auto name = code_.outline.at(function.name.value_or(0));
-  const bool is_needed = reach_.levels[index] == Reach::Level::needed;
+  const bool is_needed = reach_.levels[index] == Reachability::Level::needed;
   // Without its body, such a function would be missed by SFINAE and not by an error.
   const bool is_evaluated = (function.is_constexpr || function.deduces_type) && is_needed &&
                             (function.is_special || reach_.needed_words.contains(name));

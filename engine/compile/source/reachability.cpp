@@ -23,23 +23,24 @@ class ReachFinder {
         repairs_(repairs),
         roots_(roots),
         helpers_(roots.helpers),
-        reach_{std::vector(list_.size(), Reach::Level::none), std::vector<bool>(list_.size()), {}} {
-  }
+        reach_{std::vector(list_.size(), Reachability::Level::none),
+               std::vector<bool>(list_.size()),
+               {}} {}
 
-  Reach run() && {
+  Reachability run() && {
     for (std::size_t i = 0; i < list_.size(); ++i) {
       if (!list_[i].owner.empty()) waiting_.emplace(list_[i].owner, i);
       for (const auto name : gates_of(list_[i])) waiting_.emplace(name, i);
     }
     for (const auto name : set_of("begin end get swap")) use(name, true);
-    search(Reach::Level::needed, roots_.needed);
+    search(Reachability::Level::needed, roots_.needed);
     reach_.needed_words = used_;
-    search(Reach::Level::checked, roots_.guessed);
+    search(Reachability::Level::checked, roots_.guessed);
     return std::move(reach_);
   }
 
  private:
-  void search(Reach::Level level, const Words& words) {
+  void search(Reachability::Level level, const Words& words) {
     level_ = level;
     for (const auto word : words) {
       if (!index_.names_kernel(word)) use(word, true);
@@ -54,7 +55,7 @@ class ReachFinder {
 
   void visit(std::size_t i) {
     const auto& declaration = list_[i];
-    if (reach_.levels[i] == Reach::Level::none) {
+    if (reach_.levels[i] == Reachability::Level::none) {
       if (!stays(i)) return;
       reach_.levels[i] = level_;
       use_tokens(i, {declaration.first, declaration.body.value_or(declaration.end)}, false);
@@ -103,10 +104,10 @@ class ReachFinder {
     const auto& declaration = list_[i];
     if (repairs_[i].is_left_out) return false;
     if (declaration.parent)
-      return reach_.levels[*declaration.parent] != Reach::Level::none && member_stays(i);
+      return reach_.levels[*declaration.parent] != Reachability::Level::none && member_stays(i);
     const auto markers = index_.markers_of(i);
     const auto& names = declaration.names;
-    const bool is_checking = level_ == Reach::Level::checked;
+    const bool is_checking = level_ == Reachability::Level::checked;
     if (declaration.is_instantiation && declaration.is_function())
       return markers.kernel || (is_checking && markers.device);
     if (markers.device_only() || (is_checking && has_device_code(i))) return true;
@@ -222,8 +223,8 @@ class ReachFinder {
   Words free_;
   std::multimap<std::string_view, std::size_t> waiting_;
   std::vector<std::size_t> pending_;
-  Reach::Level level_ = Reach::Level::needed;
-  Reach reach_;
+  Reachability::Level level_ = Reachability::Level::needed;
+  Reachability reach_;
 };
 
 }  // namespace
@@ -305,8 +306,8 @@ bool DeclarationIndex::has_converting_constructor(std::string_view name) const {
   });
 }
 
-Reach find_reach(const Preprocessed& code, const DeclarationIndex& index,
-                 const std::vector<Repair>& repairs, const Roots& roots) {
+Reachability find_reach(const Preprocessed& code, const DeclarationIndex& index,
+                        const std::vector<Repair>& repairs, const Roots& roots) {
   return ReachFinder(code, index, repairs, roots).run();
 }
 

@@ -63,7 +63,7 @@ struct Roots {
 
 /// Which declarations stay. One goes only if no code that stays spells its name, and the language
 /// does not use it unnamed.
-struct Reach {
+struct Reachability {
   enum class Level {
     none,
     checked,  ///< No kernel can reach it. It stays so that its errors are told, or for a linker.
@@ -75,8 +75,8 @@ struct Reach {
   Words needed_words;
 };
 
-Reach find_reach(const Preprocessed& code, const DeclarationIndex& index,
-                 const std::vector<Repair>& repairs, const Roots& roots);
+Reachability find_reach(const Preprocessed& code, const DeclarationIndex& index,
+                        const std::vector<Repair>& repairs, const Roots& roots);
 
 /// Why a function is certainly the host's, as in "is declared __host__"; else empty.
 std::string_view why_host_function(const Preprocessed& code, const Declaration& function,
