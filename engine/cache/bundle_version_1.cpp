@@ -120,8 +120,10 @@ ImageData upgraded(Image stored) {
       .names = {stored.symbols, stored.refusals, stored.templates}};
   for (const auto& kernel : stored.kernels) image.kernels.push_back(upgraded(kernel));
   for (const auto& variable : stored.variables) image.variables.push_back(upgraded(variable));
-  for (const auto& sources : stored.ptx_sources)
-    image.ptx_sources.push_back(sources ? std::optional(upgraded(*sources)) : std::nullopt);
+  for (const auto& sources : stored.ptx_sources) {
+    auto& place = image.ptx_sources.emplace_back();
+    if (sources) place = upgraded(*sources);
+  }
   find_block_uses(stored, image);
   for (auto& [text, tables] : stored.ptx) image.ptx.add(std::move(text), std::move(tables));
   return image;

@@ -5,6 +5,7 @@
 #include "compile/curand_headers.hpp"
 #include "compile/explain/front_end.hpp"
 #include "compile/explain/kernel_calls.hpp"
+#include "compile/explain/library_limits.hpp"
 #include "compile/explain/nvrtc_output.hpp"
 #include "compile/local_statics.hpp"
 #include "compile/nvrtc.hpp"
@@ -268,6 +269,8 @@ class CudaCompile {
     }
     if (const auto* code = adapter_.code()) {
       add(explain_kernel_calls(program, *code));
+      add(explain_host_macros(adapter_, options_));
+      add(explain_shared_classes(adapter_));
       if (!settings_.is_linked) add(explain_shared_pointers(program, *code));
     }
     if (bench_.facts.empty()) add(explain_missing_facts(program));

@@ -218,6 +218,7 @@ std::map<const Symbol*, BlockUse> block_uses_of_kernels(const std::vector<Unit>&
   const SymbolTable table(units);
   const auto use_from = [&table](const Located& kernel) {
     BlockUse total;
+    std::vector<IndexPath> paths;
     std::set visited{kernel.symbol};
     for (std::vector pending{kernel}; !pending.empty();) {
       const auto [unit, symbol] = pending.back();
@@ -229,7 +230,9 @@ std::map<const Symbol*, BlockUse> block_uses_of_kernels(const std::vector<Unit>&
       if (symbol->space == ".shared")
         total.add(symbol->size > 0 ? BlockUse::static_shared : BlockUse::dynamic_shared);
       if (!symbol->uses && symbol->kind != Symbol::Kind::variable) return BlockUse();
-      total.add(symbol->block_use);
+      const auto& [facts, index_paths] = symbol->block_use;
+      total.add(facts);
+      paths.insert(paths.end(), index_paths.begin(), index_paths.end());
       for (const auto& use : symbol->uses.value_or(std::vector<Symbol::Use>())) {
         const auto used = table.find(*unit, use.name);
         // A kernel that it launches has blocks of its own.
@@ -237,6 +240,7 @@ std::map<const Symbol*, BlockUse> block_uses_of_kernels(const std::vector<Unit>&
           pending.push_back(used);
       }
     }
+    if (leads_to_check(paths)) total.add(BlockUse::index_check);
     return total;
   };
   std::map<const Symbol*, BlockUse> uses;

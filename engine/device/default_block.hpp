@@ -37,11 +37,8 @@ inline bool ignores_threads(BlockUse use, std::size_t dimension) {
 
 /// Whether spare threads would only do harm: each would run past the data, or repeat the work.
 inline bool needs_no_spare_threads(BlockUse use) {
-  // A test of a function's result counts as a check, but not where no code reads an index.
-  const bool checks_index = use.has(BlockUse::index_check) &&
-                            (use.has(BlockUse::thread_x) || use.has(BlockUse::thread_x, 1) ||
-                             use.has(BlockUse::thread_x, 2));
-  return use.has(BlockUse::analyzed) && !checks_index && !use.has(BlockUse::warp_operation) &&
+  return use.has(BlockUse::analyzed) && !use.has(BlockUse::index_check) &&
+         !use.has(BlockUse::warp_operation) &&
          (!use.has(BlockUse::block_size_x) || use.has(BlockUse::thread_x));
 }
 

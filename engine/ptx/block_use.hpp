@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <tuple>
+#include <vector>
 
 #include "ptx/module.hpp"
 
@@ -40,10 +42,25 @@ class BlockUse {
   std::uint32_t facts_ = 0;
 };
 
-namespace ptx {
+/// A way for a thread's index through a function. An end is a parameter or the result of some
+/// function. It is empty for the index itself, at the start, and for a check, at the end.
+struct IndexPath {
+  std::string from;
+  std::string to;
+};
+
+/// Whether the paths of a kernel and of all that it calls join up from an index to a check.
+bool leads_to_check(const std::vector<IndexPath>& paths);
 
 /// Without what the function calls, and without the module's variables.
-BlockUse block_use_of(const Function& function);
+struct OwnBlockUse {
+  BlockUse facts{};
+  std::vector<IndexPath> index_paths{};
+};
+
+namespace ptx {
+
+OwnBlockUse block_use_of(const Function& function);
 
 }  // namespace ptx
 }  // namespace cukiln::detail

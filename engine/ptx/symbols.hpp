@@ -39,7 +39,7 @@ struct Symbol {
   std::vector<Parameter> parameters{};            ///< Of a kernel.
   std::array<std::uint32_t, 3> required_block{};  ///< Its .reqntid; zeros for none.
   std::optional<FunctionType> type{};             ///< As far as its code or its compiler tells.
-  BlockUse block_use{};                           ///< Of its own code.
+  OwnBlockUse block_use{};
 
   std::string space{};          ///< Of a variable: ".global", ".const" or ".shared".
   std::uint64_t size = 0;       ///< Of a variable; 0 if unknown.

@@ -159,6 +159,8 @@ class Comparison {
       const auto b = leaf_at(wanted, bit);
       const bool a_is_unseen = a.layout != nullptr && is_unseen(*a.layout);
       const bool b_is_unseen = b.layout != nullptr && is_unseen(*b.layout);
+      if (auto difference = a.layout != nullptr ? as_host_tuple(*a.layout) : std::nullopt)
+        return difference;
       if (!a_is_unseen && !b_is_unseen) {
         if (!leaves_agree(a, b)) return at_leaf(wanted, bit, prefix, a);
         if (a.layout != nullptr && a.layout->element != nullptr && b.layout->element != nullptr)

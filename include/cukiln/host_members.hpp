@@ -27,9 +27,8 @@ struct MemberValues {
 
 /// The two pairs have copy constructors that only copy their bits.
 template <class T>
-concept CopiesAsBytes = std::is_copy_constructible_v<T> &&
-    (std::is_trivially_copyable_v<T> || std::is_same_v<T, __half2> ||
-     std::is_same_v<T, __nv_bfloat162>);
+concept CopiesAsBytes = std::is_trivially_copy_constructible_v<T> || std::is_same_v<T, __half2> ||
+    std::is_same_v<T, __nv_bfloat162>;
 
 struct AnyMember {
   MemberValues* values;
@@ -175,5 +174,26 @@ constexpr HostMembers members_of() {
     return members_taking<T, count_initializers<T, fewest>()>();
   }
 }
+
+template <class First, class Second>
+struct PlainPair {
+  First first;
+  Second second;
+};
+
+/// `std::pair` and its like have constructors, but hide nothing.
+template <class T>
+concept PairLike = CopiesAsBytes<decltype(T::first)> && CopiesAsBytes<decltype(T::second)> &&
+    requires(typename T::first_type first, typename T::second_type second) {
+  T{first, second};
+  requires !std::is_reference_v<decltype(T::first)> && !std::is_reference_v<decltype(T::second)>;
+  requires sizeof(T) == sizeof(PlainPair<decltype(first), decltype(second)>);
+};
+
+template <class T>
+static constexpr Initialize initializer_of_pair = [](void* storage, MemberValues& values) {
+  AnyMember any{&values};
+  ::new (storage) T{any.operator typename T::first_type(), any.operator typename T::second_type()};
+};
 
 }  // namespace cukiln::detail

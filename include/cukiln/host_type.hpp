@@ -106,8 +106,10 @@ static constexpr HostType describe_host_type() {
       result.members.are_all = true;
     } else if constexpr (Complex<T>) {
       result.element = &host_type_of<typename T::value_type>;
-    } else if constexpr (std::is_aggregate_v<T> && DeviceData<T>) {
+    } else if constexpr (std::is_aggregate_v<T> && (DeviceData<T> || CopiesAsBytes<T>)) {
       result.members = members_of<T>();
+    } else if constexpr (PairLike<T>) {
+      result.members = {&initializer_of_pair<T>, 1, true};
     }
   }
   return result;

@@ -188,9 +188,9 @@ TEST_CASE("the library's classes have the host's size and alignment") {
   ValueTable table;
   for (const auto type : set_of("char short float double Plain")) {
     for (const auto* form :
-         {"array<{},3>", "pair<char,{}>", "tuple<char,{}>", "tuple<{},Empty>", "optional<{}>",
-          "variant<bool,{}>", "span<{}>", "span<{},2>", "reference_wrapper<{}>", "atomic<{}*>",
-          "less<{}>", "initializer_list<{}>"})
+         {"array<{},3>", "array<{},0>", "pair<char,{}>", "tuple<char,{}>", "tuple<{},Empty>",
+          "optional<{}>", "variant<bool,{}>", "span<{}>", "span<{},2>", "reference_wrapper<{}>",
+          "atomic<{}*>", "less<{}>", "initializer_list<{}>"})
       table.add_layout("std::" + fmt::format(fmt::runtime(form), type));
   }
   for (const auto type :

@@ -171,13 +171,32 @@ TEST_CASE("threads share an engine to compile, load, launch and copy") {
   CHECK(results == counting(8));
 }
 
-TEST_CASE("a kernel that tests a call's result, and reads no index, gets no spare threads") {
+TEST_CASE("an index is followed through calls, to tell whether spare threads are safe") {
   const auto engine = test::device();
-  const auto kernel = engine.kernel({"k.cu", R"(
-    __device__ __noinline__ int peek(const int* p) { return *p; }
-    __global__ void k(int* o) { if (peek(o + 1) == 0) atomicAdd(o, 1); })"},
-                                    "k");
-  const auto out = engine.zeros<int>(2);
-  kernel(cukiln::threads(3), out);
-  CHECK(out.download()[0] == 3);
+  const auto module = engine.module({"k.cu", R"(
+    #define CALLED __device__ __noinline__
+    CALLED int peek(const int* p) { return *p; }
+    CALLED int index() { return threadIdx.x; }
+    CALLED int twice(int i) { return 2 * i; }
+    CALLED void add_at(int* o, int i, int step) { if (step > 0) atomicAdd(o + 2 + i, step); }
+    CALLED void add_below(int* o, int i, int n) { if (i < n) atomicAdd(o + 2 + i, 1); }
+    __device__ void (*adder)(int*, int, int) = add_below;
+    #define KERNEL(name) __global__ void name(int* o, int n)
+    KERNEL(no_index) { if (peek(o + 1) == 0) atomicAdd(o, 1); }
+    KERNEL(other_result) { if (peek(o + 1) == 0) o[2 + index()] = 1; atomicAdd(o, 1); }
+    KERNEL(other_parameter) { add_at(o, threadIdx.x, n); atomicAdd(o, 1); }
+    KERNEL(in_caller) { if (twice(index()) < n) o[2] = 1; atomicAdd(o, 1); }
+    KERNEL(in_callee) { add_below(o, index(), n); atomicAdd(o, 1); }
+    KERNEL(by_pointer) { adder(o, threadIdx.x, n); atomicAdd(o, 1); })"});
+  const auto threads_of = [&](const char* name) {
+    const auto out = engine.zeros<int>(64);
+    module.kernel(name)(cukiln::threads(3), out, 2);
+    return out.download()[0];
+  };
+  CHECK(threads_of("no_index") == 3);
+  CHECK(threads_of("other_result") == 3);
+  CHECK(threads_of("other_parameter") == 3);
+  CHECK(threads_of("in_caller") == 32);
+  CHECK(threads_of("in_callee") == 32);
+  CHECK(threads_of("by_pointer") == 32);
 }

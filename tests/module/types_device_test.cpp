@@ -119,6 +119,46 @@ TEST_CASE("the host's tuple is refused, as its elements lie in another order") {
   REFUSAL(kernel({.grid = {1}, .block = {1}}, tuples)).says("reverse order");
 }
 
+TEST_CASE("so is a tuple inside a struct, an array or a pair") {
+  const auto engine = test::device();
+  const auto kernel = engine.kernel(
+      {"k.cu", "struct Four { int a, b, c, d; };\n__global__ void k(const Four*) {}"}, "k");
+  const auto memory = engine.zeros<int>(4);
+  using Two = std::tuple<int, int>;
+  struct Holder {
+    int before;
+    Two two;
+    int after;
+  };
+  const auto refuses = [&]<class T>(const T*) {
+    REFUSAL(kernel({.grid = {1}, .block = {1}}, reinterpret_cast<const T*>(memory.data())))
+        .says("reverse order");
+  };
+  refuses(static_cast<Holder*>(nullptr));
+  refuses(static_cast<std::array<Two, 2>*>(nullptr));
+  refuses(static_cast<std::pair<Two, Two>*>(nullptr));
+}
+
+TEST_CASE("a pair is checked by its members") {
+  const auto engine = test::device();
+  const auto kernel = engine.kernel({"k.cu", R"(#include <utility>
+    struct Item { std::pair<int, float> value; float weight; };
+    __global__ void k(Item item, float* out) { *out = item.value.first + item.value.second; })"},
+                                    "k");
+  const auto out = engine.zeros<float>(1);
+  struct Right {
+    std::pair<int, float> value;
+    float weight;
+  };
+  struct Swapped {
+    std::pair<float, int> value;
+    float weight;
+  };
+  kernel(cukiln::threads(1), Right{{2, 0.5F}, 1}, out);
+  CHECK(out.download()[0] == 2.5F);
+  REFUSAL(kernel(cukiln::threads(1), Swapped{{0.5F, 2}, 1}, out)).says("value.first");
+}
+
 TEST_CASE("what a pointer points to is checked, at any depth") {
   using namespace typed;
   const auto engine = test::device();

@@ -162,6 +162,12 @@ std::optional<Diagnostic> FrontEndExplainer::explain_header_macro(const LogMessa
   if (!is_syntax_error(error) || name.empty() || is_keyword(name) || is_specifier(name) ||
       error.text == "expected a \";\"")
     return std::nullopt;
+  // After a mark, a macro with arguments is being used, and the fault lies in those.
+  const auto text = program_.files()[spot.file].text();
+  const auto before = trim(text.substr(0, spot.offset));
+  if (text.substr(spot.offset + name.size()).starts_with('(') && !before.empty() &&
+      contains("=(,+-[", before.substr(before.size() - 1)))
+    return std::nullopt;
   const auto header = survey_.header_that_defines(name);
   if (header.empty()) return std::nullopt;
   return at(program_.place(spot),

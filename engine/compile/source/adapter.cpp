@@ -4,9 +4,11 @@
 #include <array>
 
 #include "compile/source/dialect.hpp"
+#include "compile/source/host_macros.hpp"
 #include "compile/source/library_parts.hpp"
 #include "compile/source/library_tables.hpp"
 #include "compile/source/preprocessor.hpp"
+#include "compile/source/shared_classes.hpp"
 #include "compile/source/unchecked.hpp"
 #include "compile/tool_options.hpp"
 #include "diagnostics/names.hpp"
@@ -20,7 +22,8 @@ constexpr int most_rounds = 32;
 /// Whether NVRTC reads a program as nvcc does, as far as can be told without preprocessing it.
 bool is_plain(const Program& program) {
   return !HostCode::is_certain(program) && !dialect_needs_preprocessing(program) &&
-         !may_have_unchecked_mistake(program);
+         !may_have_unchecked_mistake(program) && !may_test_host_macro(program) &&
+         classes_named_twice(program).empty();
 }
 
 std::vector<LogMessage> messages_of(const std::vector<PlacedError>& errors) {
@@ -124,7 +127,7 @@ void Adapter::find_host_code() {
 
 void Adapter::rewrite() {
   const auto& outline = code_->outline;
-  Edits edits(outline.code.size());
+  auto& edits = edits_ = Edits(outline.code.size());
   respell(*code_, edits);
   for (const auto call : builtin_powers_)
     edits.replace({call, call + 1}, std::string(replacement_of_builtin("pow")));

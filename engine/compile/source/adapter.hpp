@@ -34,6 +34,8 @@ class Adapter {
   const Program& program() const { return program_; }
   /// Null unless the program has been preprocessed.
   const Preprocessed* code() const { return code_.get(); }
+  /// What has been changed in that code.
+  const Edits& edits() const { return edits_; }
   /// Of the preprocessed code if there is any, and else of the source.
   const Outline& outline() const { return code_ ? code_->outline : program_.outline(); }
   const std::vector<LaunchedInstance>& launches() const { return launches_; }
@@ -93,6 +95,7 @@ class Adapter {
   bool must_preprocess_ = false;
   bool can_preprocess_ = true;
   std::unique_ptr<Preprocessed> code_;
+  Edits edits_;
   std::vector<LaunchedInstance> launches_;
   std::optional<HostCode> host_code_;
   std::optional<RewrittenProgram> rewritten_;

@@ -20,15 +20,6 @@ constexpr auto replaced_builtins =
                                                                   {"isfinite", "_Sfinite"},
                                                                   {"signbit", "_Signbit"}});
 
-std::string text_of(const Outline& outline, TokenRange range) {
-  std::string text;
-  for (auto i = range.first; i < range.end; ++i) {
-    if (i > range.first && outline.at(i - 1).end() != outline.at(i).begin()) text += ' ';
-    text += outline.at(i);
-  }
-  return text;
-}
-
 /// Whether the word at `i` is called, and is neither a member nor in a namespace.
 bool is_global_call(const Outline& outline, std::size_t i) {
   const auto previous = outline.at(i - 1);
@@ -82,7 +73,7 @@ bool has_doubtful_builtin(const Program::File& file) {
   std::size_t plain_uses = 0;
   for (std::size_t i = 0; i < outline.partners.size(); ++i) {
     if (outline.at(i).ends_with("offsetof") && outline.at(i + 1) == "(" &&
-        !contains(text_of(outline, {i, outline.partners[i + 1]}), "["))
+        !contains(outline.text_of({i, outline.partners[i + 1]}), "["))
       ++plain_uses;
     if (!replacement_of_builtin(outline.at(i)).empty() &&
         (is_global_call(outline, i) || is_qualified(outline, i)))
@@ -108,8 +99,8 @@ bool has_doubtful_builtin(const Program::File& file) {
 /// NVRTC ignores [[gnu::packed]] and [[gnu::aligned(n)]], but knows their older spelling.
 std::string respelt_attribute(const Outline& outline, TokenRange range) {
   if (outline.at(range.first) == "__attribute")
-    return "__attribute__" + text_of(outline, {range.first + 1, range.end});
-  if (outline.at(range.first) != "[") return text_of(outline, range);
+    return "__attribute__" + outline.text_of({range.first + 1, range.end});
+  if (outline.at(range.first) != "[") return outline.text_of(range);
   const bool is_all_gnu =
       outline.at(range.first + 2) == "using" && contains(outline.at(range.first + 3), "gnu");
   std::string text;
@@ -117,9 +108,9 @@ std::string respelt_attribute(const Outline& outline, TokenRange range) {
     const bool is_gnu = is_listed(outline.at(part.first), "gnu __gnu__");
     const auto name = part.first + (is_gnu ? 2 : 0);
     if ((is_gnu || is_all_gnu) && is_layout_word(outline.at(name))) {
-      text += fmt::format(" __attribute__(({}))", text_of(outline, {name, part.end}));
+      text += fmt::format(" __attribute__(({}))", outline.text_of({name, part.end}));
     } else {
-      text.insert(0, fmt::format("[[{}{}]]", is_all_gnu ? "gnu::" : "", text_of(outline, part)));
+      text.insert(0, fmt::format("[[{}{}]]", is_all_gnu ? "gnu::" : "", outline.text_of(part)));
     }
   }
   return text;
@@ -132,7 +123,7 @@ void respell_attributes(const Outline& outline, Edits& edits) {
   for (std::size_t i = 0; i < outline.code.size();) {
     if (outline.after_attributes(i) == i) {
       keyword = outline.at(i) == "}" && outline.after_attributes(i + 1) != i + 1
-                    ? type_keyword_before(outline, outline.partners[i])
+                    ? outline.type_keyword_before(outline.partners[i])
                     : std::nullopt;
       ++i;
       continue;
@@ -154,12 +145,11 @@ void respell_offset(const Outline& outline, std::size_t word, Edits& edits) {
   const auto open = word + 1;
   std::string terms;
   std::string member;
-  for (auto i = open + 2; i < outline.partners[open];
-       i = outline.code[i].opens() ? outline.partners[i] + 1 : i + 1) {
-    const TokenRange part{i, outline.code[i].opens() ? outline.partners[i] + 1 : i + 1};
-    member += outline.at(i) == "[" ? "[0]" : text_of(outline, part);
+  for (auto i = open + 2; i < outline.partners[open]; i = outline.after_brackets(i)) {
+    const TokenRange part{i, outline.after_brackets(i)};
+    member += outline.at(i) == "[" ? "[0]" : outline.text_of(part);
     if (outline.at(i) == "[")
-      terms += fmt::format(" + ({}) * sizeof({})", text_of(outline, {i + 1, part.end - 1}), member);
+      terms += fmt::format(" + ({}) * sizeof({})", outline.text_of({i + 1, part.end - 1}), member);
   }
   if (!terms.empty())
     edits.replace({word, outline.partners[open] + 1},
@@ -184,7 +174,7 @@ void respell_statement_expression(const Outline& outline, std::size_t open, Edit
     if (outline.at(i) == "return") return;
   }
   bool ends_in_semicolon = false;
-  for (auto i = last; i < close; i = outline.code[i].opens() ? outline.partners[i] + 1 : i + 1) {
+  for (auto i = last; i < close; i = outline.after_brackets(i)) {
     const bool is_block = outline.at(i) == "{" &&
                           (i == last || is_listed(outline.at(last), "if else for while switch"));
     ends_in_semicolon |= outline.at(i) == ";" || is_block;
@@ -247,7 +237,7 @@ void respell_builtins(const Preprocessed& code, Edits& edits) {
       const auto close = outline.partners[i + 1];
       edits.insert_before(outline.at(i - 1) == "::" ? i - 1 : i,
                           fmt::format("__std_truth(decltype(__std_is_real{})(), ",
-                                      text_of(outline, {i + 1, close + 1})));
+                                      outline.text_of({i + 1, close + 1})));
       edits.insert_before(close, ")");
     }
   }
@@ -289,22 +279,6 @@ std::vector<Respelling> respellings_of(const Outline& outline, bool for_preproce
       result.push_back({outline.at(i), std::string(replacement)});
   }
   return result;
-}
-
-std::optional<std::size_t> type_keyword_before(const Outline& outline, std::size_t brace) {
-  constexpr int longest_heading = 256;
-  auto i = brace;
-  for (int steps = 0; i-- > 0 && steps < longest_heading; ++steps) {
-    if (is_listed(outline.at(i), "struct class union enum")) return i;
-    if (is_listed(outline.at(i), "; { } =")) break;
-    if (outline.at(i) != ")" && outline.at(i) != "]") continue;
-    i = outline.partners[i];
-    const auto start = outline.at(i) == "[" ? i : i - 1;
-    if (outline.after_attributes(start) == start &&
-        !is_listed(outline.at(start), "decltype sizeof"))
-      break;
-  }
-  return std::nullopt;
 }
 
 bool dialect_needs_preprocessing(const Program& program) {

@@ -34,7 +34,4 @@ std::string_view replacement_of_builtin(std::string_view name);
 /// The reverse, for messages.
 std::string_view builtin_replaced_by(std::string_view name);
 
-/// The keyword of the type whose body opens at `brace`, unless that is another kind of block.
-std::optional<std::size_t> type_keyword_before(const Outline& outline, std::size_t brace);
-
 }  // namespace cukiln::detail

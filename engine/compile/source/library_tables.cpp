@@ -1,5 +1,6 @@
 #include "compile/source/library_tables.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "diagnostics/text.hpp"
@@ -63,6 +64,51 @@ constexpr auto header_rows = std::to_array<StandardHeader>({
      "cudnn* npp*",
      "", true},
 });
+
+/// Both lists hold beginnings of names.
+struct HostMacros {
+  std::string_view headers;
+  std::string_view macros;
+};
+
+constexpr auto macro_rows = std::to_array<HostMacros>({
+    {"cublas", "CUBLAS"},
+    {"cusparse", "CUSPARSE"},
+    {"cusolver", "CUSOLVER"},
+    {"cudnn", "CUDNN_"},
+    {"npp", "NPP_ NV_NPP"},
+    {"nccl", "NCCL_"},
+    {"nvml", "NVML_"},
+    {"nvjpeg", "NVJPEG_"},
+    {"nvToolsExt nvtx3/", "NVTX"},
+    {"mpi.h", "MPI_ OMPI_ OPEN_MPI MPICH MPIX_ MVAPICH I_MPI_"},
+    {"Python.h pybind11/ torch/", "PY_ Py_ PYBIND11_"},
+    {"torch/ ATen/ c10/", "TORCH_ AT_ C10_"},
+    {"opencv2/", "CV_ OPENCV_"},
+    {"GL EGL/ cudaGL cudaEGL cuda_gl cuda_egl", "GL_ GLEW_ GLFW_ GLUT_ GLX_ FREEGLUT EGL_"},
+    {"vulkan/", "VK_"},
+    {"openssl/", "OPENSSL_"},
+    {"curl/", "CURL LIBCURL_"},
+    {"gtest/", "GTEST_"},
+    {"boost/", "BOOST_"},
+    {"jni.h", "JNI_"},
+    {"mex.h", "MX_"},
+    {"unistd.h pthread.h sched.h dirent.h fcntl.h sys/ linux/",
+     "_POSIX_ _XOPEN_ _SC_ _PC_ PATH_MAX NAME_MAX MAXPATHLEN O_DIRECT O_CLOEXEC MAP_ANON "
+     "MAP_HUGE MADV_ PTHREAD_ CLOCK_MONOTONIC CLOCK_REALTIME CPU_SETSIZE RLIMIT_ LINUX_VERSION"},
+    {"errno.h cerrno", "EDOM ERANGE EILSEQ EINVAL ENOMEM EAGAIN ENOTSUP EOVERFLOW"},
+    {"fenv.h cfenv", "FE_"},
+    {"signal.h csignal", "SIG_ SIGABRT SIGBUS SIGFPE SIGINT SIGSEGV SIGTERM SIGTRAP"},
+});
+
+bool begins_as_any(std::string_view name, std::string_view beginnings) {
+  while (!beginnings.empty()) {
+    const auto size = std::min(beginnings.find(' '), beginnings.size());
+    if (name.starts_with(beginnings.substr(0, size))) return true;
+    beginnings.remove_prefix(std::min(size + 1, beginnings.size()));
+  }
+  return false;
+}
 
 struct Forwarded {
   std::string_view header;
@@ -188,6 +234,19 @@ const StandardHeader* find_standard_header(std::string_view name) {
     if (name.starts_with(pattern.substr(0, pattern.size() - 1))) return &header_rows.back();
   }
   return nullptr;
+}
+
+bool has_unknown_macros(std::string_view header) {
+  const auto* standard = find_standard_header(header);
+  return standard != nullptr && standard->host_only &&
+         std::any_of(macro_rows.begin(), macro_rows.end(),
+                     [header](const auto& row) { return begins_as_any(header, row.headers); });
+}
+
+bool may_define_macro(std::string_view header, std::string_view macro) {
+  return std::any_of(macro_rows.begin(), macro_rows.end(), [&](const auto& row) {
+    return begins_as_any(header, row.headers) && begins_as_any(macro, row.macros);
+  });
 }
 
 bool is_host_algorithms_header(std::string_view name) {

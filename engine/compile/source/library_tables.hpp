@@ -16,6 +16,10 @@ struct StandardHeader {
 std::span<const StandardHeader> standard_headers();
 const StandardHeader* find_standard_header(std::string_view name);
 
+/// Whether a header is empty here, and has macros that programs test on the host.
+bool has_unknown_macros(std::string_view header);
+bool may_define_macro(std::string_view header, std::string_view macro);
+
 /// Whether it is one of Thrust's or CUB's that launch kernels. They are long to read, and NVRTC
 /// refuses most.
 bool is_host_algorithms_header(std::string_view name);

@@ -309,6 +309,29 @@ std::vector<TokenRange> Outline::split(std::size_t open, std::size_t close) cons
   return parts;
 }
 
+std::string Outline::text_of(TokenRange range) const {
+  std::string text;
+  for (auto i = range.first; i < range.end; ++i) {
+    if (i > range.first && at(i - 1).end() != at(i).begin()) text += ' ';
+    text += at(i);
+  }
+  return text;
+}
+
+std::optional<std::size_t> Outline::type_keyword_before(std::size_t brace) const {
+  constexpr int longest_heading = 256;
+  auto i = brace;
+  for (int steps = 0; i-- > 0 && steps < longest_heading; ++steps) {
+    if (is_listed(at(i), "struct class union enum")) return i;
+    if (is_listed(at(i), "; { } =")) break;
+    if (at(i) != ")" && at(i) != "]") continue;
+    i = partners[i];
+    const auto start = at(i) == "[" ? i : i - 1;
+    if (after_attributes(start) == start && !is_listed(at(start), "decltype sizeof")) break;
+  }
+  return std::nullopt;
+}
+
 Outline outline_of(std::string_view source) {
   Outline outline;
   Outliner(source, outline).run();

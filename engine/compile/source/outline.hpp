@@ -66,12 +66,20 @@ struct Outline {
   std::string_view at(std::size_t i) const { return i < code.size() ? code[i].text : ""; }
   /// The '>' for the '<' at `open`, unless that is an operator.
   std::optional<std::size_t> closing_angle(std::size_t open) const;
+  /// The token after the brackets that open at `i`; else the next one.
+  std::size_t after_brackets(std::size_t i) const {
+    return (code[i].opens() ? partners[i] : i) + 1;
+  }
   /// The token after the brackets or template arguments that open at `i`; else the next one.
   std::size_t after_group(std::size_t i) const;
   /// The first token from `i` on that is no part of an attribute.
   std::size_t after_attributes(std::size_t i) const;
   /// The ranges between the commas of a list, from after `open` to before `close`.
   std::vector<TokenRange> split(std::size_t open, std::size_t close) const;
+  /// One line, with a space where the source has any.
+  std::string text_of(TokenRange range) const;
+  /// The keyword of the type whose body opens at `brace`, unless that is another kind of block.
+  std::optional<std::size_t> type_keyword_before(std::size_t brace) const;
 };
 
 Outline outline_of(std::string_view source);

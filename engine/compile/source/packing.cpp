@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
-
-#include "compile/source/dialect.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -77,11 +76,9 @@ std::string each_fits_its_unit(const Outline& outline, const std::vector<std::si
     }
     if (!are_members) return "false";
     if (ends > 1) bits_before = "0";
-    std::string width;
-    for (++i; i < outline.code.size() && !is_listed(outline.at(i), ", ; = { }");) {
-      for (const auto end = outline.after_group(i); i < end; ++i)
-        width.append(outline.at(i)) += ' ';
-    }
+    for (++i; i < outline.code.size() && !is_listed(outline.at(i), ", ; = { }");)
+      i = outline.after_group(i);
+    const auto width = outline.text_of({colon + 1, i});
     const auto word = outline.at(colon - 1);
     const bool is_type = is_keyword(word) || is_listed(outline.at(colon - 2), "; { : ::");
     test += fmt::format(" && ({0}) > 0 && ({1}) % 8 + ({0}) <= 8 * sizeof({2})", width, bits_before,
@@ -104,11 +101,12 @@ void check_packed_bit_fields(const Preprocessed& code, Edits& edits) {
     stack.apply(directive.text);
     values[directive.before] = stack.value();
   }
-  for (std::size_t i = 0; i < outline.code.size() && values.size() + stack.value().size() > 1;
-       ++i) {
+  const auto packs = [](const auto& entry) { return !entry.second.empty(); };
+  if (std::none_of(values.begin(), values.end(), packs)) return;
+  for (std::size_t i = 0; i < outline.code.size(); ++i) {
     if (outline.at(i) != "{") continue;
     const auto& value = std::prev(values.upper_bound(outline.partners[i]))->second;
-    const auto keyword = value.empty() ? std::nullopt : type_keyword_before(outline, i);
+    const auto keyword = value.empty() ? std::nullopt : outline.type_keyword_before(i);
     if (!keyword || outline.at(*keyword) == "enum" || outline.at(*keyword - 1) == "enum") continue;
     const auto colons = bit_fields_in(outline, i);
     if (colons.empty()) continue;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compile/source/library_parts.hpp"
+#include "compile/source/shared_classes.hpp"
 #include "platform/files.hpp"
 
 namespace cukiln::detail {
@@ -59,6 +60,25 @@ std::string cub_for_devices(const std::string& path, bool with_iterators) {
   });
 }
 
+/// The host's std::array<T, 0> takes one byte, and libcu++'s takes a T. Ours is libcu++'s class, so
+/// that must change, unless the program may use it under its own name too.
+std::string with_host_empty_array(std::string_view line, bool has_both) {
+  if (!contains(line, "__elems_[sizeof(_ArrayInStructT)]")) return std::string(line);
+  if (!has_both) return "_CharType __elems_[1];";
+  return std::string(line) +
+         R"(static_assert(sizeof(_Tp) == 1, "std::array and cuda::std::array differ in size when )"
+         R"(they are empty: write cuda::std::array for both");)";
+}
+
+bool names_std_array(const Program& program) {
+  return std::any_of(program.files().begin(), program.files().end(), [](const Program::File& file) {
+    return !file.is_library &&
+           (std::any_of(file.outline.includes.begin(), file.outline.includes.end(),
+                        [](const auto& include) { return include.name == "array"; }) ||
+            file.outline.std_names.contains("array"));
+  });
+}
+
 /// CUB's iterators need the host's streams before CUDA 13.
 bool mentions_iterator(const Program& program) {
   return std::any_of(program.files().begin(), program.files().end(), [](const Program::File& file) {
@@ -95,6 +115,15 @@ std::vector<NamedText> adapted_toolkit_headers(const Program& program, bool driv
   for (const auto* name : with_own_integers) {
     if (const auto path = find_in(directories, name))
       texts.push_back({name, edited_file(*path, with_our_integers)});
+  }
+  for (const auto* name : {"cuda/std/array", "cuda/std/detail/libcxx/include/array"}) {
+    const auto path = names_std_array(program) ? find_in(directories, name) : std::nullopt;
+    if (!path) continue;
+    const bool has_both = includes_header(program, "cuda/std/array") ||
+                          classes_named_twice(program).contains("array");
+    texts.push_back({name, edited_file(*path, [has_both](std::string_view line) {
+                       return with_host_empty_array(line, has_both);
+                     })});
   }
   if (const auto path = find_in(directories, "cub/cub.cuh");
       path && includes_header(program, "cub/cub.cuh"))
