@@ -216,15 +216,19 @@ class CudaCompile {
   }
 
   bool withdraw(const std::vector<LogMessage>& errors) {
+    const auto count = requests_.size();
+    // A missing name is told of once, and perhaps for the probe.
+    std::map<std::string, std::string> first_errors;
     for (const auto& error : errors) {
-      const auto index = static_cast<std::size_t>(error.line - 2);
-      if (index >= requests_.size() || requests_[index].expression.empty()) continue;
-      auto& wrong = requests_[index];
-      if (!is_probe(wrong.expression)) unit_.names.refusals.emplace(wrong.name, error.text);
-      wrong.expression.clear();
+      const auto wrong = std::find_if(requests_.begin(), requests_.end(), [&](const auto& entry) {
+        return is_about_expression(error, entry.expression);
+      });
+      if (wrong == requests_.end()) continue;
+      const auto& [name, text] = *first_errors.emplace(wrong->name, error.text).first;
+      if (!is_probe(wrong->expression)) unit_.names.refusals.emplace(name, text);
+      requests_.erase(wrong);
     }
-    return std::erase_if(requests_, [](const Request& entry) { return entry.expression.empty(); }) >
-           0;
+    return requests_.size() < count;
   }
 
   /// Throws if the compile failed, and else returns the warnings.
@@ -359,12 +363,12 @@ class CudaCompile {
     for (;;) {
       auto output = run_nvrtc(input_for_types(probes));
       if (output.status == 0 || probes.empty()) return output;
-      for (const auto& error : errors_in(output.log)) {
-        const auto index = static_cast<std::size_t>(error.line - 2) - requests_.size();
-        if (is_in_name_expression(error) && index < probes.size()) probes[index].symbol.clear();
-      }
-      if (std::erase_if(probes, [](const auto& probe) { return probe.symbol.empty(); }) == 0)
-        probes.clear();
+      const auto is_wrong = [errors = errors_in(output.log)](const DeclarationProbe& probe) {
+        return std::any_of(errors.begin(), errors.end(), [&probe](const LogMessage& error) {
+          return is_about_expression(error, probe.expression);
+        });
+      };
+      if (std::erase_if(probes, is_wrong) == 0) probes.clear();
     }
   }
 

@@ -112,6 +112,7 @@ int read_details(std::string_view& log, LogMessage& message) {
     if (const auto next = take_line(rest);
         column == 0 && next.starts_with("  ") && trim(next) == "^") {
       column = static_cast<int>(next.find('^')) - 1;
+      if (message.source_line.empty()) message.source_line = line.substr(2);
       log = rest;
       continue;
     }

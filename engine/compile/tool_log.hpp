@@ -32,6 +32,7 @@ struct LogMessage {
   std::string text{};
   std::vector<LogNote> notes{};
   std::vector<LogNote> instantiations{};  ///< What led here, from the inside outwards.
+  std::string source_line{};              ///< The one above the caret.
 };
 
 /// The errors and warnings, without summaries such as "aborted due to errors".

@@ -1,3 +1,6 @@
+#include <chrono>
+#include <thread>
+
 #include "support/graph.hpp"
 #include "support/live.hpp"
 
@@ -23,6 +26,13 @@ struct LiveGraphs : test::Live {
     return out.download()[0];
   }
   static void destroy(void* graph) { REQUIRE(test::call_driver("cuGraphExecDestroy", graph) == 0); }
+  /// The driver tells that a graph has gone from a thread of its own, a little later.
+  static int runs_until_edited(const std::function<int()>& run_once) {
+    int runs = 1;
+    for (; run_once() < 20000 && runs < 200; ++runs)
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    return runs;
+  }
 
   const cukiln::Stream stream = engine.stream();
   const cukiln::Buffer<int> out = engine.zeros<int>(1);
@@ -83,12 +93,18 @@ TEST_CASE_FIXTURE(LiveGraphs,
   destroy(first);
   destroy(second);
 
-  auto* const third = capture(kernel);
+  const int runs = runs_until_edited([&] {
+    auto* const graph = capture(kernel);
+    const int result = replay(graph);
+    destroy(graph);
+    return result;
+  });
   accept();
-  CHECK(replay(third) == 22006);
+  auto* const third = capture(kernel);
+  CHECK(replay(third) == 22006 + runs);
   knob.set(30);
-  CHECK(replay(third) == 23007);
-  CHECK(module.variable<int>("count").get() == 7);
+  CHECK(replay(third) == 23007 + runs);
+  CHECK(module.variable<int>("count").get() == 7 + runs);
   destroy(third);
 }
 
@@ -117,5 +133,6 @@ TEST_CASE_FIXTURE(LiveGraphs, "a graph that only copies a variable holds an edit
   count.set(7);
   CHECK(replay(graph) == 7);
   destroy(graph);
-  CHECK(run(module.kernel("k")) == 20008);
+  const int runs = runs_until_edited([&] { return run(module.kernel("k")); });
+  CHECK(run(module.kernel("k")) == 20008 + runs);
 }

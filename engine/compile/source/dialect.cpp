@@ -177,7 +177,8 @@ void respell_statement_expression(const Outline& outline, std::size_t open, Edit
   for (auto i = last; i < close; i = outline.after_brackets(i)) {
     const bool is_block = outline.at(i) == "{" &&
                           (i == last || is_listed(outline.at(last), "if else for while switch"));
-    ends_in_semicolon |= outline.at(i) == ";" || is_block;
+    // A list may begin with a brace too, but one that follows a type or a function is no block.
+    ends_in_semicolon |= outline.at(i) == ";" || (is_block && begins_operand(outline, open));
     const auto next = is_block ? outline.partners[i] + 1 : i + 1;
     if ((outline.at(i) == ";" || is_block) && next < close) last = next;
   }

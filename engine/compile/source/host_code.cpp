@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compile/source/library_tables.hpp"
+#include "compile/source/log_phrases.hpp"
 #include "diagnostics/names.hpp"
 
 namespace cukiln::detail {
@@ -316,6 +317,20 @@ std::optional<HostCode::Omission> HostCode::cause_of_undefined(std::string_view 
   return std::nullopt;
 }
 
+std::optional<HostCode::Omission> HostCode::cause_of_lost_name(const PlacedError& error) const {
+  const auto index = index_.around(error.tokens[0]);
+  const auto name = code_.outline.at(error.tokens[0]);
+  const auto missing = missing_name_of(error.message, program_.sources());
+  if (!index || !missing || missing->name != name || !missing->scope.empty()) return std::nullopt;
+  for (const auto& [range, text] : repairs_[*index].patches) {
+    const auto start = text.find("__host::__code");
+    for (auto i = range.first; start != std::string::npos && i < range.end; ++i) {
+      if (code_.outline.at(i) == name) return cause_of_undefined(text.substr(start));
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<HostCode::Omission> HostCode::cause_of(const PlacedError& error) const {
   const auto& message = error.message;
   if (contains(message.text, "__host_only")) {
@@ -326,7 +341,12 @@ std::optional<HostCode::Omission> HostCode::cause_of(const PlacedError& error) c
   }
   if (const auto start = message.text.find("__host::__"); start != std::string::npos)
     return cause_of_undefined(message.text.substr(start));
+  for (const auto& note : message.notes) {
+    if (const auto start = note.text.find("__host::__code"); start != std::string::npos)
+      return cause_of_undefined(note.text.substr(start));
+  }
   if (error.tokens.empty() || program_.sources().is_toolkit(message.file)) return std::nullopt;
+  if (auto cause = cause_of_lost_name(error)) return cause;
   const auto& outline = code_.outline;
   for (auto token = error.tokens[0];; token += 2) {
     if (outline.at(token) == "::") ++token;

@@ -78,6 +78,8 @@ class HostCode {
   bool needs_value_of(std::string_view name) const;
   void write_function(std::size_t index, Edits& edits) const;
 
+  /// For a name that is missed because the statement that declares it has been replaced.
+  std::optional<Omission> cause_of_lost_name(const PlacedError& error) const;
   bool is_about_host(const PlacedError& error) const;
   /// Each returns what it did; empty if the error must stand.
   std::string_view repair(std::size_t index, const Fault& fault);

@@ -26,8 +26,8 @@ class LaunchFinder {
       for (const auto name : declaration.names) {
         if (!is_member) scopes_.emplace(name, declaration.scope);
       }
-      if (!declaration.is_template || declaration.names.empty()) continue;
-      if (declaration.markers.kernel) {
+      if (!declaration.is_template || (declaration.names.empty() && !is_member)) continue;
+      if (declaration.markers.kernel && !declaration.names.empty()) {
         kernels_.emplace(declaration.names[0]);
       } else if (!declaration.markers.device_only() && (declaration.body || declaration.members)) {
         generic_.emplace(is_member ? declaration.owner : declaration.names[0], &declaration);

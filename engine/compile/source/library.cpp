@@ -27,8 +27,10 @@ std::string include_from_libcudacxx(std::string_view header) {
 /// A template of ours around libcu++'s, so that a trait derives from our std::true_type, and so
 /// that a program can specialize it. Empty where a using-declaration will do.
 std::string own_template_for(std::string_view name, std::string_view header) {
-  const bool is_predicate = header == "type_traits" && name != "is_constant_evaluated" &&
-                            (name.starts_with("is_") || name.starts_with("has_"));
+  const bool is_predicate =
+      header == "ratio" ? name.ends_with("equal") || is_listed(name, "ratio_less ratio_greater")
+                        : header == "type_traits" && name != "is_constant_evaluated" &&
+                              (name.starts_with("is_") || name.starts_with("has_"));
   if (is_predicate || name == "rank") {
     return fmt::format(
         "template <class... __T> struct {0} : integral_constant<{1}, "
@@ -42,8 +44,9 @@ std::string own_template_for(std::string_view name, std::string_view header) {
            "template <class __T, unsigned __N = 0> constexpr size_t extent_v = extent<__T, "
            "__N>::value;\n#endif\n";
   }
-  const bool is_operator = header == "functional" &&
-                           !is_listed(name, "identity invoke not_fn ref cref reference_wrapper");
+  const bool is_operator =
+      header == "functional" &&
+      !is_listed(name, "identity invoke not_fn mem_fn ref cref reference_wrapper");
   if (!is_operator && !is_listed(name, "iterator_traits pointer_traits")) return {};
   return fmt::format("template <class __T{1}> struct {0} : ::cuda::std::{0}<__T> {{}};\n", name,
                      is_operator ? " = void" : "");

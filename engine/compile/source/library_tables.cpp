@@ -60,7 +60,8 @@ constexpr auto header_rows = std::to_array<StandardHeader>({
     {"sys/* net/* netinet/* arpa/* linux/* X11/* GL/* GLFW/* EGL/* GLES* vulkan/* openssl/* curl/* "
      "torch/* ATen/* c10/* pybind11/* opencv2/* gtest/* boost/algorithm* boost/asio* "
      "boost/date_time* boost/filesystem* boost/format* "
-     "boost/lexical_cast* boost/program_options* boost/test/* boost/thread* boost/timer* nvtx3/* "
+     "boost/lexical_cast* boost/program_options* boost/sort/* boost/test/* boost/thread* "
+     "boost/timer* nvtx3/* "
      "cudnn* npp*",
      "", true},
 });
@@ -122,7 +123,8 @@ constexpr auto forwarded_rows = std::to_array<Forwarded>({
      "tuple make_tuple tie forward_as_tuple tuple_cat apply make_from_tuple ignore get "
      "tuple_size tuple_element"},
     {"utility",
-     "pair make_pair piecewise_construct exchange as_const to_underlying in_place "
+     "pair make_pair piecewise_construct exchange as_const to_underlying in_place in_place_type "
+     "in_place_index "
      "move_if_noexcept cmp_equal cmp_not_equal cmp_less cmp_less_equal cmp_greater "
      "cmp_greater_equal in_range unreachable"},
     {"cstddef", "byte to_integer"},
@@ -142,7 +144,7 @@ constexpr auto forwarded_rows = std::to_array<Forwarded>({
      "is_trivially_constructible is_trivially_copy_assignable is_trivially_copy_constructible "
      "is_trivially_default_constructible is_trivially_move_assignable "
      "is_trivially_move_constructible is_nothrow_convertible is_nothrow_invocable_r "
-     "is_swappable_with"},
+     "is_swappable_with is_nothrow_swappable_with"},
     {"concepts",
      "same_as derived_from convertible_to integral signed_integral unsigned_integral "
      "floating_point invocable predicate regular semiregular copyable movable "
@@ -150,9 +152,9 @@ constexpr auto forwarded_rows = std::to_array<Forwarded>({
     {"functional",
      "plus minus multiplies divides modulus negate equal_to not_equal_to less "
      "less_equal greater greater_equal logical_and logical_or logical_not bit_and "
-     "bit_or bit_xor bit_not identity invoke not_fn ref cref reference_wrapper"},
+     "bit_or bit_xor bit_not identity invoke not_fn mem_fn ref cref reference_wrapper"},
     {"iterator",
-     "begin end cbegin cend rbegin rend size ssize data empty advance distance next "
+     "begin end cbegin cend rbegin rend crbegin crend size ssize data empty advance distance next "
      "prev iterator_traits input_iterator_tag output_iterator_tag "
      "forward_iterator_tag bidirectional_iterator_tag random_access_iterator_tag"},
     {"algorithm",
@@ -174,7 +176,10 @@ constexpr auto forwarded_rows = std::to_array<Forwarded>({
     {"span", "span dynamic_extent"},
     {"mdspan", "mdspan extents dextents layout_left layout_right layout_stride"},
     {"numbers", "numbers"},
-    {"ratio", "ratio ratio_add ratio_subtract ratio_multiply ratio_divide nano micro milli kilo"},
+    {"ratio",
+     "ratio ratio_add ratio_subtract ratio_multiply ratio_divide ratio_equal ratio_not_equal "
+     "ratio_less ratio_less_equal ratio_greater ratio_greater_equal atto femto pico nano micro "
+     "milli centi deci deca hecto kilo mega giga tera peta exa"},
     {"atomic",
      "atomic_ref atomic_thread_fence memory_order memory_order_relaxed "
      "memory_order_acquire memory_order_release memory_order_acq_rel memory_order_seq_cst"},

@@ -131,4 +131,14 @@ bool is_in_name_expression(const LogMessage& message) {
   return message.file.ends_with("__nv_name_map");
 }
 
+bool is_about_expression(const LogMessage& message, std::string_view expression) {
+  const auto unspaced = [](std::string text) {
+    std::erase_if(text, is_space);
+    return text;
+  };
+  return is_in_name_expression(message) &&
+         unspaced(message.source_line) ==
+             unspaced("#pragma nv_mangled_name" + std::string(expression));
+}
+
 }  // namespace cukiln::detail

@@ -36,7 +36,8 @@ bool is_failed_assertion(const LogMessage& message);
 std::string_view undefined_function_of(const LogMessage& message);
 /// The option that would let NVRTC take a type that it has refused, or nothing.
 std::string option_asked_for_by(const LogMessage& message);
-/// NVRTC puts name expression i on line i + 2 of a file of its own.
+/// NVRTC puts the name expressions into a file of their own, in an order of its own.
 bool is_in_name_expression(const LogMessage& message);
+bool is_about_expression(const LogMessage& message, std::string_view expression);
 
 }  // namespace cukiln::detail

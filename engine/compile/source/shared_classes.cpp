@@ -1,5 +1,7 @@
 #include "compile/source/shared_classes.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
@@ -21,14 +23,19 @@ std::vector<TokenRange> deciding_ranges(const Preprocessed& code, const Edits& e
   const auto is_kept_function = [&edits](const Declaration& declaration) {
     return declaration.parameters && declaration.name && !edits.is_removed(*declaration.name);
   };
-  std::multiset<std::string_view> definitions;
+  const auto overload_set = [&](const Declaration& function) {
+    const auto owner = function.parent
+                           ? outline.at(code.declarations[*function.parent].name.value_or(0))
+                           : function.owner;
+    return fmt::format("{} {}", owner, outline.text_of({*function.name, *function.parameters}));
+  };
+  std::map<std::string, int> definitions;
   for (const auto& declaration : code.declarations) {
-    if (is_kept_function(declaration) && declaration.body)
-      definitions.insert(outline.at(*declaration.name));
+    if (is_kept_function(declaration) && declaration.body) ++definitions[overload_set(declaration)];
   }
   std::vector<TokenRange> ranges;
   for (const auto& declaration : code.declarations) {
-    if (is_kept_function(declaration) && definitions.count(outline.at(*declaration.name)) > 1)
+    if (is_kept_function(declaration) && definitions[overload_set(declaration)] > 1)
       ranges.push_back({*declaration.parameters, outline.partners[*declaration.parameters]});
     if (declaration.is_specialization) {
       ranges.push_back(

@@ -79,6 +79,44 @@ bool names_std_array(const Program& program) {
   });
 }
 
+/// libcu++ derives std::tuple_size from its own integral_constant.
+std::string with_our_tuple_size(std::string_view line, std::string_view previous) {
+  if (!contains(line, "tuple_size<") && !contains(previous, "tuple_size<"))
+    return std::string(line);
+  for (const auto* base : {": _CUDA_VSTD::tuple_size<", ": ::cuda::std::tuple_size<",
+                           ": ::cuda::std::integral_constant<"}) {
+    if (const auto colon = line.find(base); colon != std::string_view::npos) {
+      return fmt::format("{}: ::std::integral_constant<::size_t, {}::value>", line.substr(0, colon),
+                         line.substr(colon + 2));
+    }
+  }
+  return std::string(line);
+}
+
+/// Which of these there are depends on the release.
+void add_container_headers(const Program& program, const std::vector<std::string>& directories,
+                           std::vector<NamedText>& texts) {
+  const bool has_array = names_std_array(program);
+  const bool has_tuple_size = mentions(program, "tuple_size");
+  if (!has_array && !has_tuple_size) return;
+  const bool has_both =
+      includes_header(program, "cuda/std/array") || classes_named_twice(program).contains("array");
+  for (const auto name :
+       set_of("array detail/libcxx/include/array __tuple_dir/structured_bindings.h "
+              "__tuple_dir/tuple.h __tuple_dir/tuple_size.h __utility/pair.h")) {
+    auto header = fmt::format("cuda/std/{}", name);
+    const auto path =
+        has_tuple_size || name.ends_with("array") ? find_in(directories, header) : std::nullopt;
+    if (!path) continue;
+    std::string_view previous;
+    const auto text = edited_file(*path, [&](std::string_view line) {
+      const auto edited = has_array ? with_host_empty_array(line, has_both) : std::string(line);
+      return has_tuple_size ? with_our_tuple_size(edited, std::exchange(previous, line)) : edited;
+    });
+    texts.push_back({std::move(header), (has_tuple_size ? include_of("traits") : "") + text});
+  }
+}
+
 /// CUB's iterators need the host's streams before CUDA 13.
 bool mentions_iterator(const Program& program) {
   return std::any_of(program.files().begin(), program.files().end(), [](const Program::File& file) {
@@ -116,15 +154,7 @@ std::vector<NamedText> adapted_toolkit_headers(const Program& program, bool driv
     if (const auto path = find_in(directories, name))
       texts.push_back({name, edited_file(*path, with_our_integers)});
   }
-  for (const auto* name : {"cuda/std/array", "cuda/std/detail/libcxx/include/array"}) {
-    const auto path = names_std_array(program) ? find_in(directories, name) : std::nullopt;
-    if (!path) continue;
-    const bool has_both = includes_header(program, "cuda/std/array") ||
-                          classes_named_twice(program).contains("array");
-    texts.push_back({name, edited_file(*path, [has_both](std::string_view line) {
-                       return with_host_empty_array(line, has_both);
-                     })});
-  }
+  add_container_headers(program, directories, texts);
   if (const auto path = find_in(directories, "cub/cub.cuh");
       path && includes_header(program, "cub/cub.cuh"))
     texts.push_back({"cub/cub.cuh", cub_for_devices(*path, mentions_iterator(program))});
