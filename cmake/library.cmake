@@ -5,7 +5,7 @@ set(library_directory "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 if(NOT library_directory)
   set(library_directory "${CMAKE_CURRENT_BINARY_DIR}")
 endif()
-add_executable(cukiln_worker compile/workers/main.cpp)
+add_executable(cukiln_worker service/workers/main.cpp)
 target_link_libraries(cukiln_worker PRIVATE cukiln_objects)
 set_target_properties(cukiln_worker PROPERTIES OUTPUT_NAME cukiln-worker EXPORT_NAME worker
                                     RUNTIME_OUTPUT_DIRECTORY "${library_directory}")

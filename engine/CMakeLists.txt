@@ -1,6 +1,6 @@
 # The tests link these objects directly, since the library exports only the public API.
 file(GLOB_RECURSE engine_files CONFIGURE_DEPENDS *.cpp)
-list(FILTER engine_files EXCLUDE REGEX "/engine/(cli/[^/]*|compile/workers/main.cpp)$")
+list(FILTER engine_files EXCLUDE REGEX "/engine/(cli/[^/]*|service/workers/main.cpp)$")
 add_library(cukiln_objects OBJECT ${engine_files})
 target_include_directories(cukiln_objects PUBLIC . ../include)
 target_link_libraries(cukiln_objects PUBLIC cukiln_fmt
@@ -22,14 +22,14 @@ list(TRANSFORM shipped_files PREPEND ../kernel_sources/)
 _cukiln_embed_views(cukiln_objects shipped_sources ${shipped_files})
 target_include_directories(cukiln_objects PUBLIC ../kernel_sources)  # For walk_tables.cuh.
 
-file(GLOB_RECURSE identity_files CONFIGURE_DEPENDS cache/*pp compile/*pp core/*pp diagnostics/*pp
-     platform/*pp ptx/*pp toolkit/*pp types/*pp ../include/*pp ../include/*.h ../kernel_sources/*.cuh)
+file(GLOB_RECURSE identity_files CONFIGURE_DEPENDS diagnostics/*pp platform/*pp toolkit/*pp
+     types/*pp ptx/*pp image/*pp compile/*pp service/*pp ../include/*pp ../include/*.h ../kernel_sources/*.cuh)
 set(build_id "${CMAKE_CURRENT_BINARY_DIR}/embedded/cukiln_objects/source_digest.hpp")
 add_custom_command(OUTPUT "${build_id}" DEPENDS ${identity_files} VERBATIM
                    COMMAND "${CMAKE_COMMAND}" "-DFILES=${identity_files}" "-DOUTPUT=${build_id}"
                            -P "${PROJECT_SOURCE_DIR}/cmake/build_id.cmake")
 target_sources(cukiln_objects PRIVATE "${build_id}")
-set_source_files_properties(compile/build_id.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(service/build_id.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 include(../cmake/library.cmake)
 if(CUKILN_BUILD_COMMAND OR CUKILN_BUILD_TESTS)

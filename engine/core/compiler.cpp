@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "cache/bundle.hpp"
-#include "core/workshop.hpp"
 #include "module/future.hpp"
 #include "platform/files.hpp"
+#include "service/bundle/bundle.hpp"
+#include "service/compile_service.hpp"
 
 namespace cukiln {
 namespace {

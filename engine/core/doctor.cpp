@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "cache/disk_cache.hpp"
-#include "compile/tools.hpp"
-#include "compile/workers/seats.hpp"
-#include "compile/workers/worker.hpp"
-#include "core/workshop.hpp"
+#include "compile/tools/lazy_toolkit.hpp"
 #include "cukiln/device.hpp"
 #include "device/cuda/driver.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
+#include "service/cache/disk_cache.hpp"
+#include "service/compile_service.hpp"
+#include "service/workers/concurrency_limit.hpp"
+#include "service/workers/worker.hpp"
 #include "toolkit/packages.hpp"
 
 namespace cukiln {

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "core/workshop.hpp"
 #include "cukiln/engine.hpp"
 #include "device/device.hpp"
+#include "service/compile_service.hpp"
 
 namespace cukiln::detail {
 

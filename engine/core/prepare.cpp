@@ -5,8 +5,8 @@
 #include <map>
 
 #include "core/engine_parts.hpp"
-#include "core/tasks.hpp"
 #include "platform/process.hpp"
+#include "platform/thread_pool.hpp"
 
 namespace cukiln {
 namespace detail {

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "compile/signatures.hpp"
+#include "compile/build/signature_probe.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"

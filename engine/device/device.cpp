@@ -4,10 +4,10 @@
 
 #include "device/checked/checked_device.hpp"
 #include "device/cuda/cuda_device.hpp"
-#include "device/emulator/emulated_device.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
+#include "emulator/emulated_device.hpp"
 #include "platform/process.hpp"
 
 namespace cukiln::detail {

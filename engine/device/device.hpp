@@ -13,11 +13,11 @@
 #include <string_view>
 #include <vector>
 
-#include "compile/image.hpp"
 #include "cukiln/device.hpp"
 #include "cukiln/stream.hpp"
 #include "cukiln/texture.hpp"
 #include "device/own_buffers.hpp"
+#include "image/image.hpp"
 #include "platform/fair_mutex.hpp"
 #include "platform/log.hpp"
 #include "toolkit/architecture.hpp"

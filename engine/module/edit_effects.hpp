@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "compile/image.hpp"
 #include "cukiln/source.hpp"
+#include "image/image.hpp"
 
 /// What an edit would do to a running program, from the two images alone.
 namespace cukiln::detail {

@@ -6,7 +6,7 @@
 #include <climits>
 #include <utility>
 
-#include "compile/signatures.hpp"
+#include "compile/build/signature_probe.hpp"
 #include "device/arguments.hpp"
 #include "device/launch_plan.hpp"
 #include "diagnostics/text.hpp"

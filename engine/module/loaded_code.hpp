@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "compile/image.hpp"
 #include "device/device.hpp"
+#include "image/image.hpp"
 
 namespace cukiln::detail {
 

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "platform/files.hpp"
-#include "platform/lasting.hpp"
+#include "platform/process_static.hpp"
 
 namespace cukiln::detail {
 namespace {

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <set>
 
-#include "platform/lasting.hpp"
 #include "platform/library.hpp"
+#include "platform/process_static.hpp"
 
 namespace cukiln::detail {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "compile/header_scan.hpp"
+#include "compile/adapt/header_scan.hpp"
 #include "platform/files.hpp"
 
 namespace cukiln::detail {

@@ -9,8 +9,8 @@
 
 #include "cukiln/reload.hpp"
 #include "platform/file_events.hpp"
-#include "reload/builder.hpp"
 #include "reload/live_request.hpp"
+#include "service/edit_compiler.hpp"
 
 namespace cukiln::detail {
 

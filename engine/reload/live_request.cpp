@@ -1,8 +1,8 @@
 #include "reload/live_request.hpp"
 
-#include "compile/carried_headers.hpp"
-#include "compile/input.hpp"
-#include "compile/source_editor.hpp"
+#include "compile/request/embedded_headers.hpp"
+#include "compile/request/source_editor.hpp"
+#include "image/input_kind.hpp"
 #include "platform/digest.hpp"
 #include "platform/files.hpp"
 

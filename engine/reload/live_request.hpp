@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "compile/recipe.hpp"
+#include "compile/request/recipe.hpp"
 #include "reload/snapshot.hpp"
 
 namespace cukiln::detail {

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "compile/dependencies.hpp"
+#include "compile/request/dependencies.hpp"
 
 namespace cukiln::detail {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "compile/tool_options.hpp"
+#include "compile/request/tool_options.hpp"
 #include "platform/digest.hpp"
 #include "platform/files.hpp"
 

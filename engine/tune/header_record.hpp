@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "compile/dependencies.hpp"
+#include "compile/request/dependencies.hpp"
 #include "cukiln/options.hpp"
 
 namespace cukiln::detail {

@@ -3,9 +3,9 @@
 #include <cstring>
 #include <set>
 
-#include "compile/carried_headers.hpp"
-#include "compile/recipe.hpp"
-#include "compile/source_editor.hpp"
+#include "compile/request/embedded_headers.hpp"
+#include "compile/request/recipe.hpp"
+#include "compile/request/source_editor.hpp"
 #include "core/engine_parts.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "compile/image.hpp"
-#include "compile/local_statics.hpp"
-#include "compile/unit_types.hpp"
+#include "compile/build/local_statics.hpp"
+#include "compile/build/unit_types.hpp"
 #include "diagnostics/report.hpp"
+#include "image/image.hpp"
 #include "types/leaves.hpp"
 
 namespace cukiln::detail {

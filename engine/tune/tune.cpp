@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "compile/header_scan.hpp"
+#include "compile/adapt/header_scan.hpp"
 #include "diagnostics/report.hpp"
 #include "platform/duration.hpp"
-#include "tune/contest.hpp"
+#include "tune/candidate_runner.hpp"
+#include "tune/search.hpp"
 #include "tune/store.hpp"
-#include "tune/track.hpp"
 
 namespace cukiln {
 namespace detail {

@@ -1,8 +1,8 @@
 #include "tune/unread_macros.hpp"
 
-#include "compile/image.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
+#include "image/image.hpp"
 #include "platform/digest.hpp"
 #include "tune/identity.hpp"
 

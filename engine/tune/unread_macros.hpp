@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tune/track.hpp"
+#include "tune/candidate_runner.hpp"
 
 namespace cukiln::detail {
 

@@ -10,7 +10,7 @@
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
 #include "platform/digest.hpp"
-#include "platform/lasting.hpp"
+#include "platform/process_static.hpp"
 #include "types/difference.hpp"
 #include "types/leaves.hpp"
 #include "types/named_layouts.hpp"

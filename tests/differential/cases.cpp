@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "device/emulator/arithmetic/forms.hpp"
+#include "emulator/arithmetic/forms.hpp"
 
 namespace test::differential {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "device/emulator/arithmetic/values.hpp"
 #include "differential/answers.hpp"
+#include "emulator/arithmetic/values.hpp"
 
 namespace test::differential {
 

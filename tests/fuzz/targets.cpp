@@ -4,21 +4,21 @@
 #include <stdexcept>
 #include <string>
 
-#include "cache/bundle.hpp"
-#include "cache/seal.hpp"
-#include "compile/cubin.hpp"
+#include "compile/adapt/launches.hpp"
+#include "compile/build/symbol_checks.hpp"
+#include "compile/build/unit.hpp"
 #include "compile/explain/back_end.hpp"
 #include "compile/explain/front_end.hpp"
 #include "compile/explain/kernel_calls.hpp"
-#include "compile/fatbin.hpp"
-#include "compile/input.hpp"
-#include "compile/resolve.hpp"
-#include "compile/source/expansion.hpp"
-#include "compile/source/launches.hpp"
-#include "compile/source/volatility.hpp"
-#include "compile/unit.hpp"
+#include "compile/scan/expansion.hpp"
+#include "compile/scan/volatility.hpp"
+#include "image/cubin.hpp"
+#include "image/fatbin.hpp"
+#include "image/input_kind.hpp"
+#include "platform/checksum.hpp"
 #include "ptx/checks/rewrite.hpp"
 #include "ptx/line_table.hpp"
+#include "service/bundle/bundle.hpp"
 
 namespace fuzz {
 namespace {

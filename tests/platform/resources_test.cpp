@@ -1,7 +1,7 @@
 #include "platform/resources.hpp"
 
 #include <map>
-#include "compile/workers/seats.hpp"
+#include "service/workers/concurrency_limit.hpp"
 
 #include "support/support.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compile/link.hpp"
+#include "compile/build/link.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "compile/tool_log.hpp"
+#include "compile/messages/tool_log.hpp"
 #include "toolkit/toolkit.hpp"
 
 /// Finds the architecture that code needs by trying others, so no list of features can go stale.

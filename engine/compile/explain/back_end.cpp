@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "compile/explain/architecture.hpp"
-#include "compile/explain/hints.hpp"
+#include "compile/messages/hints.hpp"
 #include "diagnostics/text.hpp"
 
 namespace cukiln::detail {

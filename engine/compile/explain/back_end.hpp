@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "compile/origin.hpp"
-#include "compile/tool_log.hpp"
+#include "compile/messages/tool_log.hpp"
+#include "image/origin.hpp"
 #include "toolkit/toolkit.hpp"
 
 /// From what the assembler or the linker said, in NVRTC, nvJitLink or the driver, to diagnostics.

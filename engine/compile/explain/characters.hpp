@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "compile/source/program.hpp"
+#include "compile/adapt/source_files.hpp"
 
 namespace cukiln::detail {
 

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "compile/adapt/library_tables.hpp"
 #include "compile/explain/back_end.hpp"
 #include "compile/explain/characters.hpp"
-#include "compile/explain/consequences.hpp"
-#include "compile/explain/hints.hpp"
+#include "compile/explain/follow_on_errors.hpp"
 #include "compile/explain/kernel_calls.hpp"
 #include "compile/explain/missing_header.hpp"
 #include "compile/explain/missing_name.hpp"
 #include "compile/explain/syntax.hpp"
-#include "compile/source/library_tables.hpp"
+#include "compile/messages/hints.hpp"
 
 namespace cukiln::detail {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "compile/explain/survey.hpp"
-#include "compile/source/adapter.hpp"
+#include "compile/adapt/adapter.hpp"
+#include "compile/explain/include_search.hpp"
 #include "toolkit/toolkit.hpp"
 
 namespace cukiln::detail {

@@ -1,7 +1,7 @@
 #include "compile/explain/kernel_calls.hpp"
 
+#include "compile/adapt/unchecked.hpp"
 #include "compile/explain/back_end.hpp"
-#include "compile/source/unchecked.hpp"
 
 namespace cukiln::detail {
 

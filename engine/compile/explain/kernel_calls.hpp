@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "compile/source/preprocessed.hpp"
+#include "compile/adapt/preprocessed.hpp"
 
 /// Mistakes that nvcc tells of, and NVRTC compiles or words obscurely.
 namespace cukiln::detail {

@@ -1,8 +1,8 @@
 #include "compile/explain/library_limits.hpp"
 
+#include "compile/adapt/host_macros.hpp"
+#include "compile/adapt/shared_classes.hpp"
 #include "compile/explain/back_end.hpp"
-#include "compile/source/host_macros.hpp"
-#include "compile/source/shared_classes.hpp"
 
 namespace cukiln::detail {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compile/source/adapter.hpp"
+#include "compile/adapt/adapter.hpp"
 
 /// Refusals of code that compiles, and would mean something else with the host's headers. Both need
 /// preprocessed code.

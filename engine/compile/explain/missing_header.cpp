@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "compile/source/library_tables.hpp"
+#include "compile/adapt/library_tables.hpp"
 #include "diagnostics/spelling.hpp"
 #include "platform/files.hpp"
 #include "toolkit/packages.hpp"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "compile/source/program.hpp"
+#include "compile/adapt/source_files.hpp"
 #include "toolkit/toolkit.hpp"
 
 namespace cukiln::detail {

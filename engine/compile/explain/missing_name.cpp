@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "compile/source/device_macros.hpp"
-#include "compile/source/library_parts.hpp"
-#include "compile/source/library_tables.hpp"
+#include "compile/adapt/device_macros.hpp"
+#include "compile/adapt/library_parts.hpp"
+#include "compile/adapt/library_tables.hpp"
 #include "diagnostics/spelling.hpp"
 
 namespace cukiln::detail {

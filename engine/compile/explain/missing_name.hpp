@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compile/explain/survey.hpp"
-#include "compile/source/log_phrases.hpp"
+#include "compile/explain/include_search.hpp"
+#include "compile/messages/missing_names.hpp"
 
 namespace cukiln::detail {
 

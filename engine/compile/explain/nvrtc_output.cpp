@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "compile/build/signature_probe.hpp"
 #include "compile/explain/architecture.hpp"
 #include "compile/explain/back_end.hpp"
 #include "compile/explain/front_end.hpp"
 #include "compile/explain/syntax.hpp"
-#include "compile/signatures.hpp"
 #include "diagnostics/names.hpp"
 #include "ptx/symbols.hpp"
 

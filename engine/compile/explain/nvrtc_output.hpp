@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "compile/nvrtc.hpp"
-#include "compile/source/adapter.hpp"
-#include "compile/tool_options.hpp"
+#include "compile/adapt/adapter.hpp"
+#include "compile/request/tool_options.hpp"
+#include "compile/tools/nvrtc.hpp"
 
 namespace cukiln::detail {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "compile/source/program.hpp"
+#include "compile/adapt/source_files.hpp"
 
 /// Mistakes that the compiler notices only later than they are made, or words obscurely.
 namespace cukiln::detail {

@@ -1,7 +1,7 @@
 #include "device/checked/checked_device.hpp"
 
-#include "platform/lasting.hpp"
 #include "platform/process.hpp"
+#include "platform/process_static.hpp"
 
 namespace cukiln::detail {
 namespace {

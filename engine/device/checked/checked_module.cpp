@@ -3,7 +3,7 @@
 #include <thread>
 #include <utility>
 
-#include "compile/checks.hpp"
+#include "compile/build/assemble_checks.hpp"
 #include "device/checked/checked_device.hpp"
 #include "device/checked/own_memory.hpp"
 #include "platform/process.hpp"

@@ -8,7 +8,7 @@
 #include <optional>
 #include <set>
 
-#include "device/checked/ledger.hpp"
+#include "device/checked/launch_history.hpp"
 
 namespace cukiln::detail {
 

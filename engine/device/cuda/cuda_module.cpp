@@ -1,10 +1,10 @@
 #include <map>
 
 #include "compile/explain/back_end.hpp"
-#include "compile/loadable.hpp"
-#include "compile/raw_options.hpp"
+#include "compile/request/raw_options.hpp"
 #include "device/cuda/cuda_function.hpp"
 #include "diagnostics/text.hpp"
+#include "image/loadable.hpp"
 
 namespace cukiln::detail::cuda {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "device/cuda/status.hpp"
 #include "diagnostics/report.hpp"
-#include "platform/lasting.hpp"
 #include "platform/library.hpp"
 #include "platform/process.hpp"
+#include "platform/process_static.hpp"
 
 namespace cukiln {
 namespace detail::cuda {

@@ -2,7 +2,7 @@
 
 #include "device/cuda/cuda_device.hpp"
 #include "diagnostics/text.hpp"
-#include "platform/lasting.hpp"
+#include "platform/process_static.hpp"
 
 namespace cukiln::detail {
 namespace {

@@ -1,0 +1,88 @@
+#include "compile/build/build.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "compile/request/source_defaults.hpp"
+#include "image/input_kind.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+bool has_cuda_source(const BuildRequest& request) {
+  const auto is_cuda = [](const Source& unit) { return kind_of(unit) == InputKind::cuda; };
+  const auto& others = request.options.link;
+  return is_cuda(request.source) || std::any_of(others.begin(), others.end(), is_cuda);
+}
+
+/// Whether the error is in generated PTX, where only line information can tell the user's line.
+bool wants_line_information(const Error& error) {
+  const auto& first = error.diagnostics().front();
+  constexpr std::array codes{code::invalid_ptx,       code::architecture_mismatch,
+                             code::unresolved_symbol, code::duplicate_symbol,
+                             code::symbol_mismatch,   code::resource_limit};
+  const bool has_two_places =
+      first.code == code::duplicate_symbol || first.code == code::symbol_mismatch;
+  return !first.file.empty() && (first.line == 0 || has_two_places) &&
+         std::find(codes.begin(), codes.end(), first.code) != codes.end();
+}
+
+/// Line information makes cubins up to five times larger, so it is added only where it is needed.
+ImageData build_explaining_failure(const BuildRequest& request, Tools& tools, Precompiler& nvrtc,
+                                   Dependencies& dependencies) {
+  const bool line_info =
+      !request.options.dump_dir.empty() || request.options.checked || request.destination.emulated;
+  try {
+    return build_image(request, line_info, tools, nvrtc, dependencies);
+  } catch (const Error& error) {
+    if (line_info || !wants_line_information(error) || !has_cuda_source(request)) throw;
+    try {
+      build_image(request, true, tools, nvrtc, dependencies);
+    } catch (const Error& located) {
+      if (located.code() == error.code()) throw;
+    }
+    throw;
+  }
+}
+
+void note_raw_options(const Options& options, Dependencies& dependencies) {
+  if (asks_for_precompiled_headers(options))
+    dependencies.forbid_reuse("NVRTC does not list the headers in a precompiled one");
+  for (const auto& value : values_among_raw_options(options)) {
+    if (dependencies.is_file(value)) dependencies.note_content(value);
+  }
+}
+
+}  // namespace
+
+BuildResult build(const BuildRequest& request, Tools& tools, Precompiler& nvrtc) {
+  const auto start = std::chrono::system_clock::now();
+  const bool was_loaded = tools.loaded() != nullptr;
+  const int hits = nvrtc.hits();
+  BuildResult result;
+  Dependencies dependencies;
+  try {
+    result.image = std::make_shared<const ImageData>(
+        build_explaining_failure(request, tools, nvrtc, dependencies));
+  } catch (const Error& error) {
+    result = BuildResult::of(error);
+  }
+  note_raw_options(with_defaults_of(request.source, request.options, {}), dependencies);
+  for (const auto& unit : request.options.link)
+    note_raw_options(with_defaults_of(unit, {}, {}), dependencies);
+  if (const auto* toolkit = tools.loaded()) {
+    for (const auto& [path, stamp] : toolkit->fingerprint()) dependencies.note_stamp(path, stamp);
+    if (!was_loaded) {
+      result.remarks.push_back(fmt::format(
+          "using NVRTC {} from {}", to_string(toolkit->info().version), toolkit->nvrtc_path()));
+    }
+  }
+  if (nvrtc.hits() > hits)
+    result.remarks.push_back(
+        fmt::format("the headers of {} were precompiled", request.source.name()));
+  dependencies.require_unchanged_since(start);
+  result.dependencies = std::move(dependencies);
+  return result;
+}
+
+}  // namespace cukiln::detail

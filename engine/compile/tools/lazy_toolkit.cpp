@@ -1,0 +1,23 @@
+#include "compile/tools/lazy_toolkit.hpp"
+
+namespace cukiln::detail {
+
+const Toolkit& Tools::toolkit() {
+  if (!settings_) throw Needed{};
+  const std::lock_guard lock(mutex_);
+  return toolkit_ ? *toolkit_ : toolkit_.emplace(settings_->places, settings_->driver.major);
+}
+
+const Toolkit* Tools::loaded() {
+  const std::lock_guard lock(mutex_);
+  return toolkit_ ? &*toolkit_ : nullptr;
+}
+
+Target Tools::target_for(const Destination& destination) {
+  const auto& info = toolkit().info();
+  if (!destination.named) return choose_target(destination.architecture, info, settings_->driver);
+  require_supported(destination.architecture, info);
+  return *destination.named;
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "compile/request/request.hpp"
+#include "toolkit/toolkit.hpp"
+
+namespace cukiln::detail {
+
+/// The toolkit of one process, loaded at its first use. Safe to use from many threads.
+class Tools {
+ public:
+  /// Thrown instead of loading, if there are no settings.
+  struct Needed {};
+
+  explicit Tools(std::optional<ToolSettings> settings) : settings_(std::move(settings)) {}
+
+  const Toolkit& toolkit();
+  /// Null until then.
+  const Toolkit* loaded();
+  Target target_for(const Destination& destination);
+
+ private:
+  std::optional<ToolSettings> settings_;
+  std::mutex mutex_;
+  std::optional<Toolkit> toolkit_;
+};
+
+}  // namespace cukiln::detail

@@ -1,0 +1,115 @@
+#include <functional>
+
+#include "emulator/arithmetic/lanewise.hpp"
+
+namespace cukiln::detail::emulator {
+namespace {
+
+/// `operation` takes floats and doubles alike.
+template <class Operation, class... Operands>
+[[gnu::always_inline]] inline float compute(Mode mode, Operation operation, float first,
+                                            Operands... others) {
+  const float value = operation(operand(mode, first), operand(mode, others)...);
+  if (mode.ftz && std::abs(value) == std::numeric_limits<float>::min() &&
+      underflows(f32_format, mode,
+                 operation(double{operand(mode, first)}, double{operand(mode, others)}...)))
+      [[unlikely]] {
+    return result<float>(mode, 0 * value);
+  }
+  return result<float>(mode, value);
+}
+
+/// The operands are in the order in which a GPU looks among them for a NaN to pass on.
+template <class Operation, class... Operands>
+[[gnu::always_inline]] inline double compute(Mode, Operation operation, double first,
+                                             Operands... others) {
+  return with_payload(operation(first, others...), first, others...);
+}
+
+constexpr auto subtracted_from = [](auto b, auto a) { return a - b; };
+constexpr auto fused = [](auto b, auto c, auto a) { return std::fma(a, b, c); };
+constexpr auto reciprocal = [](auto a) { return 1 / a; };
+constexpr auto square_root = [](auto a) { return std::sqrt(a); };
+constexpr auto magnitude_of = [](auto a) { return std::abs(a); };
+
+template <bool greatest, class T>
+T float_extreme(Mode mode, T a, T b) {
+  const T chosen = result<T>(mode, extreme(mode, greatest, operand(mode, a), operand(mode, b)));
+  if constexpr (std::is_same_v<T, double>) return with_payload(chosen, b);
+  return chosen;
+}
+
+template <class T>
+void add_exact(FormTable& table) {
+  constexpr bool single = std::is_same_v<T, float>;
+  // Only the operations that can saturate use `full`.
+  const Rows full(table, single ? "{,.ftz}{,.sat}.f32" : ".f64");
+  const Rows row(table, single ? "{,.ftz}.f32" : ".f64");
+  full.rounded("add{,.rn,.rz,.rm,.rp}$",
+               [](Mode m, T a, T b) { return compute(m, std::plus(), b, a); });
+  full.rounded("sub{,.rn,.rz,.rm,.rp}$",
+               [](Mode m, T a, T b) { return compute(m, subtracted_from, b, a); });
+  full.rounded("mul{,.rn,.rz,.rm,.rp}$",
+               [](Mode m, T a, T b) { return compute(m, std::multiplies(), b, a); });
+  full.rounded("{fma,mad}{.rn,.rz,.rm,.rp}$",
+               [](Mode m, T a, T b, T c) { return compute(m, fused, b, c, a); });
+  row.rounded("div{.rn,.rz,.rm,.rp}$",
+              [](Mode m, T a, T b) { return compute(m, std::divides(), a, b); });
+  row.rounded("rcp{.rn,.rz,.rm,.rp}$", [](Mode m, T a) { return compute(m, reciprocal, a); });
+  row.rounded("sqrt{.rn,.rz,.rm,.rp}$", [](Mode m, T a) { return compute(m, square_root, a); });
+  row("neg$", [](Mode m, T a) { return compute(m, std::negate(), a); });
+  row("abs$", [](Mode m, T a) { return compute(m, magnitude_of, a); });
+
+  const Rows limit(table, single ? "{,.ftz}{,.NaN}{,.xorsign.abs}.f32" : ".f64");
+  limit("min$", [](Mode m, T a, T b) { return float_extreme<false>(m, a, b); });
+  limit("max$", [](Mode m, T a, T b) { return float_extreme<true>(m, a, b); });
+
+  const Rows plain(table, type_name<T>());
+  plain("copysign.$", [](T sign, T magnitude) { return std::copysign(magnitude, sign); });
+  plain("testp.finite.$", [](T a) { return std::isfinite(a); });
+  plain("testp.infinite.$", [](T a) { return std::isinf(a); });
+  plain("testp.number.$", [](T a) { return !std::isnan(a); });
+  plain("testp.notanumber.$", [](T a) { return std::isnan(a); });
+  plain("testp.normal.$", [](T a) { return std::isnormal(a) || a == 0; });
+  plain("testp.subnormal.$", [](T a) { return std::fpclassify(a) == FP_SUBNORMAL; });
+}
+
+/// The .approx.ftz forms for f64 read and write only the upper half of the register.
+double upper_half(double value) {
+  const bool subnormal = std::abs(value) < std::numeric_limits<double>::min();
+  return from_bits<double>(to_bits(value) & (subnormal ? f64_format.sign_bit() : ~U64{0} << 32));
+}
+
+/// Computed in doubles, so closer to the truth than a GPU, and within its documented error of it.
+void add_approximate(FormTable& table) {
+  const Rows row(table, "approx{,.ftz}.f32");
+  row("rcp.$", [](Mode m, float a) { return result<float>(m, 1 / operand(m, a)); });
+  row("sqrt.$", [](Mode m, float a) { return result<float>(m, std::sqrt(operand(m, a))); });
+  row("rsqrt.$",
+      [](Mode m, float a) { return result<float>(m, 1 / std::sqrt(double{operand(m, a)})); });
+  row("sin.$", [](Mode m, float a) { return result<float>(m, std::sin(double{operand(m, a)})); });
+  row("cos.$", [](Mode m, float a) { return result<float>(m, std::cos(double{operand(m, a)})); });
+  row("lg2.$", [](Mode m, float a) { return result<float>(m, std::log2(double{operand(m, a)})); });
+  row("ex2.$", [](Mode m, float a) { return result<float>(m, std::exp2(double{operand(m, a)})); });
+  row("tanh.approx.f32", [](Mode m, float a) { return result<float>(m, std::tanh(double{a})); });
+  row("div.full{,.ftz}.f32",
+      [](Mode m, float a, float b) { return result<float>(m, operand(m, a) / operand(m, b)); });
+  row("div.$", [](Mode m, float a, float b) {
+    // It multiplies by the reciprocal, which is zero for so large a divisor.
+    if (std::abs(b) > 0x1p126F) return result<float>(m, a * std::copysign(0.0F, b));
+    return result<float>(m, operand(m, a) / operand(m, b));
+  });
+  row("rsqrt.approx.f64", [](double a) { return 1 / std::sqrt(a); });
+  row("rcp.approx.ftz.f64", [](double a) { return upper_half(1 / upper_half(a)); });
+  row("rsqrt.approx.ftz.f64", [](double a) { return upper_half(1 / std::sqrt(upper_half(a))); });
+}
+
+}  // namespace
+
+void add_float_forms(FormTable& table) {
+  add_exact<float>(table);
+  add_exact<double>(table);
+  add_approximate(table);
+}
+
+}  // namespace cukiln::detail::emulator

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "emulator/arithmetic/values.hpp"
+
+/// The table of instructions whose results, in each lane, are a function of that lane's operands.
+namespace cukiln::detail::emulator {
+
+/// One spelling of an instruction, such as "add.rz.ftz.f32".
+struct Form {
+  std::string spelling{};
+  Handler handler = nullptr;
+  std::vector<Kind> outputs{};
+  std::vector<Kind> inputs{};
+  bool uses_host_rounding = false;
+};
+
+class FormTable {
+ public:
+  /// `pattern` has alternatives in braces: "add{,.sat}.$". The '$' stands for `type`.
+  void add(std::string_view pattern, std::string_view type, const Form& form);
+  /// Null if there is none. Only the order of the types matters.
+  const Form* find(std::string_view opcode, std::vector<std::string_view> modifiers) const;
+  const std::map<std::string, Form>& forms() const { return forms_; }
+
+ private:
+  std::map<std::string, Form> forms_;
+};
+
+const FormTable& form_table();
+
+/// Every spelling that a pattern stands for.
+std::vector<std::string> expand_pattern(std::string_view pattern);
+
+Mode mode_of(const std::vector<std::string_view>& modifiers);
+
+// One family a file.
+void add_integer_forms(FormTable& table);
+void add_bit_forms(FormTable& table);
+void add_video_forms(FormTable& table);
+void add_float_forms(FormTable& table);
+void add_half_forms(FormTable& table);
+void add_comparison_forms(FormTable& table);
+void add_conversion_forms(FormTable& table);
+
+}  // namespace cukiln::detail::emulator

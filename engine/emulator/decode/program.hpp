@@ -1,0 +1,93 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "emulator/code.hpp"
+#include "emulator/memory/regions.hpp"
+#include "image/blame.hpp"
+
+namespace cukiln::detail::emulator {
+
+/// What a launch needs of a kernel.
+struct KernelCode {
+  const Function* entry = nullptr;
+  std::vector<Span> shared{};  ///< By bay. Empty for a variable that the kernel cannot reach.
+  std::uint32_t shared_storage_bytes = 0;
+  bool reads_workspace = false;  ///< It may synchronize the grid.
+};
+
+/// The PTX units of an image, linked, with their variables allocated.
+class Program {
+ public:
+  /// A function, or a variable outside a frame.
+  struct Global {
+    std::size_t unit = 0;
+    const ptx::Function* definition = nullptr;
+    const ptx::Variable* variable = nullptr;
+    Space space = Space::generic;  ///< `generic` for a function.
+    std::uint64_t address = 0;     ///< In its space.
+    bool usable = false;           ///< False if nothing that the emulator knows defines it.
+    Function function{};
+    std::optional<OwnedRegion> region{};
+    std::vector<Global*> mentions{};
+    bool calls_by_pointer = false;
+    bool reads_workspace = false;
+  };
+
+  /// `image` must outlive it.
+  Program(const Machine& machine, const ImageData& image);
+
+  /// Decodes the kernel and what it can call. Throws `not-emulated` if any of that is not.
+  KernelCode prepare(std::string_view kernel);
+  std::uint64_t address_of_variable(std::string_view symbol);
+
+  // For the decoder.
+  Global* find(std::size_t unit, std::string_view name);
+  /// The variable that a function's body declares.
+  Global& inner_variable(const ptx::Variable& variable) { return *inner_variables_.at(&variable); }
+  Site site_of(std::size_t unit, ptx::Position position) const;
+
+  // For a launch.
+  const Region* constant_in(std::uint32_t bay) const;
+  std::string_view shared_symbol(std::uint32_t bay) const;
+  /// Null unless it is the address of a function that is ready to run.
+  const Function* function_at(std::uint64_t address) const;
+
+  /// The innermost line of a call stack that is in the user's code.
+  Place place(const CallStack& stack) const { return place_of(image_, stack); }
+  /// Puts a diagnostic there, and notes the user's calls that led to it.
+  Diagnostic blame(const CallStack& stack, Diagnostic diagnostic) const {
+    return detail::blame(image_, stack, std::move(diagnostic));
+  }
+
+ private:
+  struct LinkedUnit {
+    ptx::Module module;
+    Site first_site;
+    std::map<std::string_view, Global*> names{};
+  };
+
+  void declare(std::size_t unit, const ptx::Function& function);
+  Global& define(std::size_t unit, const ptx::Variable& variable);
+  void export_name(std::string_view name, ptx::Linkage linkage, Global& global);
+  void link();
+  void initialize(Global& global);
+  std::uint32_t take_bay(std::vector<Global*>& bays, Global& global) const;
+  Global& entry_point(std::string_view symbol);
+  std::vector<Global*> functions_with_address_taken();
+
+  const Machine& machine_;
+  const ImageData& image_;
+  std::vector<LinkedUnit> units_;
+  std::deque<Global> globals_;
+  std::map<std::string_view, std::pair<Global*, ptx::Linkage>> exported_;
+  std::map<const ptx::Variable*, Global*> inner_variables_;
+  std::vector<Global*> functions_;
+  std::vector<Global*> shared_bays_;
+  std::vector<Global*> constant_bays_;
+};
+
+}  // namespace cukiln::detail::emulator

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <exception>
+#include <mutex>
+#include <set>
+
+#include "device/device.hpp"
+#include "emulator/machine.hpp"
+
+namespace cukiln::detail::emulator {
+
+/// Does each piece of work at once, on the calling thread, which is one of the orders that streams
+/// allow. As on a GPU, a kernel's fault is thrown by a later call.
+class EmulatedDevice final : public Device, public std::enable_shared_from_this<EmulatedDevice> {
+ public:
+  explicit EmulatedDevice(const Specification& specification);
+
+  Machine& machine() { return machine_; }
+  /// Waits for the work of other threads, and holds off more.
+  [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
+  /// The same for work in a stream. Throws the fault that has yet to be reported.
+  [[nodiscard]] std::unique_lock<std::mutex> take_turn(CUstream_st* stream);
+  /// During a turn.
+  void defer(std::exception_ptr fault) { fault_ = std::move(fault); }
+  /// During a turn. Throws unless all the bytes are in one allocation.
+  std::byte* host_pointer(const void* address, std::size_t bytes);
+
+  Version driver_version() const override { return {999, 0}; }
+  CUctx_st* context() const override { return nullptr; }
+
+  std::unique_ptr<DeviceModule> load(const ImageData& image, const LoadSettings& settings) override;
+
+  std::shared_ptr<void> allocate(std::size_t bytes, bool on_host) override;
+  std::optional<Allocated> allocation_at(std::uint64_t address) override;
+  void copy(void* to, const void* from, std::size_t bytes, CopyDirection direction,
+            CUstream_st* stream) override;
+  void zero(void* address, std::size_t bytes, CUstream_st* stream) override;
+
+  std::unique_ptr<DeviceTexture> create_texture(const TextureLayout& layout) override;
+  bool is_texture(unsigned long long handle) override;
+
+  std::shared_ptr<CUstream_st> create_stream(bool blocking) override;
+  void require_own(CUstream_st* stream) override;
+  bool is_capturing(CUstream_st*) override { return false; }
+  std::shared_ptr<CUevent_st> record(CUstream_st* stream) override;
+  void wait(CUstream_st* stream, CUevent_st* event) override;
+  double milliseconds_between(CUevent_st* start, CUevent_st* end) override;
+
+  void synchronize() override;
+  void synchronize(CUstream_st* stream) override;
+  void synchronize(CUevent_st* event) override;
+  bool done(CUstream_st* stream) override;
+  bool done(CUevent_st* event) override;
+
+ private:
+  std::mutex mutex_;
+  Machine machine_;
+  std::exception_ptr fault_;
+  std::set<CUstream_st*> streams_;
+};
+
+/// `architecture` is "sm_80". Engines on one architecture get the same device, as those on one GPU
+/// do.
+std::shared_ptr<Device> open_emulator(std::string_view architecture);
+
+}  // namespace cukiln::detail::emulator

@@ -1,0 +1,128 @@
+#include <cstring>
+
+#include "device/launch_plan.hpp"
+#include "emulator/emulated_device.hpp"
+#include "emulator/schedule/grid.hpp"
+#include "image/loadable.hpp"
+
+namespace cukiln::detail::emulator {
+namespace {
+
+/// What the kernels of a module share.
+struct Loaded {
+  std::shared_ptr<EmulatedDevice> device;
+  LoadSettings settings;
+  bool checked;
+  std::optional<Program> program{};
+};
+
+class EmulatedFunction final : public DeviceFunction {
+ public:
+  EmulatedFunction(Loaded& module, const ImageKernel& kernel)
+      : DeviceFunction(kernel.signature.name), module_(module), symbol_(kernel.signature.symbol) {
+    const auto& usage = kernel.usage;
+    limits_ = {.registers = usage.registers,
+               .max_threads = most_threads(usage.registers),
+               .shared_bytes = usage.shared_bytes,
+               .local_bytes = usage.local_bytes,
+               .required_block = kernel.required_block,
+               .launch_bounds = kernel.usage.max_threads,
+               .block_use = kernel.block_use};
+    if (usage.max_threads != 0)
+      limits_.max_threads = std::min(limits_.max_threads, usage.max_threads);
+  }
+
+  void launch(const Shape& shape, void** arguments) override {
+    auto& device = *module_.device;
+    auto& machine = device.machine();
+    const auto turn = device.take_turn(shape.stream);
+    if (!code_) code_ = module_.program->prepare(symbol_);
+    const int resident =
+        resident_blocks(machine.specification, limits_, volume(shape.block), shape.shared_bytes);
+    Grid grid{machine, *module_.program, *code_,   name(),
+              shape,   pack(arguments),  resident, module_.settings.time_limit};
+    std::optional<OwnedRegion> workspace;
+    if (shape.cooperative) {
+      if (volume(shape.grid) > static_cast<std::uint64_t>(resident))
+        fail(cooperative_grid_too_large(name(), shape.grid, resident));
+      workspace.emplace(Allocation{&machine, Allocation::Kind::variable, 8, "the grid's barrier"});
+      grid.workspace = (*workspace)->base;
+    }
+    if (module_.checked) grid.tickets = std::make_unique<Tickets>(machine.tickets);
+    ++machine.launches;
+    try {
+      run_grid(grid);
+    } catch (const Error&) {
+      device.defer(std::current_exception());
+    } catch (const std::bad_alloc&) {
+      fail(code::out_of_memory, fmt::format("the host has no memory left to emulate '{}'", name()),
+           "use a smaller grid or smaller buffers, or run it unchecked");
+    }
+  }
+
+  CUfunc_st* handle() const override { return nullptr; }
+
+ private:
+  BlockAdvice compute_advice(std::uint32_t shared_bytes) override {
+    return best_block(module_.device->machine().specification, limits_, shared_bytes);
+  }
+
+  std::vector<std::byte> pack(void** arguments) const {
+    std::vector<std::byte> bytes;
+    for (const auto& [offset, size] : code_->entry->parameters) {
+      bytes.resize(offset + size);
+      std::copy_n(static_cast<const std::byte*>(*arguments++), size, bytes.begin() + offset);
+    }
+    return bytes;
+  }
+
+  Loaded& module_;
+  std::string symbol_;
+  std::optional<KernelCode> code_;  // Decoded at the first launch.
+};
+
+class EmulatedModule final : public DeviceModule {
+ public:
+  EmulatedModule(std::shared_ptr<EmulatedDevice> device, const ImageData& image,
+                 const LoadSettings& settings)
+      : loaded_{std::move(device), settings, image.checked} {
+    loaded_.program.emplace(loaded_.device->machine(), image);
+  }
+  ~EmulatedModule() override {
+    const auto idle = loaded_.device->lock();
+    loaded_.program.reset();
+  }
+
+  DeviceFunction& function(const ImageKernel& kernel) override {
+    const std::lock_guard lock(mutex_);
+    return functions_.try_emplace(kernel.signature.symbol, loaded_, kernel).first->second;
+  }
+
+  void* variable(const ImageVariable& variable) override {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): an address that only kernels can use.
+    return reinterpret_cast<void*>(loaded_.program->address_of_variable(variable.symbol));
+  }
+
+  CUmod_st* handle() const override { return nullptr; }
+
+ private:
+  Loaded loaded_;
+  std::mutex mutex_;
+  std::map<std::string, EmulatedFunction> functions_;
+};
+
+}  // namespace
+
+std::unique_ptr<DeviceModule> EmulatedDevice::load(const ImageData& image,
+                                                   const LoadSettings& settings) {
+  choose_code(image, architecture(), driver_version());  // Refuses what the GPU would.
+  if (image.ptx.empty()) {
+    fail({.code = code::not_emulated,
+          .message = "the emulator runs PTX, and this has only machine code",
+          .file = image.name,
+          .fix = "give every unit as CUDA source or PTX, without LTO"});
+  }
+  return std::make_unique<EmulatedModule>(shared_from_this(), image, settings);
+}
+
+}  // namespace cukiln::detail::emulator

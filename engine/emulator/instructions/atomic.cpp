@@ -1,0 +1,185 @@
+#include "emulator/arithmetic/lanewise.hpp"
+#include "emulator/instructions/families.hpp"
+#include "emulator/schedule/block.hpp"
+
+namespace cukiln::detail::emulator {
+namespace {
+
+/// The inputs are the address and a value for each element. The outputs get the old elements.
+template <class T, class Operation>
+void update(Warp& warp, const Instruction& self, Lanes lanes) {
+  const auto& addresses = warp.input(self, 0);
+  Accessor(warp, self.access)
+      .each(lanes, addresses, self.immediate, [&](int lane, std::byte* data) {
+        const bool is_global =
+            self.access.space != Space::shared && space_of(addresses[lane]) == Space::global;
+        std::array<T, 4> old{};
+        std::memcpy(old.data(), data, self.outputs * sizeof(T));
+        for (std::size_t i = 0; i < self.outputs; ++i) {
+          const T value =
+              Operation()(is_global, old[i], from_bits<T>(warp.input(self, i + 1)[lane]));
+          std::memcpy(data + i * sizeof(T), &value, sizeof(T));
+        }
+        for (std::size_t i = 0; i < self.outputs; ++i) warp.output(self, i)[lane] = to_bits(old[i]);
+      });
+}
+
+/// The inputs are the address, the parts of the expected value, and the parts of the new one.
+void compare_and_swap(Warp& warp, const Instruction& self, Lanes lanes) {
+  const std::size_t size = self.access.bytes / self.outputs;
+  Accessor(warp, self.access)
+      .each(lanes, warp.input(self, 0), self.immediate, [&](int lane, std::byte* data) {
+        std::array<U64, 2> old{};
+        bool matches = true;
+        for (std::size_t i = 0; i < self.outputs; ++i) {
+          std::memcpy(&old[i], data + i * size, size);
+          matches = matches && std::memcmp(&old[i], &warp.input(self, 1 + i)[lane], size) == 0;
+        }
+        for (std::size_t i = 0; matches && i < self.outputs; ++i)
+          std::memcpy(data + i * size, &warp.input(self, 1 + self.outputs + i)[lane], size);
+        for (std::size_t i = 0; i < self.outputs; ++i) warp.output(self, i)[lane] = old[i];
+      });
+}
+
+void order_memory(Warp& warp, const Instruction&, Lanes lanes) {
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  warp.note_polling();
+  if (auto* races = warp.block().races()) races->fence(warp.index(), lanes);
+}
+
+/// Global memory has adders of its own, which flush f32's subnormals and leave f64's NaNs as they
+/// are.
+struct Sum {
+  template <class T>
+  T operator()(bool is_global, T a, T b) const {
+    if constexpr (std::is_integral_v<T>) {
+      return a + b;
+    } else if constexpr (std::is_same_v<T, double>) {
+      if (is_global && std::isunordered(a, b)) return std::isnan(b) ? b : a;
+      return with_payload(a + b, a, b);
+    } else {
+      const Mode mode{.ftz = is_global && std::is_same_v<T, float>};
+      return result<T>(mode, operand(mode, a) + operand(mode, b));
+    }
+  }
+};
+
+template <bool greatest>
+struct Extreme {
+  template <class T>
+  T operator()(bool, T a, T b) const {
+    if constexpr (std::is_integral_v<T>) {
+      return greatest ? std::max(a, b) : std::min(a, b);
+    } else {
+      return result<T>({}, extreme({}, greatest, a.value(), b.value()));
+    }
+  }
+};
+
+template <class Operation>
+struct OnHalves {
+  template <class H>
+  Packed<H> operator()(bool is_global, Packed<H> a, Packed<H> b) const {
+    return {Operation()(is_global, a.low, b.low), Operation()(is_global, a.high, b.high)};
+  }
+};
+
+using And = decltype([](bool, auto a, auto b) { return a & b; });
+using Or = decltype([](bool, auto a, auto b) { return a | b; });
+using Xor = decltype([](bool, auto a, auto b) { return a ^ b; });
+using Exchange = decltype([](bool, auto, auto b) { return b; });
+using Increment = decltype([](bool, U32 a, U32 limit) { return a >= limit ? 0 : a + 1; });
+using Decrement = decltype([](bool, U32 a, U32 limit) {
+  return a == 0 || a > limit ? limit : a - 1;
+});
+using Least = Extreme<false>;
+using Greatest = Extreme<true>;
+
+struct AtomicRow {
+  std::string_view operation;
+  std::string_view type;
+  Handler handler;
+};
+
+constexpr auto atomic_rows = std::to_array<AtomicRow>({
+    {".add", ".u32", update<U32, Sum>},
+    {".add", ".s32", update<U32, Sum>},
+    {".add", ".u64", update<U64, Sum>},
+    {".add", ".f32", update<float, Sum>},
+    {".add", ".f64", update<double, Sum>},
+    {".add", ".f16", update<F16, Sum>},
+    {".add", ".bf16", update<BF16, Sum>},
+    {".add", ".f16x2", update<Packed<F16>, OnHalves<Sum>>},
+    {".add", ".bf16x2", update<Packed<BF16>, OnHalves<Sum>>},
+    {".min", ".u32", update<U32, Least>},
+    {".min", ".s32", update<S32, Least>},
+    {".min", ".u64", update<U64, Least>},
+    {".min", ".s64", update<S64, Least>},
+    {".min", ".f16", update<F16, Least>},
+    {".min", ".bf16", update<BF16, Least>},
+    {".min", ".f16x2", update<Packed<F16>, OnHalves<Least>>},
+    {".min", ".bf16x2", update<Packed<BF16>, OnHalves<Least>>},
+    {".max", ".u32", update<U32, Greatest>},
+    {".max", ".s32", update<S32, Greatest>},
+    {".max", ".u64", update<U64, Greatest>},
+    {".max", ".s64", update<S64, Greatest>},
+    {".max", ".f16", update<F16, Greatest>},
+    {".max", ".bf16", update<BF16, Greatest>},
+    {".max", ".f16x2", update<Packed<F16>, OnHalves<Greatest>>},
+    {".max", ".bf16x2", update<Packed<BF16>, OnHalves<Greatest>>},
+    {".and", ".b32", update<U32, And>},
+    {".and", ".b64", update<U64, And>},
+    {".or", ".b32", update<U32, Or>},
+    {".or", ".b64", update<U64, Or>},
+    {".xor", ".b32", update<U32, Xor>},
+    {".xor", ".b64", update<U64, Xor>},
+    {".inc", ".u32", update<U32, Increment>},
+    {".dec", ".u32", update<U32, Decrement>},
+    {".exch", ".b32", update<U32, Exchange>},
+    {".exch", ".b64", update<U64, Exchange>},
+    {".exch", ".b128", update<U64, Exchange>},
+    {".cas", ".b16", compare_and_swap},
+    {".cas", ".b32", compare_and_swap},
+    {".cas", ".b64", compare_and_swap},
+    {".cas", ".b128", compare_and_swap},
+});
+
+}  // namespace
+
+void decode_atomic(Decoder& decoder) {
+  auto& modifiers = decoder.modifiers();
+  const auto type = modifiers.take_type();
+  const auto* row =
+      std::find_if(atomic_rows.begin(), atomic_rows.end(), [&](const AtomicRow& entry) {
+        return entry.type == type && modifiers.take(entry.operation);
+      });
+  const std::size_t lanes = modifiers.take_vector();
+  if (row == atomic_rows.end() || lanes > 4) decoder.refuse();
+  modifiers.take(".noftz");
+  const bool swaps = row->operation == ".cas";
+  auto access = take_access(decoder, swaps ? Access::Kind::compare_and_swap : Access::Kind::atomic);
+  access.bytes = ptx::size_of_type(type) * lanes;
+
+  const std::size_t count = type == ".b128" ? 2 : lanes;
+  const bool returns = decoder.opcode() == "atom";
+  std::size_t next = returns ? 1 : 0;
+  const auto address = decoder.address(decoder.operand(next++), access.space);
+  Decoder::Slots inputs{address.base};
+  for (int values = swaps ? 2 : 1; values > 0; --values) {
+    for (const auto slot : decoder.inputs(decoder.operand(next++), count, kind_named(type)))
+      inputs.push_back(slot);
+  }
+  const ptx::Operand sink{.name = "_"};
+  auto& instruction = decoder.emit(
+      row->handler, decoder.outputs(returns ? decoder.operand(0) : sink, count), inputs);
+  instruction.access = access;
+  instruction.immediate = address.offset;
+}
+
+void decode_fence(Decoder& decoder) {
+  decoder.modifiers().take_any(
+      {".sc", ".acq_rel", ".acquire", ".release", ".cta", ".cluster", ".gpu", ".gl", ".sys"});
+  decoder.emit(order_memory, {}, {});
+}
+
+}  // namespace cukiln::detail::emulator

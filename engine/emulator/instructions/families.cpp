@@ -1,0 +1,99 @@
+#include "emulator/instructions/families.hpp"
+
+#include <cfenv>
+#include <utility>
+
+#include "emulator/arithmetic/forms.hpp"
+
+namespace cukiln::detail::emulator {
+namespace {
+
+struct Family {
+  std::string_view opcode;
+  void (*decode)(Decoder& decoder);
+};
+
+constexpr auto families = std::to_array<Family>({
+    {"mov", decode_move},
+    {"cvta", decode_address_conversion},
+    {"isspacep", decode_space_test},
+    {"ld", decode_load},
+    {"ldu", decode_load},
+    {"st", decode_store},
+    {"cp", decode_async_copy},
+    {"prefetch", decode_cache_control},
+    {"prefetchu", decode_cache_control},
+    {"createpolicy", decode_cache_control},
+    {"applypriority", decode_cache_control},
+    {"atom", decode_atomic},
+    {"red", decode_atomic},
+    {"membar", decode_fence},
+    {"fence", decode_fence},
+    {"shfl", decode_shuffle},
+    {"vote", decode_vote},
+    {"match", decode_match},
+    {"redux", decode_reduction},
+    {"elect", decode_election},
+    {"activemask", decode_active_mask},
+    {"bar", decode_barrier},
+    {"barrier", decode_barrier},
+    {"mbarrier", decode_memory_barrier},
+    {"bra", decode_branch},
+    {"brx", decode_indexed_branch},
+    {"call", decode_call},
+    {"ret", decode_return},
+    {"exit", decode_exit},
+    {"trap", decode_trap},
+    {"brkpt", decode_trap},
+    {"nanosleep", decode_sleep},
+    {"tex", decode_texture},
+});
+
+void in_rounding_mode(Warp& warp, const Instruction& self, Lanes lanes) {
+  constexpr std::array modes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+  std::fesetround(modes.at(static_cast<std::size_t>(self.mode.rounding)));
+  self.inner(warp, self, lanes);
+  std::fesetround(FE_TONEAREST);
+}
+
+void decode_arithmetic(Decoder& decoder) {
+  const auto* form = form_table().find(decoder.opcode(), decoder.source().modifiers);
+  if (form == nullptr) decoder.refuse();
+  decoder.modifiers() = {};
+
+  const auto& result = decoder.operand(0);
+  const auto outputs = form->outputs.size() == 1 ? Decoder::Slots{decoder.output(result)}
+                       : form->outputs[1] == Kind::carry
+                           ? Decoder::Slots{decoder.output(result), decoder.carry()}
+                           : decoder.output_pair(result);
+  Decoder::Slots inputs;
+  std::size_t next = 1;
+  for (const auto kind : form->inputs)
+    inputs.push_back(kind == Kind::carry ? decoder.carry()
+                                         : decoder.input(decoder.operand(next++), kind));
+
+  const auto mode = mode_of(decoder.source().modifiers);
+  // From sm_100 on, min and max take a third operand. Without .abs, that is the operation twice.
+  if (next + 1 == decoder.operand_count() &&
+      (decoder.opcode() == "min" || decoder.opcode() == "max")) {
+    const auto first = decoder.temporary();
+    decoder.emit(form->handler, {first}, inputs).mode = mode;
+    inputs = {first, decoder.input(decoder.operand(next++), form->inputs[0])};
+  }
+  if (next != decoder.operand_count()) decoder.refuse();
+  auto& instruction = decoder.emit(form->handler, outputs, inputs);
+  instruction.mode = mode;
+  if (form->uses_host_rounding && mode.rounding != Rounding::nearest)
+    instruction.inner = std::exchange(instruction.run, in_rounding_mode);
+}
+
+}  // namespace
+
+void decode_by_family(Decoder& decoder) {
+  for (const auto& family : families) {
+    if (family.opcode == decoder.opcode()) return family.decode(decoder);
+  }
+  decode_arithmetic(decoder);
+}
+
+}  // namespace cukiln::detail::emulator

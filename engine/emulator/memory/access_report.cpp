@@ -1,0 +1,144 @@
+#include "emulator/memory/access_report.hpp"
+
+#include "device/bad_access.hpp"
+#include "diagnostics/names.hpp"
+#include "diagnostics/text.hpp"
+#include "emulator/memory/accessor.hpp"
+#include "emulator/schedule/block.hpp"
+#include "emulator/schedule/report.hpp"
+
+namespace cukiln::detail::emulator {
+namespace {
+
+/// The arguments that point into an allocation, or hold such a pointer.
+std::vector<std::string> arguments_into(const Grid& grid, const Allocation& allocation) {
+  std::vector<std::string> arguments;
+  const auto& parameters = grid.kernel.entry->parameters;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    for (std::uint32_t at = 0; at + 8 <= parameters[i].size && arguments.size() < 4; at += 8) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, &grid.parameters[parameters[i].offset + at], 8);
+      if (!allocation.holds(word, 0)) continue;
+      arguments.push_back(name_pointer(i, at, parameters[i].size));
+    }
+  }
+  return arguments;
+}
+
+std::string name_allocation(const Grid& grid, const Allocation& allocation) {
+  using Kind = Allocation::Kind;
+  if (allocation.kind == Kind::variable) return name_variable(".global", allocation.name);
+  if (allocation.kind == Kind::heap) return "a block from malloc";
+  const char* noun = allocation.kind == Kind::buffer ? "buffer" : "host buffer";
+  return name_memory(noun, arguments_into(grid, allocation));
+}
+
+void locate_in_global(const Grid& grid, BadAccess& access) {
+  const auto region = find_region(access.address);
+  const auto allocation = region ? std::optional<Allocation>(*region) : find_freed(access.address);
+  if (region && region->owner != &grid.machine) {
+    access.stray = "which is in the memory of another device";
+  } else if (allocation) {
+    access.near = {name_allocation(grid, *allocation), allocation->size,
+                   static_cast<std::int64_t>(access.address - allocation->base), !region};
+  } else if (has_window(space_of(access.address))) {
+    access.stray = "which is not in global memory, as the instruction requires";
+  } else if (was_allocated(access.address)) {
+    access.stray = "which is in memory that was freed long ago";
+  } else if (access.address + (1 << 30) < std::uint64_t{2} << 30) {
+    access.stray = from_null_pointer;
+  } else {
+    access.stray = "which is not device memory: it is a host pointer, or was never set";
+  }
+}
+
+std::string name_bay(Warp& warp, Space space, std::uint32_t bay) {
+  const auto& program = warp.block().grid().program;
+  if (space == Space::constant) return name_variable(".const", program.constant_in(bay)->name);
+  if (space == Space::shared) {
+    return bay < first_static_shared_bay ? "the driver's shared memory"
+                                         : name_variable(".shared", program.shared_symbol(bay));
+  }
+  if (bay == kernel_parameter_bay) return "the kernel's parameters";
+  const auto* frame = &warp.frame();
+  while (frame_bay(frame->depth, false) > bay) frame = frame->caller;
+  const auto& symbol = frame->function->symbol;
+  if (bay == frame_bay(frame->depth, true)) return name_variable(".local", symbol);
+  return fmt::format("the parameters of '{}'", split_function(demangle(symbol)).name);
+}
+
+BadAccess locate_access(Warp& warp, Access access, std::uint64_t address) {
+  BadAccess bad{
+      .noun = name_access(access.kind == Access::Kind::read, access.kind == Access::Kind::write),
+      .bytes = access.bytes,
+      .address = address};
+  const auto space = access.space == Space::generic ? space_of(address) : access.space;
+  if (!has_window(space)) {
+    locate_in_global(warp.block().grid(), bad);
+    return bad;
+  }
+  const auto within = address - (access.space == Space::generic ? window_base(space) : 0);
+  const auto bay = static_cast<std::uint32_t>(within) >> bay_bits;
+  if (const auto target = target_in_bay(warp, space, bay); target.data != nullptr) {
+    bad.near = {name_bay(warp, space, bay), target.size,
+                static_cast<std::int64_t>(within - bay_base(bay))};
+    if (space == Space::shared && bay == dynamic_shared_bay)
+      bad.near = in_dynamic_shared_memory(bad.near->size, bad.near->offset);
+  } else {
+    bad.stray = space == Space::shared ? "which is far outside every shared variable"
+                : space == Space::constant
+                    ? "which is far outside every constant"
+                    : "which is far outside the thread's frames, or in one that has returned";
+  }
+  return bad;
+}
+
+}  // namespace
+
+void fail_access(Warp& warp, int lane, Access access, std::uint64_t address) {
+  fail_in(warp, lane, explain_access(locate_access(warp, access, address)));
+}
+
+void fail_forbidden_access(Warp& warp, int lane, Access access, std::uint64_t address) {
+  const auto bad = locate_access(warp, access, address);
+  fail_in(warp, lane,
+          {.code = code::kernel_fault,
+           .message = fmt::format("{} is not allowed at {}", bad.noun, to_string(bad.near.value())),
+           .fix = "constants and a kernel's parameters are read-only, and atomics need global or "
+                  "shared memory"});
+}
+
+void fail_race(Warp& warp, int lane, Access access, std::uint64_t address,
+               const RaceDetector::Conflict& other) {
+  const auto bad = locate_access(warp, access, address);
+  const auto& grid = warp.block().grid();
+  const auto& stamp = other.stamp;
+  const bool same_block = stamp.block == static_cast<std::uint32_t>(warp.block().index());
+  const bool same_warp = same_block && stamp.thread / warp_size == warp.index();
+  const char* noun = !other.is_write ? "read" : stamp.strong ? "atomic or volatile write" : "write";
+  fail_in(warp, lane,
+          {.code = code::data_race,
+           .message = fmt::format("{} of {} at {} races with another thread's {}", bad.noun,
+                                  counted(access.bytes, "byte"),
+                                  bad.near ? to_string(*bad.near) : "an address", noun),
+           .notes = {fmt::format("that {} is at {}, by {}", noun,
+                                 to_string(grid.program.place({stamp.site})),
+                                 name_thread(grid, stamp.block, stamp.thread))},
+           .fix = same_warp ? "use an atomic, or put __syncwarp() or __syncthreads() between them"
+                  : same_block ? "use an atomic, or put __syncthreads() between them"
+                               : "use an atomic or two launches, or have the first thread call "
+                                 "__threadfence() before it signals the second"});
+}
+
+void fail_free(Warp& warp, int lane, std::uint64_t address) {
+  const auto bad = locate_access(warp, {}, address);
+  const bool twice = bad.near && bad.near->freed;
+  fail_in(warp, lane,
+          {.code = twice ? code::use_after_free : code::kernel_fault,
+           .message = fmt::format("free was given {}, which {}",
+                                  bad.near ? to_string(*bad.near) : fmt::format("{:#x}", address),
+                                  twice ? "has been freed already" : "malloc did not return"),
+           .fix = "free each pointer from the device's malloc once"});
+}
+
+}  // namespace cukiln::detail::emulator

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "emulator/memory/races.hpp"
+#include "emulator/schedule/warp.hpp"
+
+/// Names the object behind an address, to report what is wrong with an access to it.
+namespace cukiln::detail::emulator {
+
+/// It is out of bounds, freed or misaligned.
+[[noreturn]] void fail_access(Warp& warp, int lane, Access access, std::uint64_t address);
+/// It writes what is read-only, or is atomic on what is private.
+[[noreturn]] void fail_forbidden_access(Warp& warp, int lane, Access access, std::uint64_t address);
+[[noreturn]] void fail_race(Warp& warp, int lane, Access access, std::uint64_t address,
+                            const RaceDetector::Conflict& other);
+/// The address is not that of a live block of the heap.
+[[noreturn]] void fail_free(Warp& warp, int lane, std::uint64_t address);
+
+}  // namespace cukiln::detail::emulator

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstring>
+#include <mutex>
+
+#include "emulator/memory/shadow.hpp"
+#include "emulator/schedule/warp.hpp"
+
+namespace cukiln::detail::emulator {
+
+/// The object that an address is in.
+struct Target {
+  std::byte* data = nullptr;
+  std::uint64_t base = 0;
+  std::uint64_t size = 0;
+  std::uint64_t lane_stride = 0;  ///< For a frame, of which each lane has its own part.
+  Shadow* shadow = nullptr;       ///< Null where threads cannot race.
+  std::uint64_t shadow_offset = 0;
+  bool is_global = false;
+};
+
+/// Takes one instruction's addresses to host memory, and faults where they are wrong.
+class Accessor {
+ public:
+  Accessor(Warp& warp, Access access);
+
+  /// Calls `perform(lane, pointer)` for each lane, at `addresses[lane] + offset`.
+  template <class Perform>
+  [[gnu::always_inline]] void each(Lanes lanes, const Row& addresses, std::uint64_t offset,
+                                   const Perform& perform) {
+    if (is_watched_) {
+      return each_watched(lanes, addresses, offset, &perform,
+                          [](const void* callable, int lane, std::byte* data) {
+                            (*static_cast<const Perform*>(callable))(lane, data);
+                          });
+    }
+    for_each(lanes, [&](int lane) { perform(lane, locate(lane, addresses[lane] + offset)); });
+  }
+
+  /// Only checks bounds and alignment.
+  [[gnu::always_inline]] std::byte* locate(int lane, std::uint64_t address) {
+    address &= address_mask_;
+    if (address - target_.base >= starts_ || (address & (access_.bytes - 1)) != 0) [[unlikely]]
+      retarget(lane, address);
+    return target_.data + lane * target_.lane_stride + (address - target_.base);
+  }
+
+ private:
+  using Callback = void (*)(const void* callable, int lane, std::byte* data);
+
+  /// Under a lock, and with the check for races.
+  void each_watched(Lanes lanes, const Row& addresses, std::uint64_t offset, const void* callable,
+                    Callback perform);
+  /// Whether the lanes take one aligned row of global memory in order, with a plain access.
+  bool is_row(const Row& addresses, std::uint64_t offset);
+  void retarget(int lane, std::uint64_t address);
+
+  Warp& warp_;
+  Access access_;
+  bool is_watched_;
+  std::uint64_t address_mask_;
+  Target target_;
+  std::uint64_t starts_ = 0;  // How many addresses in the target an access can start at.
+};
+
+/// The variable, frame or parameter list in a bay. Its data is null if the thread has none there.
+Target target_in_bay(Warp& warp, Space space, std::uint32_t bay);
+
+/// A string in device memory, up to its NUL or to `most` bytes.
+std::string read_string(Warp& warp, int lane, std::uint64_t address, std::size_t most = SIZE_MAX);
+
+}  // namespace cukiln::detail::emulator

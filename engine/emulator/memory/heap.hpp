@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "emulator/memory/regions.hpp"
+
+namespace cukiln::detail::emulator {
+
+/// Serves a kernel's malloc. Each block is a region, so it is checked like a buffer.
+class Heap {
+ public:
+  explicit Heap(const Machine& owner) : owner_(owner) {}
+
+  /// 0 once the 8 MiB that a GPU has by default are used up.
+  std::uint64_t allocate(std::uint64_t bytes);
+  /// False unless `address` is the start of a live block.
+  bool free(std::uint64_t address);
+
+ private:
+  const Machine& owner_;
+  std::mutex mutex_;
+  std::map<std::uint64_t, std::unique_ptr<OwnedRegion>> blocks_;
+  std::uint64_t bytes_left_ = 8 << 20;
+};
+
+}  // namespace cukiln::detail::emulator

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "emulator/memory/accessor.hpp"
+#include "emulator/memory/races.hpp"
+#include "emulator/memory/region_cache.hpp"
+#include "emulator/schedule/grid.hpp"
+#include "emulator/schedule/warp.hpp"
+
+namespace cukiln::detail::emulator {
+
+/// The `immediate` of a barrier instruction. Its inputs are the barrier, the thread count or 0 for
+/// all, and for a reduction the predicate.
+enum class BarrierUse : std::uint64_t { wait, arrive, count, all, any };
+
+/// The warps and shared memory of a block in flight. It is used again for the next one.
+class Block {
+ public:
+  enum class Progress { finished, running, waiting };
+
+  Block(Grid& grid, RegionCache& regions);
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+
+  void start(std::uint64_t index);
+  /// Gives each warp a turn. `waiting` means that it may need another block to go on.
+  Progress run_round();
+
+  Grid& grid() const { return grid_; }
+  std::uint64_t index() const { return index_; }
+  const Extent& position() const { return position_; }
+  const std::deque<Warp>& warps() const { return warps_; }
+  RegionCache& regions() const { return regions_; }
+  /// Null unless the code is checked.
+  RaceDetector* races() { return races_ ? &*races_ : nullptr; }
+  Target shared_target(std::uint32_t bay);
+
+  void arrive(Warp& warp, int barrier);
+  void note_exit(const Warp& warp);
+
+ private:
+  struct Barrier {
+    std::uint32_t arrivals = 0;
+    std::uint32_t needed = 0;  // Warps; 0 for all that are live.
+    std::uint32_t warps = 0;
+    std::uint32_t waiting_warps = 0;
+  };
+
+  void release_if_complete(int barrier);
+  void reduce(int barrier, std::uint32_t warps);
+
+  Grid& grid_;
+  RegionCache& regions_;
+  std::uint64_t index_ = 0;
+  Extent position_{};
+  std::deque<Warp> warps_;
+  std::uint32_t live_warps_ = 0;
+  bool saw_exit_ = false;
+  std::array<Barrier, Warp::barrier_count> barriers_{};
+  std::size_t shared_bytes_;
+  Pages shared_;
+  Shadow shadow_;
+  std::optional<RaceDetector> races_;
+};
+
+}  // namespace cukiln::detail::emulator

@@ -1,0 +1,170 @@
+#include "emulator/schedule/grid.hpp"
+
+#include <algorithm>
+#include <cfenv>
+#include <exception>
+#include <thread>
+
+#include "emulator/schedule/block.hpp"
+#include "emulator/schedule/report.hpp"
+#include "platform/resources.hpp"
+
+namespace cukiln::detail::emulator {
+namespace {
+
+using namespace std::chrono_literals;
+using SteadyClock = std::chrono::steady_clock;
+
+/// A launch that is shorter than this does not pay for more threads.
+constexpr auto time_alone = 200us;
+/// After a fault, earlier blocks get this long to find one of their own, so that the report does
+/// not depend on the host's timing.
+constexpr auto time_after_fault = 200ms;
+
+/// The host may have chosen another rounding mode, traps or flushing to zero.
+class DefaultFloatingPoint {
+ public:
+  DefaultFloatingPoint() {
+    std::fegetenv(&hosts_);
+    std::fesetenv(FE_DFL_ENV);  // NOLINT(performance-no-int-to-ptr)
+  }
+  ~DefaultFloatingPoint() { std::fesetenv(&hosts_); }
+
+ private:
+  std::fenv_t hosts_{};
+};
+
+class GridRun {
+ public:
+  explicit GridRun(Grid& grid) : grid_(grid), blocks_(volume(grid.shape.grid)) {}
+
+  void run() {
+    work(true);
+    helpers_.clear();
+    if (fault_) std::rethrow_exception(fault_);
+  }
+
+ private:
+  /// The blocks that one host thread has in flight.
+  struct Worker {
+    RegionCache regions;
+    std::vector<std::unique_ptr<Block>> running{};
+    std::unique_ptr<Block> spare{};
+    std::uint64_t block_at_hand = 0;
+  };
+
+  void work(bool may_hire) noexcept {
+    const DefaultFloatingPoint floating_point;
+    Worker worker{{grid_.machine, grid_.tickets ? grid_.tickets->era() : 0}};
+    for (;; may_hire = false) {
+      try {
+        return run_blocks(worker, may_hire);
+      } catch (...) {
+        note_fault(worker.block_at_hand);
+      }
+      std::erase_if(worker.running, [&worker](const auto& block) {
+        return block->index() >= worker.block_at_hand;
+      });
+    }
+  }
+
+  void note_fault(std::uint64_t block) {
+    const std::lock_guard lock(fault_mutex_);
+    if (!fault_) give_up_at_ = SteadyClock::now() + time_after_fault;
+    if (fault_ && block >= faulty_block_) return;
+    fault_ = std::current_exception();
+    faulty_block_ = block;
+  }
+
+  // A block runs to its end unless it waits. Once all of a worker's blocks wait, it takes on more,
+  // up to what the GPU would hold at once: they may be waiting for one of those.
+  void run_blocks(Worker& worker, bool may_hire) {
+    auto& running = worker.running;
+    std::size_t waiting = 0;
+    for (std::size_t turn = 0;;) {
+      if (waiting >= running.size()) {
+        const auto before = running.size();
+        while (running.size() <= before + before / 2 && admit(worker)) {
+        }
+        if (running.empty()) return;
+        if (running.size() == before) std::this_thread::yield();
+        turn = before;
+        waiting = 0;
+      }
+      turn %= running.size();
+      auto& block = *running[turn];
+      worker.block_at_hand = block.index();
+      const auto progress = block.run_round();
+
+      const auto now = SteadyClock::now();
+      if (is_abandoned(running.front()->index(), now)) return;
+      if (may_hire && now - start_ > time_alone) {
+        may_hire = false;
+        hire();
+      }
+      if (is_late(now) && progress != Block::Progress::finished) fail_timeout(block);
+      waiting = progress == Block::Progress::waiting ? waiting + 1 : 0;
+      if (progress == Block::Progress::waiting) ++turn;
+      if (progress != Block::Progress::finished) continue;
+      worker.spare = std::move(running[turn]);
+      running.erase(running.begin() + static_cast<std::ptrdiff_t>(turn));
+      --in_flight_;
+      if (is_late(now) && next_block_ < blocks_) fail_timeout(block);
+    }
+  }
+
+  bool admit(Worker& worker) {
+    if (faulty_block_ != no_block) return false;
+    const auto index = ++in_flight_ <= grid_.resident_blocks ? next_block_++ : blocks_;
+    if (index >= blocks_) {
+      --in_flight_;
+      return false;
+    }
+    worker.block_at_hand = index;
+    if (!worker.spare) worker.spare = std::make_unique<Block>(grid_, worker.regions);
+    worker.spare->start(index);
+    worker.running.push_back(std::move(worker.spare));
+    return true;
+  }
+
+  void hire() {
+    const auto wanted = std::min<std::uint64_t>({usable_cores() - 1U,
+                                                 blocks_ - std::min(next_block_.load(), blocks_),
+                                                 grid_.resident_blocks - 1U});
+    try {
+      while (helpers_.size() < wanted) helpers_.emplace_back([this] { work(false); });
+    } catch (const std::system_error&) {  // The host allows no more threads, and fewer will do.
+    }
+  }
+
+  bool is_abandoned(std::uint64_t earliest_block, SteadyClock::time_point now) const {
+    return faulty_block_ != no_block && (earliest_block > faulty_block_ || now > give_up_at_);
+  }
+
+  bool is_late(SteadyClock::time_point now) const {
+    return grid_.time_limit.count() > 0 &&
+           std::chrono::duration_cast<std::chrono::milliseconds>(now - start_) >= grid_.time_limit;
+  }
+
+  static constexpr std::uint64_t no_block = UINT64_MAX;
+
+  Grid& grid_;
+  std::uint64_t blocks_;
+  SteadyClock::time_point start_ = SteadyClock::now();
+  std::atomic<std::uint64_t> next_block_ = 0;
+  std::atomic<int> in_flight_ = 0;
+
+  std::mutex fault_mutex_;
+  std::exception_ptr fault_;
+  SteadyClock::time_point give_up_at_;  // Set before `faulty_block_` first is.
+  std::atomic<std::uint64_t> faulty_block_ = no_block;
+  std::vector<std::jthread> helpers_;
+};
+
+}  // namespace
+
+void run_grid(Grid& grid) {
+  GridRun(grid).run();
+}
+
+}  // namespace cukiln::detail::emulator

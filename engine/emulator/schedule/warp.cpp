@@ -1,0 +1,174 @@
+#include "emulator/schedule/warp.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "emulator/schedule/block.hpp"
+#include "emulator/schedule/report.hpp"
+
+namespace cukiln::detail::emulator {
+namespace {
+
+/// A turn is this many calls and backward jumps.
+constexpr int turn_budget = 4096;
+constexpr int polling_cost = turn_budget / 8;
+/// A loop that waits without any sign of it still rests once in so many turns.
+constexpr unsigned turns_between_rests = 64;
+
+Lanes lanes_where(const Row& predicate) {
+  Lanes lanes = 0;
+#pragma GCC unroll 32
+  for (int lane = 0; lane < warp_size; ++lane)
+    lanes |= static_cast<Lanes>(predicate[lane] & 1) << lane;
+  return lanes;
+}
+
+bool is_behind(const Strand& a, const Strand& b) {
+  if (a.frame == b.frame) return a.next < b.next;
+  return a.frame->depth != b.frame->depth ? a.frame->depth > b.frame->depth : a.lanes < b.lanes;
+}
+
+}  // namespace
+
+void Warp::start(const Function& kernel, Lanes lanes) {
+  live_ = lanes;
+  budget_ = turn_budget;
+  polled_ = false;
+  make_ready({&open_frame(kernel, nullptr, lanes), kernel.code.data(), lanes});
+}
+
+bool Warp::run_turn() {
+  Lanes rested = 0;
+  while (choose_strand(rested)) {
+    run_strand();
+    make_ready(std::exchange(strand_, {}));
+    if (spent_by_ == 0) continue;
+    const Lanes spender = std::exchange(spent_by_, 0);
+    budget_ = turn_budget;
+    if (!std::exchange(polled_, false) && rested == 0 && ++long_turns_ % turns_between_rests != 0)
+      break;
+    rested |= spender;
+  }
+  return rested != 0;
+}
+
+bool Warp::choose_strand(Lanes rested) {
+  Strand* best = nullptr;
+  for (auto& strand : ready_) {
+    if ((strand.lanes & ~rested) != 0 && (best == nullptr || is_behind(strand, *best)))
+      best = &strand;
+  }
+  if (best == nullptr) return false;
+  strand_ = std::exchange(*best, ready_.back());
+  ready_.pop_back();
+  registers_ = strand_.frame->registers.data();
+  constants_ = strand_.frame->function->constants.data();
+  stop_ = nullptr;
+  for (const auto& other : ready_) {
+    if (other.frame == strand_.frame && other.next > strand_.next &&
+        (stop_ == nullptr || other.next < stop_)) {
+      stop_ = other.next;
+    }
+  }
+  return true;
+}
+
+void Warp::run_strand() {
+  while (strand_.next != stop_) {
+    const auto& instruction = *strand_.next++;
+    Lanes lanes = strand_.lanes;
+    if (instruction.guard != no_slot) {
+      lanes &= lanes_where(row(instruction.guard)) ^ instruction.guard_flip;
+      if (lanes == 0) continue;
+    }
+    instruction.run(*this, instruction, lanes);
+  }
+}
+
+Strand Warp::detach(Lanes lanes) {
+  strand_.lanes &= ~lanes;
+  stop_ = strand_.next;
+  return {strand_.frame, strand_.next, lanes};
+}
+
+void Warp::make_ready(Strand strand) {
+  if (strand.lanes == 0) return;
+  stop_ = strand_.next;
+  for (auto& other : ready_) {
+    if (other.frame != strand.frame || other.next != strand.next) continue;
+    other.lanes |= strand.lanes;
+    return;
+  }
+  ready_.push_back(strand);
+}
+
+void Warp::spend(Lanes lanes) {
+  if (--budget_ <= 0) spent_by_ = lanes;
+}
+
+void Warp::note_polling() {
+  polled_ = true;
+  budget_ = std::max(budget_ - polling_cost, 0);
+}
+
+void Warp::jump(Lanes lanes, std::uint64_t target) {
+  const auto* next = &strand_.frame->function->code[target];
+  if (next < strand_.next) spend(lanes);
+  if (lanes == strand_.lanes && ready_.empty() && spent_by_ == 0) {
+    strand_.next = next;
+  } else {
+    make_ready({detach(lanes).frame, next, lanes});
+  }
+}
+
+Frame& Warp::open_frame(const Function& function, Frame* caller, Lanes lanes) {
+  if (free_frames_.empty()) free_frames_.push_back(&frames_.emplace_back());
+  auto& frame = *free_frames_.back();
+  free_frames_.pop_back();
+  frame.function = &function;
+  frame.caller = caller;
+  frame.depth = caller != nullptr ? caller->depth + 1 : 0;
+  frame.stack_bytes = (caller != nullptr ? caller->stack_bytes : 0) + function.local_bytes;
+  frame.lanes = lanes;
+  if (frame.registers.size() < function.registers) frame.registers.resize(function.registers);
+  // Never empty, so that a frame without variables still has an address.
+  const std::size_t bytes = frame.stride() * warp_size + 1;
+  if (frame.memory.size() < bytes) frame.memory.resize(bytes, std::byte{uninitialized_byte});
+  return frame;
+}
+
+void Warp::leave_frame(Frame& frame, Lanes lanes) {
+  frame.lanes &= ~lanes;
+  if (frame.lanes == 0) free_frames_.push_back(&frame);
+}
+
+Frame& Warp::call(Lanes lanes, const Function& callee) {
+  if (frame().depth >= max_call_depth || frame().stack_bytes + callee.local_bytes > max_stack_bytes)
+    fail_stack_overflow(*this, first_of(lanes));
+  spend(lanes);
+  auto& opened = open_frame(callee, strand_.frame, lanes);
+  opened.resume = detach(lanes).next;
+  make_ready({&opened, callee.code.data(), lanes});
+  return opened;
+}
+
+void Warp::return_to_caller(Lanes lanes) {
+  auto& left = *detach(lanes).frame;
+  make_ready({left.caller, left.resume, lanes});
+  leave_frame(left, lanes);
+}
+
+void Warp::exit(Lanes lanes) {
+  for (auto* left = detach(lanes).frame; left != nullptr; left = left->caller)
+    leave_frame(*left, lanes);
+  live_ &= ~lanes;
+  // The others no longer wait for these.
+  for (const auto& appointment : std::vector(appointments_))
+    keep_appointments(appointment.members, appointment.collective);
+  if (live_ != 0) {
+    for (int barrier = 0; barrier < barrier_count; ++barrier) arrive_if_complete(barrier);
+  }
+  block_.note_exit(*this);
+}
+
+}  // namespace cukiln::detail::emulator

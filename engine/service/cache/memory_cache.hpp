@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "compile/request/request.hpp"
+
+namespace cukiln::detail {
+
+using SharedResult = std::shared_ptr<const BuildResult>;
+
+/// One request gives different results as its headers and its GPU differ. So many are kept of each.
+inline constexpr std::size_t variants_kept = 4;
+
+/// Safe to use from many threads.
+class MemoryCache {
+ public:
+  explicit MemoryCache(std::size_t limit) : limit_(limit) {}
+
+  /// A result whose dependencies hold, or null.
+  SharedResult find(const std::string& key, const BuildRequest& request);
+  void store(const std::string& key, SharedResult result, std::size_t bytes);
+
+ private:
+  struct Entry {
+    std::string key;
+    SharedResult result;
+    std::size_t bytes;
+  };
+  using Entries = std::list<Entry>;
+
+  void erase(Entries::iterator entry);
+
+  const std::size_t limit_;
+  std::mutex mutex_;
+  Entries entries_;                                             // The last used comes first.
+  std::map<std::string, std::list<Entries::iterator>> by_key_;  // The last stored comes first.
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace cukiln::detail

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "service/workers/worker.hpp"
+
+namespace cukiln::detail {
+
+/// The error for a compile that crashed or passed a limit.
+Error explain_breakdown(const Breakdown& breakdown, const BuildRequest& request,
+                        const WorkerOptions& options);
+
+}  // namespace cukiln::detail
