@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdio>
 #include <cukiln/cukiln.hpp>
 #include <vector>
+
+#include "measure.hpp"
 
 namespace {
 
@@ -49,14 +50,6 @@ constexpr int rounds = 15;
   }
 }
 
-template <class Action>
-double milliseconds_of(const Action& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
-}
-
 /// The emulator uses the cores that the calling thread may run on.
 template <class Action>
 double on_one_core(const Action& action) {
@@ -65,7 +58,7 @@ double on_one_core(const Action& action) {
   sched_getaffinity(0, sizeof(all), &all);
   CPU_SET(sched_getcpu(), &one);
   sched_setaffinity(0, sizeof(one), &one);
-  const double time = milliseconds_of(action);
+  const double time = bench::milliseconds(action);
   sched_setaffinity(0, sizeof(all), &all);
   return time;
 }
@@ -85,7 +78,7 @@ void compare(const cukiln::Engine& engine, const char* name, const OnHost& on_ho
     times[0].push_back(on_one_core([&] { on_host(host_x.data(), host_y.data()); }));
     times[1].push_back(on_one_core([&] { launch(plain, x, y); }));
     times[2].push_back(on_one_core([&] { launch(checked, x, y); }));
-    times[3].push_back(milliseconds_of([&] { launch(plain, x, y); }));
+    times[3].push_back(bench::milliseconds([&] { launch(plain, x, y); }));
     engine.synchronize();
   }
   for (auto& series : times) std::sort(series.begin(), series.end());

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <stdexcept>
 #include <string>
@@ -21,13 +20,14 @@ double seconds_to_compile(const std::string& compiler, const std::vector<std::st
   std::vector<char*> pointers(words.size() + 1);
   std::transform(words.begin(), words.end(), pointers.begin(),
                  [](auto& word) { return word.data(); });
-  const auto start = std::chrono::steady_clock::now();
-  pid_t process = 0;
-  int status = 0;
-  if (posix_spawnp(&process, pointers[0], nullptr, nullptr, pointers.data(), environ) != 0 ||
-      waitpid(process, &status, 0) < 0 || status != 0)
-    throw std::runtime_error("cannot compile with " + compiler);
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return 1e-3 * bench::milliseconds([&] {
+           pid_t process = 0;
+           int status = 0;
+           if (posix_spawnp(&process, pointers[0], nullptr, nullptr, pointers.data(), environ) !=
+                   0 ||
+               waitpid(process, &status, 0) < 0 || status != 0)
+             throw std::runtime_error("cannot compile with " + compiler);
+         });
 }
 
 }  // namespace

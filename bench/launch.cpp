@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdio>
 #include <cukiln/cukiln.hpp>
 #include <random>
@@ -75,11 +74,10 @@ class Comparison {
   double time_batch(bool context_is_current, const Action& action) const {
     set_current_(context_is_current ? engine_.context() : nullptr);
     engine_.synchronize();
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < launches_a_batch; ++i) action();
-    return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start)
-               .count() /
-           launches_a_batch;
+    const auto batch = [&action] {
+      for (int i = 0; i < launches_a_batch; ++i) action();
+    };
+    return 1e6 * bench::milliseconds(batch) / launches_a_batch;
   }
 
   const cukiln::Engine& engine_;

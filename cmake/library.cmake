@@ -26,9 +26,9 @@ if(BUILD_SHARED_LIBS)
   add_library(cukiln SHARED $<TARGET_OBJECTS:cukiln_objects>)
   # It stays once it is loaded, like the driver, which may call it when a graph is destroyed.
   target_link_options(cukiln PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete)
+  # The soname is the version of the C API's binary interface, and changes only if that breaks.
   set_target_properties(cukiln PROPERTIES LINK_DEPENDS "${exports}" VERSION ${PROJECT_VERSION}
-                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-                        LIBRARY_OUTPUT_DIRECTORY "${library_directory}")
+                        SOVERSION 1.0 LIBRARY_OUTPUT_DIRECTORY "${library_directory}")
   add_library(cukiln_archive STATIC EXCLUDE_FROM_ALL "${prelinked}")  # For the tests.
   set_target_properties(cukiln_archive PROPERTIES LINKER_LANGUAGE CXX)
 else()

@@ -3,8 +3,7 @@
 cmake_minimum_required(VERSION 3.22)
 
 file(READ "${CMAKE_CURRENT_LIST_DIR}/exports.map" map)
-string(REGEX MATCH "global:(.*)local:" map "${map}")
-string(REGEX MATCHALL "[^ \n;]+" public "${CMAKE_MATCH_1}")
+string(REGEX MATCHALL "[^ \n;/]+\\*" public "${map}")
 list(TRANSFORM public PREPEND --keep-global-symbol=)
 execute_process(COMMAND "${LD}" -r --force-group-allocation -o "${OUTPUT}.whole" ${OBJECTS}
                 COMMAND_ERROR_IS_FATAL ANY)

@@ -29,7 +29,8 @@ add_custom_command(OUTPUT "${build_id}" DEPENDS ${identity_files} VERBATIM
                    COMMAND "${CMAKE_COMMAND}" "-DFILES=${identity_files}" "-DOUTPUT=${build_id}"
                            -P "${PROJECT_SOURCE_DIR}/cmake/build_id.cmake")
 target_sources(cukiln_objects PRIVATE "${build_id}")
-set_source_files_properties(service/build_id.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(service/build_id.cpp core/open_device.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 include(../cmake/library.cmake)
 if(CUKILN_BUILD_COMMAND OR CUKILN_BUILD_TESTS)

@@ -28,6 +28,7 @@ foreach(file every_gpu tune kernels/multiply kernels/random kernels/random_walks
   add_example(example_${name} ${file}.cpp)
 endforeach()
 
+add_example(tutorial tutorial/main.cpp)
 add_example(example_embedding embedding/main.cpp)
 cukiln_embed_sources(example_embedding embedding/kernels/scale.cu embedding/kernels/factor.cuh
                      NAMESPACE app_kernels)

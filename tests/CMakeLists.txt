@@ -32,6 +32,30 @@ function(add_test_file program file suffix)
                                           FAIL_REGULAR_EXPRESSION "assertions: +0 ")
 endfunction()
 
+# A copy of the library that has the device emulator:rewritten. Its tests find it by LD_LIBRARY_PATH.
+if(BUILD_SHARED_LIBS)
+  add_library(rewritten_library SHARED support/rewritten_device.cpp
+              "$<FILTER:$<TARGET_OBJECTS:cukiln_objects>,EXCLUDE,/open_device[.]cpp[.]o$>")
+  target_include_directories(rewritten_library PRIVATE ../engine ../include)
+  target_link_libraries(rewritten_library PRIVATE cukiln_fmt)
+  target_link_options(rewritten_library PRIVATE
+                      "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
+  set_target_properties(rewritten_library PROPERTIES OUTPUT_NAME cukiln LIBRARY_OUTPUT_DIRECTORY rewritten
+                        SOVERSION 1.0)
+endif()
+
+function(add_rewritten_test program file suffix)
+  if(NOT BUILD_SHARED_LIBS)
+    return()
+  endif()
+  add_dependencies(${program} rewritten_library)
+  add_test_file(${program} ${file} ${suffix} CUKILN_DEVICE=emulator:rewritten
+                "CUKILN_WORKER_PROGRAM=$<TARGET_FILE:cukiln_worker>" ${ARGN})
+  string(REGEX REPLACE "_test.cpp$" "${suffix}" test "${file}")
+  set_tests_properties(${test} PROPERTIES ENVIRONMENT_MODIFICATION
+                       "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:rewritten_library>")
+endfunction()
+
 # Each file is one CTest test, or one for each device.
 function(add_test_program name)
   add_executable(${name} ${ARGN})
@@ -49,10 +73,10 @@ function(add_test_program name)
         add_test_file(${name} ${file} /gpu-checked CUKILN_DEVICE=0 CUKILN_CHECKED=1)
       endif()
       if(file MATCHES "^kernels/|^device/(control_flow|libraries|synchronization|system_calls)")
-        add_test_file(${name} ${file} /rewritten CUKILN_DEVICE=emulator:rewritten CUKILN_CHECKED=1)
+        add_rewritten_test(${name} ${file} /rewritten CUKILN_CHECKED=1)
       endif()
     elseif(file MATCHES "_rewritten_test.cpp$")
-      add_test_file(${name} ${file} /emulated CUKILN_DEVICE=emulator:rewritten)
+      add_rewritten_test(${name} ${file} /emulated)
       add_test_file(${name} ${file} /gpu CUKILN_DEVICE=0)
     else()
       add_test_file(${name} ${file} "")
@@ -154,10 +178,16 @@ endforeach()
 
 set_tests_properties(hosts/plugin_device/gpu PROPERTIES RUN_SERIAL ON)  # It measures free memory.
 
-foreach(name embed fetch install)
+add_executable(released_abi capi/released_abi.c)
+target_link_libraries(released_abi PRIVATE cukiln::cukiln)
+set_target_properties(released_abi PROPERTIES C_STANDARD 11)
+add_test(NAME capi/released_abi COMMAND released_abi)
+
+foreach(name abi embed fetch install)
   add_test(NAME packaging/${name}
            COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
                    "-DBINARY_DIR=${PROJECT_BINARY_DIR}" "-DCXX=${CMAKE_CXX_COMPILER}"
+                   "-DRELEASE=${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}"
                    -P "${CMAKE_CURRENT_SOURCE_DIR}/packaging/${name}_test.cmake")
   set_tests_properties(packaging/${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${clean_environment}"
                                                     SKIP_REGULAR_EXPRESSION "skipped: ")

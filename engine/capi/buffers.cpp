@@ -16,9 +16,9 @@ View<std::byte> part_to_copy(const cukiln_buffer* buffer, std::size_t first, std
   const auto size = required(buffer, "buffer")->element_size;
   const auto total = cukiln_buffer_count(buffer);
   if (first > total || count > total - first) {
-    refuse(std::to_string(count) + " elements from " + std::to_string(first) +
-               " on do not lie in a buffer of " + std::to_string(total),
-           "count in elements, not in bytes");
+    refuse_call(std::to_string(count) + " elements from " + std::to_string(first) +
+                    " on do not lie in a buffer of " + std::to_string(total),
+                "count in elements, not in bytes");
   }
   if (count > 0) required(host, "host");
   return buffer->bytes.subview(first * size, count * size);

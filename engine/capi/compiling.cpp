@@ -1,5 +1,6 @@
 // The C API from an engine to a kernel.
 #include "capi/objects.hpp"
+#include "compile/request/parse_define.hpp"
 #include "cukiln/compiler.hpp"
 
 namespace cukiln::capi {
@@ -17,7 +18,8 @@ std::vector<std::string> strings_in(const char* const* list) {
 
 Source source_from(const cukiln_source* given) {
   const auto& [name, content, size] = *required(given, "source");
-  if (name == nullptr) refuse("a source's name is NULL", "give the name for diagnostics to use");
+  if (name == nullptr)
+    refuse_call("a source's name is NULL", "give the name for diagnostics to use");
   if (content == nullptr) return Source::file(name);
   return {name, size > 0 ? std::string(content, size) : content};
 }
@@ -33,11 +35,8 @@ Options options_from(const cukiln_options* pointer) {
                                 offsetof(cukiln_options, linker_options) + sizeof(void*));
   Options options;
   options.kernels = strings_in(given.kernels);
-  for (const auto& define : strings_in(given.defines)) {
-    const auto equals = define.find('=');
-    options.defines.push_back({define.substr(0, equals)});
-    if (equals != std::string::npos) options.defines.back().value = define.substr(equals + 1);
-  }
+  for (const auto& define : strings_in(given.defines))
+    options.defines.push_back(detail::parse_define(define));
   options.headers = sources_from(given.headers, given.header_count, "cukiln_options.headers");
   options.include_dirs = strings_in(given.include_dirs);
   options.link = sources_from(given.link, given.link_count, "cukiln_options.link");

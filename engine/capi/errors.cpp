@@ -63,12 +63,6 @@ DiagnosticList::DiagnosticList(const std::vector<Diagnostic>& diagnostics)
   }
 }
 
-void refuse(std::string message, std::string fix) {
-  throw Error(Diagnostic{.code = detail::code::invalid_argument,
-                         .message = std::move(message),
-                         .fix = std::move(fix)});
-}
-
 cukiln_error* current_error() noexcept try {
   try {
     throw;

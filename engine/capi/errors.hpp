@@ -5,6 +5,7 @@
 
 #include "cukiln/cukiln.h"
 #include "cukiln/diagnostic.hpp"
+#include "diagnostics/refusal.hpp"
 
 namespace cukiln::capi {
 
@@ -28,13 +29,14 @@ class DiagnosticList {
   std::vector<Entry> entries_;
 };
 
-[[noreturn]] void refuse(std::string message, std::string fix);
+using detail::refuse_call;
 
 /// Throws if the parameter or field of this name is null.
 template <class T>
 T* required(T* pointer, const char* name) {
   if (pointer == nullptr)
-    refuse(std::string(name) + " is NULL", "check that the call which was to make it succeeded");
+    refuse_call(std::string(name) + " is NULL",
+                "check that the call which was to make it succeeded");
   return pointer;
 }
 
@@ -55,7 +57,8 @@ cukiln_error* guarded(const Work& work) noexcept {
 template <class T, class Make>
 cukiln_error* deliver(T** result, const Make& make) noexcept {
   return guarded([&] {
-    if (result == nullptr) refuse("the place for the result is NULL", "pass a variable's address");
+    if (result == nullptr)
+      refuse_call("the place for the result is NULL", "pass a variable's address");
     *result = nullptr;
     *result = make();
   });

@@ -22,7 +22,7 @@ cukiln_argument pack(Packed::Kind kind, T value, std::uint64_t extra = 0) {
 Argument unpack(const cukiln_argument& argument, std::size_t index) {
   const auto packed = std::bit_cast<Packed>(argument);
   const auto fail = [index](const char* what, const char* fix) {
-    refuse("argument " + std::to_string(index) + what, fix);
+    refuse_call("argument " + std::to_string(index) + what, fix);
   };
   auto* const address = std::bit_cast<void*>(packed.value);
   switch (packed.kind) {
@@ -40,8 +40,8 @@ Argument unpack(const cukiln_argument& argument, std::size_t index) {
       if (address == nullptr) fail(" has NULL for its bytes", "pass the value's address");
       return Argument::from_bytes({static_cast<const std::byte*>(address), packed.extra});
   }
-  refuse("argument " + std::to_string(index) + " was never made",
-         "make each with a function such as cukiln_argument_int, and check the count");
+  refuse_call("argument " + std::to_string(index) + " was never made",
+              "make each with a function such as cukiln_argument_int, and check the count");
 }
 
 Dim3 size_from(const std::int64_t (&size)[3]) {

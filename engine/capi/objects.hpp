@@ -51,14 +51,14 @@ Struct read_sized(const Struct* given, const char* name, std::size_t first_size)
   if (given == nullptr) return known;
   const auto size = given->struct_size;
   if (size < first_size || size > largest) {
-    refuse(std::string(name) + ".struct_size is " + std::to_string(size),
-           std::string("set it to sizeof(") + name + ")");
+    refuse_call(std::string(name) + ".struct_size is " + std::to_string(size),
+                std::string("set it to sizeof(") + name + ")");
   }
   const auto* bytes = reinterpret_cast<const char*>(given);
   const auto shared = std::min(size, sizeof(Struct));
   if (std::any_of(bytes + shared, bytes + size, [](char byte) { return byte != 0; })) {
-    refuse(std::string(name) + " has a field set that cukiln " + cukiln_version() + " lacks",
-           "use the library that the header came with, or a later one");
+    refuse_call(std::string(name) + " has a field set that cukiln " + cukiln_version() + " lacks",
+                "use the library that the header came with, or a later one");
   }
   std::memcpy(&known, bytes, shared);
   return known;
@@ -88,8 +88,8 @@ auto with_element(cukiln_element element, const Use& use) {
     case CUKILN_COMPLEX64: return use(complex<float>{});
     case CUKILN_COMPLEX128: return use(complex<double>{});
     default:
-      refuse(std::to_string(element) + " is no type of element",
-             "pass one such as CUKILN_FLOAT32, or CUKILN_BYTE for any type");
+      refuse_call(std::to_string(element) + " is no type of element",
+                  "pass one such as CUKILN_FLOAT32, or CUKILN_BYTE for any type");
   }
 }
 

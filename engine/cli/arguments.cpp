@@ -28,8 +28,8 @@ void read_file_argument(std::string_view path, ArgumentSpec& spec) {
   spec.file = read_npy(file, name);
   const auto* scalar = spec.file.element.common_scalar();
   if (spec.scalar != nullptr && spec.scalar != scalar) {
-    fail_input(fmt::format("{} holds {}, not {}", path, scalar->name, spec.scalar->name),
-               "leave the prefix out");
+    refuse_call(fmt::format("{} holds {}, not {}", path, scalar->name, spec.scalar->name),
+                "leave the prefix out");
   }
   spec.form = Form::file;
   spec.scalar = scalar;
@@ -72,9 +72,9 @@ class ArgumentFit {
 
  private:
   [[noreturn]] void refuse(std::string_view problem, std::string fix) const {
-    fail_input(fmt::format("argument {} of '{}' is {}, but {}", position_, signature_.name,
-                           spec_.text, problem),
-               std::move(fix));
+    refuse_call(fmt::format("argument {} of '{}' is {}, but {}", position_, signature_.name,
+                            spec_.text, problem),
+                std::move(fix));
   }
 
   [[noreturn]] void refuse_count(const ArgumentLayout& layout) const {
@@ -225,8 +225,8 @@ std::vector<std::byte> bytes_of(const ArgumentSpec& spec, const ArgumentLayout& 
     } else if (spec.form == Form::iota) {
       scalar.store(std::uint64_t{i}, place);  // Counting wraps around.
     } else if (!scalar.store(spec.numbers[i], place)) {
-      fail_input(fmt::format("value {} of {} does not fit in {}", i, spec.text, scalar.name),
-                 "pass values of that type");
+      refuse_call(fmt::format("value {} of {} does not fit in {}", i, spec.text, scalar.name),
+                  "pass values of that type");
     }
   }
   return bytes;

@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
+#include "compile/request/parse_define.hpp"
 #include "platform/replace_file.hpp"
 
 namespace cukiln::cli {
@@ -80,10 +81,8 @@ CompileStep::CompileStep(const Request& request)
                .linker_options = request.linker_options} {
   if (request.launches()) options_.kernels.push_back(request.kernel);
   for (const auto& define : request.defines) {
-    const auto equals = define.find('=');
-    refuse_thousands(define.substr(equals + 1), "-D");
-    options_.defines.push_back(
-        {define.substr(0, equals), equals == std::string::npos ? "1" : define.substr(equals + 1)});
+    options_.defines.push_back(detail::parse_define(define));
+    refuse_thousands(options_.defines.back().value.text(), "-D");
   }
   for (const auto& path : request.link) options_.link.push_back(Source::file(path));
 }

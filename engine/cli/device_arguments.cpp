@@ -13,9 +13,9 @@ namespace {
 std::vector<ArgumentLayout> layouts_for(const std::vector<ArgumentSpec>& specs,
                                         const Signature& signature) {
   if (specs.size() != signature.parameters.size()) {
-    fail_input(fmt::format("'{}' takes {} arguments, but got {}", declaration_of(signature),
-                           signature.parameters.size(), specs.size()),
-               "pass one for each parameter, after '--'");
+    refuse_call(fmt::format("'{}' takes {} arguments, but got {}", declaration_of(signature),
+                            signature.parameters.size(), specs.size()),
+                "pass one for each parameter, after '--'");
   }
   std::vector<ArgumentLayout> layouts;
   for (std::size_t i = 0; i < specs.size(); ++i)

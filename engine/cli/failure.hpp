@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cukiln/diagnostic.hpp"
+#include "diagnostics/refusal.hpp"
 
 namespace cukiln::cli {
 
@@ -14,10 +15,7 @@ namespace cukiln::cli {
 }
 
 /// An argument does not suit the kernel: exit status 1.
-[[noreturn]] inline void fail_input(std::string message, std::string fix) {
-  throw Error(
-      Diagnostic{.code = "invalid-argument", .message = std::move(message), .fix = std::move(fix)});
-}
+using detail::refuse_call;
 
 [[noreturn]] inline void fail_file(std::string path, std::string message, std::string fix) {
   throw Error(Diagnostic{.code = "file-error",

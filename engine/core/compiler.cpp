@@ -7,7 +7,7 @@
 #include "service/bundle/bundle.hpp"
 #include "service/compile_service.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace {
 
 detail::Destination destination_named(std::string_view target) {
@@ -32,21 +32,22 @@ std::optional<std::string> missing_fallback(const std::vector<Image>& images) {
 }  // namespace
 
 Compiler::Compiler(const CompilerOptions& options)
-    : workshop_(std::make_shared<detail::Workshop>(options)) {}
+    : compile_service_(std::make_shared<detail::CompileService>(options)) {}
 
 Image Compiler::compile(const Source& source, std::string_view target,
                         const Options& options) const {
-  return workshop_->compile({source, options, destination_named(target)});
+  return compile_service_->compile({source, options, destination_named(target)});
 }
 
 Future<Image> Compiler::compile_async(const Source& source, std::string_view target,
                                       const Options& options) const {
-  return detail::published(workshop_->compile_async({source, options, destination_named(target)}));
+  return detail::published(
+      compile_service_->compile_async({source, options, destination_named(target)}));
 }
 
 std::vector<Image> Compiler::compile_all(const std::vector<Job>& jobs,
                                          std::string_view target) const {
-  return workshop_->compile_all(jobs, destination_named(target));
+  return compile_service_->compile_all(jobs, destination_named(target));
 }
 
 std::vector<Image> Compiler::write_bundle(const std::string& path, const Source& source,
@@ -59,7 +60,7 @@ std::vector<Image> Compiler::write_bundle(const std::string& path, const Source&
     if (std::find(targets.begin(), target, *target) == target)
       requests.push_back({source, options, destination_named(*target)});
   }
-  auto images = workshop_->compile_all(std::move(requests));
+  auto images = compile_service_->compile_all(std::move(requests));
   std::optional<Diagnostic> warning;
   if (const auto fallback = missing_fallback(images)) {
     try {
@@ -85,7 +86,7 @@ std::vector<Image> Compiler::write_bundle(const std::string& path, const Source&
 }
 
 CacheCounts Compiler::cache_counts() const {
-  return workshop_->counts();
+  return compile_service_->counts();
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -13,10 +13,10 @@
 #include "service/workers/worker.hpp"
 #include "toolkit/packages.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace {
 
-class Examination {
+class MachineCheck {
  public:
   MachineReport run(const CompilerOptions& options) && {
     detail::Version driver;
@@ -36,7 +36,8 @@ class Examination {
                        gpu.multiprocessors, gpu.memory_bytes >> 20)});
     }
 
-    detail::Tools tools(detail::ToolSettings{detail::search_places(options.toolkit_dir), driver});
+    detail::LazyToolkit tools(
+        detail::ToolSettings{detail::search_places(options.toolkit_dir), driver});
     const bool has_nvrtc = attempt("NVRTC", [&] {
       return fmt::format("{}, {}", to_string(tools.toolkit().info().version),
                          tools.toolkit().nvrtc_path());
@@ -65,7 +66,7 @@ class Examination {
     }
   }
 
-  void examine_toolkit(detail::Tools& tools, const std::vector<DeviceInfo>& gpus) {
+  void examine_toolkit(detail::LazyToolkit& tools, const std::vector<DeviceInfo>& gpus) {
     const auto& toolkit = tools.toolkit();
     attempt("nvJitLink", [&] {
       return fmt::format("{}, {}", to_string(toolkit.linker().version), toolkit.linker().path);
@@ -95,18 +96,18 @@ class Examination {
     options.cache.enabled = false;
     std::string workers;
     attempt("compiles", [&] {
-      detail::Workshop workshop(options, driver);
+      detail::CompileService compile_service(options, driver);
       // CUDA 12.9 warns of those before it.
       const auto first = std::lower_bound(known.begin(), known.end(), 75);
       const detail::Target oldest{{first != known.end() ? *first : 0}};
-      const auto warnings = workshop
+      const auto warnings = compile_service
                                 .compile({{"doctor.cu", "__global__ void k(int* x) { *x = 1; }"},
                                           {},
                                           {oldest.architecture, oldest}})
                                 .warnings();
       report_.diagnostics.insert(report_.diagnostics.end(), warnings.begin(), warnings.end());
-      const auto& chosen = workshop.options().workers;
-      const auto count = chosen.count.value_or(detail::Seats().count());
+      const auto& chosen = compile_service.options().workers;
+      const auto count = chosen.count.value_or(detail::ConcurrencyLimit().count());
       const bool is_missing = std::any_of(
           warnings.begin(), warnings.end(),
           [](const auto& warning) { return warning.code == detail::code::missing_worker; });
@@ -120,7 +121,7 @@ class Examination {
 
   void examine_cache(const CacheOptions& options) {
     const auto usable = attempt("cache", [&] {
-      const auto info = detail::DiskCache(options).survey(detail::DiskCache::Purpose::write);
+      const auto info = detail::DiskCache(options).includes(detail::DiskCache::Purpose::write);
       return fmt::format("{} {}, {} MiB, {}", info.entries, info.entries == 1 ? "entry" : "entries",
                          info.bytes >> 20, info.directory);
     });
@@ -133,7 +134,7 @@ class Examination {
 }  // namespace
 
 MachineReport doctor(const CompilerOptions& options) {
-  return Examination().run(options);
+  return MachineCheck().run(options);
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

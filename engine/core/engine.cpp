@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "core/engine_parts.hpp"
+#include "core/open_device.hpp"
 #include "device/moving_memory.hpp"
 #include "device/stream.hpp"
 #include "device/texture.hpp"
@@ -11,7 +12,7 @@
 #include "platform/files.hpp"
 #include "reload/reloader.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace {
 
 std::size_t bytes_for(std::size_t count, std::size_t element_size) {
@@ -24,7 +25,7 @@ std::size_t bytes_for(std::size_t count, std::size_t element_size) {
 
 detail::EngineParts parts_for(const EngineOptions& options) {
   const auto device = detail::open_device(options.device, detail::Log(options.log));
-  return {device, detail::workshop_for(*device, options)};
+  return {device, detail::compile_service_for(*device, options)};
 }
 
 }  // namespace
@@ -32,13 +33,14 @@ detail::EngineParts parts_for(const EngineOptions& options) {
 Engine::Engine(const EngineOptions& options) : Engine(parts_for(options), options) {}
 
 Engine::Engine(const detail::EngineParts& parts, const EngineOptions& options)
-    : workshop_(parts.workshop),
+    : compile_service_(parts.compile_service),
       device_(parts.device),
       launch_timeout_seconds_(options.launch_timeout_seconds) {
   detail::require_seconds(launch_timeout_seconds_, "launch_timeout_seconds");
-  reloader_ = std::make_shared<detail::Reloader>(options.reload, workshop_);
-  workshop_->log().write(LogLevel::info, fmt::format("using device {}: {} ({})", device().index,
-                                                     device().name, device().architecture));
+  reloader_ = std::make_shared<detail::Reloader>(options.reload, compile_service_);
+  compile_service_->log().write(
+      LogLevel::info, fmt::format("using device {}: {} ({})", device().index, device().name,
+                                  device().architecture));
 }
 
 const DeviceInfo& Engine::device() const noexcept {
@@ -50,26 +52,27 @@ CUctx_st* Engine::context() const noexcept {
 }
 
 Image Engine::compile(const Source& source, const Options& options) const {
-  return workshop_->compile({source, options, destination_of(*device_)});
+  return compile_service_->compile({source, options, destination_of(*device_)});
 }
 
 Future<Image> Engine::compile_async(const Source& source, const Options& options) const {
-  return detail::published(workshop_->compile_async({source, options, destination_of(*device_)}));
+  return detail::published(
+      compile_service_->compile_async({source, options, destination_of(*device_)}));
 }
 
 std::vector<Image> Engine::compile_all(const std::vector<Job>& jobs) const {
-  return workshop_->compile_all(jobs, destination_of(*device_));
+  return compile_service_->compile_all(jobs, destination_of(*device_));
 }
 
 CacheCounts Engine::cache_counts() const {
-  return workshop_->counts();
+  return compile_service_->counts();
 }
 
 Module Engine::load(const Image& image) const {
   Module module;
   module.state_ = reloader_->load(device_, detail::shared_data_of(image), detail::recipe_of(image),
                                   {detail::duration_of(launch_timeout_seconds_)});
-  workshop_->log().write(LogLevel::debug, "loaded " + detail::data_of(image).name);
+  compile_service_->log().write(LogLevel::debug, "loaded " + detail::data_of(image).name);
   return module;
 }
 
@@ -156,4 +159,4 @@ void Engine::synchronize() const {
   device_->synchronize();
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

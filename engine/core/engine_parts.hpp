@@ -8,17 +8,18 @@
 
 namespace cukiln::detail {
 
-/// What an Engine is made of. Several may share a workshop.
+/// What an Engine is made of. Several may share a service.
 struct EngineParts {
   std::shared_ptr<Device> device;
-  std::shared_ptr<Workshop> workshop;
+  std::shared_ptr<CompileService> compile_service;
 
-  static EngineParts of(const Engine& engine) { return {engine.device_, engine.workshop_}; }
+  static EngineParts of(const Engine& engine) { return {engine.device_, engine.compile_service_}; }
   Engine assemble(const EngineOptions& options) const { return {*this, options}; }
 };
 
-inline std::shared_ptr<Workshop> workshop_for(const Device& device, const EngineOptions& options) {
-  return std::make_shared<Workshop>(
+inline std::shared_ptr<CompileService> compile_service_for(const Device& device,
+                                                           const EngineOptions& options) {
+  return std::make_shared<CompileService>(
       CompilerOptions{options.toolkit_dir, options.log, options.cache, options.workers},
       device.driver_version());
 }

@@ -5,10 +5,11 @@
 #include <map>
 
 #include "core/engine_parts.hpp"
+#include "core/open_device.hpp"
 #include "platform/process.hpp"
 #include "platform/thread_pool.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace detail {
 namespace {
 
@@ -16,7 +17,7 @@ namespace {
 void for_each_at_once(std::size_t count, const std::function<void(std::size_t)>& work) {
   std::vector<std::exception_ptr> failures(count);
   {
-    Tasks tasks;
+    ThreadPool tasks;
     for (std::size_t i = 0; i < count; ++i) {
       const auto task = [&, i] {
         try {
@@ -44,8 +45,9 @@ std::vector<std::string> choices_in(const std::string& setting) {
   return numbers;
 }
 
-/// The images of all the jobs, for each device. The devices share the workshop.
-std::vector<std::vector<Image>> compile_for_each(Workshop& workshop, const std::vector<Job>& jobs,
+/// The images of all the jobs, for each device. The devices share the service.
+std::vector<std::vector<Image>> compile_for_each(CompileService& compile_service,
+                                                 const std::vector<Job>& jobs,
                                                  const std::vector<Destination>& destinations) {
   std::vector<Destination> distinct;
   std::vector<std::size_t> places;
@@ -62,7 +64,7 @@ std::vector<std::vector<Image>> compile_for_each(Workshop& workshop, const std::
     for (const auto& destination : distinct)
       requests.push_back({job.source, job.options, destination});
   }
-  const auto images = workshop.compile_all(std::move(requests));
+  const auto images = compile_service.compile_all(std::move(requests));
   std::vector<std::vector<Image>> of_device(destinations.size());
   for (std::size_t device = 0; device < destinations.size(); ++device) {
     for (std::size_t job = 0; job < jobs.size(); ++job)
@@ -84,19 +86,19 @@ std::vector<PreparedDevice> prepare_devices(const std::vector<Job>& jobs,
   for_each_at_once(parts.size(),
                    [&](std::size_t i) { parts[i].device = open_device(choices[i], log); });
 
-  // The driver decides which toolkit serves, so GPUs and emulators cannot share a workshop.
+  // The driver decides which toolkit serves, so GPUs and emulators cannot share a service.
   std::map<bool, std::vector<std::size_t>> groups;
   for (std::size_t i = 0; i < parts.size(); ++i)
     groups[parts[i].device->info().emulated].push_back(i);
   std::vector<std::vector<Image>> images(parts.size());
   for (const auto& [emulated, members] : groups) {
-    const auto workshop = workshop_for(*parts[members[0]].device, options);
+    const auto compile_service = compile_service_for(*parts[members[0]].device, options);
     std::vector<Destination> destinations;
     for (const auto i : members) {
-      parts[i].workshop = workshop;
+      parts[i].compile_service = compile_service;
       destinations.push_back(destination_of(*parts[i].device));
     }
-    auto compiled = compile_for_each(*workshop, jobs, destinations);
+    auto compiled = compile_for_each(*compile_service, jobs, destinations);
     for (std::size_t k = 0; k < members.size(); ++k) images[members[k]] = std::move(compiled[k]);
   }
 
@@ -110,4 +112,4 @@ std::vector<PreparedDevice> prepare_devices(const std::vector<Job>& jobs,
   return prepared;
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

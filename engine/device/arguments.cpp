@@ -3,10 +3,10 @@
 #include <bit>
 #include <cmath>
 
-#include "compile/build/signature_probe.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
+#include "image/signatures.hpp"
 #include "types/difference.hpp"
 #include "types/host_layout.hpp"
 #include "types/leaves.hpp"

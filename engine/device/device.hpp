@@ -244,11 +244,6 @@ class Device {
   OwnBuffers own_buffers_;
 };
 
-/// The devices in a list with commas. Throws `invalid-option` if one is left out.
-std::vector<std::string> split_devices(const std::string& list);
-/// `choice` is EngineOptions::device.
-std::shared_ptr<Device> open_device(std::string choice, const Log& log);
-
 /// Throws `invalid-handle` for a handle that was default-constructed or moved from.
 [[noreturn]] void fail_empty(std::string_view object);
 

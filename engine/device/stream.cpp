@@ -1,6 +1,6 @@
 #include "device/stream.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 CUevent_st* Event::handle() const {
   return detail::require(state_, "the event").handle.get();
@@ -45,4 +45,4 @@ void Stream::wait(const Event& event) const {
   detail::require(state_, "the stream").device->wait(handle(), event.handle());
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -8,7 +8,7 @@
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace detail {
 namespace {
 
@@ -127,4 +127,4 @@ void Texture::write(const detail::Texels& texels, const StreamRef* stream) const
   if (stream == nullptr) device->synchronize(handle);
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -6,7 +6,7 @@
 #include "cukiln/diagnostic.hpp"
 #include "diagnostics/text.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace {
 
 using fmt::terminal_color;
@@ -92,4 +92,4 @@ std::string to_text(const Diagnostic& diagnostic, const TextOptions& options) {
   return text;
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -4,7 +4,7 @@
 
 #include "diagnostics/text.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace {
 
 bool is_error(const Diagnostic& diagnostic) {
@@ -88,4 +88,4 @@ std::string to_string(const Place& place) {
 }
 
 }  // namespace detail
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

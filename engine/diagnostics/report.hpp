@@ -11,6 +11,10 @@
 
 namespace cukiln::detail {
 
+/// No more than this many diagnostics come from one step; the log has the rest.
+inline constexpr std::size_t max_diagnostics = 50;
+inline constexpr std::size_t most_notes = 8;
+
 [[noreturn]] void fail(Diagnostic diagnostic);
 [[noreturn]] void fail(const char* code, std::string message, std::string fix);
 

@@ -139,7 +139,7 @@ std::shared_ptr<Device> open_emulator(std::string_view architecture) {
     std::mutex mutex;
     std::map<int, std::weak_ptr<Device>> by_architecture;
   };
-  static auto& open = lasting<Open>();
+  static auto& open = process_static<Open>();
   const auto& specification = specification_of(architecture);
   const std::lock_guard lock(open.mutex);
   auto& known = open.by_architecture[specification.architecture];

@@ -1,17 +1,27 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "compile/build/unit.hpp"
 #include "cukiln/image.hpp"
 #include "image/cubin.hpp"
+#include "image/image_ptx.hpp"
+#include "image/source_map.hpp"
 #include "ptx/checks/rewrite.hpp"
 
 namespace cukiln::detail {
+
+/// What compiling taught about the kernel names that users may ask for.
+struct KernelNames {
+  std::map<std::string, std::string> symbols{};   ///< Of the names in Options::kernels.
+  std::map<std::string, std::string> refusals{};  ///< What the compiler said of the others.
+  std::set<std::string> templates{};
+};
 
 struct ImageKernel {
   Signature signature;
@@ -61,10 +71,6 @@ bool has_writable_variables(const ImageData& image);
 inline const ImageData& data_of(const Image& image) {
   return *shared_data_of(image);
 }
-
-/// Lists the kernels and variables of the first `own` units in `image`, which has its cubin. The
-/// others are libraries.
-void describe_contents(const std::vector<Unit>& units, std::size_t own, ImageData& image);
 
 /// The kernel of that name, or its overloads. Throws `unknown-kernel`.
 std::vector<const ImageKernel*> find_kernels(const ImageData& image, std::string_view name);

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <set>
 
-#include "compile/build/signature_probe.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
 #include "image/image.hpp"
+#include "image/signatures.hpp"
 
 namespace cukiln::detail {
 namespace {

@@ -1,8 +1,10 @@
 #include "cukiln/kernels/multiply.hpp"
 
+#include <fmt/core.h>
+
 #include "kernels/shipped.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace {
 
 constexpr int multiply_threads = 128;
@@ -45,4 +47,4 @@ void Multiplier::operator()(const View<const std::uint32_t>& a, const View<const
           products, count);
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -1,11 +1,13 @@
 #include "cukiln/kernels/random.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "kernels/shipped.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace {
 
 void check_random_offset(const RandomOptions& options) {
@@ -79,4 +81,4 @@ Buffer<std::byte> random_states(const Engine& engine, Generator generator, std::
   return states;
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -1,5 +1,7 @@
 #include "cukiln/kernels/random_walks.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 #include <utility>
@@ -7,7 +9,7 @@
 #include "kernels/shipped.hpp"
 #include "kernels/walk_tables.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace {
 
 // These two decide which random numbers a walk gets, so changing them changes every result.
@@ -87,4 +89,4 @@ WalkSolution RandomWalkSolver::solve(std::span<const double> b, const WalkOption
   return {values.download(), errors.download()};
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

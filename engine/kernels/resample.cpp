@@ -1,11 +1,13 @@
 #include "cukiln/kernels/resample.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "kernels/shipped.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace {
 
 constexpr int resample_rows = 4;
@@ -80,4 +82,4 @@ void Resampler::operator()(const View<float>& output, const ResampleOptions& opt
           texture_, pixel_map(options, options_), output.as<std::byte>(), width, height);
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

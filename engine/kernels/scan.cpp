@@ -1,5 +1,7 @@
 #include "cukiln/kernels/scan.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 
 #include "kernels/shipped.hpp"

@@ -1,5 +1,7 @@
 #include "kernels/shipped.hpp"
 
+#include <fmt/core.h>
+
 #include <shipped_sources.hpp>
 
 namespace cukiln::detail {

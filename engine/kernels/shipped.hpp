@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cukiln/engine.hpp"
-#include "kernels/refusal.hpp"
+#include "diagnostics/refusal.hpp"
 
 /// What the shipped kernels' host code shares. It uses the public API alone.
 namespace cukiln::detail {

@@ -1,5 +1,7 @@
 #include "cukiln/kernels/sum.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <atomic>
 

@@ -1,10 +1,12 @@
 #include "kernels/walk_tables.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "kernels/refusal.hpp"
+#include "diagnostics/refusal.hpp"
 
 namespace cukiln::detail {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "compile/build/signature_probe.hpp"
 #include "compile/scan/outline.hpp"
 #include "diagnostics/text.hpp"
 #include "image/input_kind.hpp"
+#include "image/signatures.hpp"
 #include "types/change.hpp"
 #include "types/leaves.hpp"
 

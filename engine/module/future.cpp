@@ -5,7 +5,7 @@
 #include "diagnostics/report.hpp"
 #include "platform/duration.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 template <class T>
 T Future<T>::get() const try {
@@ -25,4 +25,4 @@ bool Future<T>::done(double wait_seconds) const {
 template class Future<Image>;
 template class Future<Reload>;
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -6,13 +6,13 @@
 #include <climits>
 #include <utility>
 
-#include "compile/build/signature_probe.hpp"
 #include "device/arguments.hpp"
 #include "device/launch_plan.hpp"
 #include "diagnostics/text.hpp"
+#include "image/signatures.hpp"
 #include "module/state.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace {
 
 using detail::ArgumentData;
@@ -235,4 +235,4 @@ CUfunc_st* Kernel::handle() const {
   return only_overload(*state_).function->handle();
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -3,7 +3,7 @@
 #include "module/future.hpp"
 #include "module/state.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 Kernel Module::kernel(std::string_view name) const {
   Kernel kernel;
@@ -40,4 +40,4 @@ Module Kernel::module() const {
   return module;
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -6,7 +6,7 @@
 
 namespace cukiln::detail {
 
-std::string sealed(std::string_view kind, std::uint32_t version, std::string_view content) {
+std::string with_checksum(std::string_view kind, std::uint32_t version, std::string_view content) {
   std::string file(kind);
   file.reserve(kind.size() + sizeof(version) + content.size() + digest_size);
   file.append(reinterpret_cast<const char*>(&version), sizeof(version)) += content;
@@ -14,8 +14,8 @@ std::string sealed(std::string_view kind, std::uint32_t version, std::string_vie
   return file;
 }
 
-std::optional<Unsealed> unsealed(std::string_view kind, std::string_view file) {
-  Unsealed result;
+std::optional<VersionedContent> checked_content(std::string_view kind, std::string_view file) {
+  VersionedContent result;
   const auto head = kind.size() + sizeof(result.version);
   if (!file.starts_with(kind) || file.size() < head + digest_size) return std::nullopt;
   const auto covered = file.substr(0, file.size() - digest_size);

@@ -9,14 +9,14 @@
 /// content, and a digest of all that.
 namespace cukiln::detail {
 
-std::string sealed(std::string_view kind, std::uint32_t version, std::string_view content);
+std::string with_checksum(std::string_view kind, std::uint32_t version, std::string_view content);
 
-struct Unsealed {
+struct VersionedContent {
   std::uint32_t version = 0;
   std::string_view content{};
 };
 
 /// Nothing if the file is of another kind, cut short or changed.
-std::optional<Unsealed> unsealed(std::string_view kind, std::string_view file);
+std::optional<VersionedContent> checked_content(std::string_view kind, std::string_view file);
 
 }  // namespace cukiln::detail

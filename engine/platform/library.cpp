@@ -45,7 +45,7 @@ struct Home {
 };
 
 const Home& home() {
-  static const auto& home = lasting<Home>();
+  static const auto& home = process_static<Home>();
   return home;
 }
 

@@ -6,13 +6,13 @@
 namespace cukiln::detail {
 namespace {
 
-struct LastingObject {
+struct StaticObject {
   const void* object;
   void (*destroy)(const void*);
-  LastingObject* earlier;
+  StaticObject* earlier;
 };
 
-std::atomic<LastingObject*> latest_lasting{nullptr};
+std::atomic<StaticObject*> latest_lasting{nullptr};
 bool exit_handlers_ran = false;
 bool is_being_unloaded = false;
 
@@ -25,7 +25,7 @@ bool is_being_unloaded = false;
 [[gnu::destructor(101)]] void destroy_lasting_objects() {
   if (!is_being_unloaded) return;
   for (auto* next = latest_lasting.exchange(nullptr); next != nullptr;) {
-    const std::unique_ptr<LastingObject> entry(next);
+    const std::unique_ptr<StaticObject> entry(next);
     entry->destroy(entry->object);
     next = entry->earlier;
   }
@@ -36,7 +36,7 @@ bool is_being_unloaded = false;
 void destroy_at_unload(const void* object, void (*destroy)(const void*)) {
   // Each time, as a handler that was registered before the program began runs too late to tell.
   std::atexit([] { exit_handlers_ran = true; });
-  auto* entry = new LastingObject{object, destroy, latest_lasting};
+  auto* entry = new StaticObject{object, destroy, latest_lasting};
   while (!latest_lasting.compare_exchange_weak(entry->earlier, entry)) {
   }
 }

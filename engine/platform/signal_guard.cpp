@@ -22,7 +22,7 @@ struct SignalSnapshot {
 };
 
 SignalSnapshot& signal_snapshot() {
-  static auto& snapshot = lasting<SignalSnapshot>();
+  static auto& snapshot = process_static<SignalSnapshot>();
   return snapshot;
 }
 

@@ -8,7 +8,7 @@
 
 namespace cukiln::detail {
 
-std::unique_lock<std::mutex> Tasks::Queue::drain() {
+std::unique_lock<std::mutex> ThreadPool::Queue::drain() {
   for (;;) {
     std::unique_lock lock(mutex);
     if (tasks.empty()) return lock;
@@ -19,7 +19,7 @@ std::unique_lock<std::mutex> Tasks::Queue::drain() {
   }
 }
 
-Tasks::~Tasks() {
+ThreadPool::~ThreadPool() {
   std::list<std::thread> threads;
   {
     const auto lock = queue_->drain();
@@ -30,7 +30,7 @@ Tasks::~Tasks() {
     thread.get_id() == std::this_thread::get_id() ? thread.detach() : thread.join();
 }
 
-void Tasks::add(std::function<void()> task, std::size_t most_threads) {
+void ThreadPool::add(std::function<void()> task, std::size_t most_threads) {
   std::unique_lock lock(queue_->mutex);
   queue_->tasks.push_back(std::move(task));
   for (auto& thread : std::exchange(queue_->finished, {})) thread.join();

@@ -11,13 +11,13 @@
 namespace cukiln::detail {
 
 /// Runs tasks in order on threads that start on demand and end when none is left.
-class Tasks {
+class ThreadPool {
  public:
-  Tasks() = default;
-  Tasks(const Tasks&) = delete;
-  Tasks& operator=(const Tasks&) = delete;
+  ThreadPool() = default;
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
   /// Waits for all of them.
-  ~Tasks();
+  ~ThreadPool();
 
   /// `task` must not throw.
   void add(std::function<void()> task, std::size_t most_threads);

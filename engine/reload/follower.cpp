@@ -51,8 +51,8 @@ struct Follower::Flight {
   }
 };
 
-Follower::Follower(const Recipe& recipe, Builder& builder)
-    : builder_(builder), request_(recipe), reported_(request_.files()) {
+Follower::Follower(const Recipe& recipe, EditCompiler& compiler)
+    : compiler_(compiler), request_(recipe), reported_(request_.files()) {
   if (recipe.result) reported_.complete_from({recipe.result->dependencies, recipe.directory});
 }
 
@@ -73,7 +73,7 @@ std::optional<Reload> Follower::catch_up() {
   auto files = reported_.retaken();
   if (files == reported_) return std::nullopt;
   const auto flight = prepare(std::move(files));
-  if (!flight->ended) flight->attempt = builder_.attempt(flight->request, flight->stop);
+  if (!flight->ended) flight->attempt = compiler_.attempt(flight->request, flight->stop);
   reported_ = flight->seen(request_.files());
   return flight->outcome();
 }
@@ -174,10 +174,10 @@ void Follower::examine(const std::shared_ptr<FileEvents>& events) {
 
 void Follower::take_off(const std::shared_ptr<FileEvents>& events) {
   const std::lock_guard lock(mutex_);
-  if (stopped_) return;  // The builder may be on its way out.
+  if (stopped_) return;  // The compiler may be on its way out.
   stop_flight_ = {flight_, &flight_->stop};
-  builder_.run_later([flight = flight_, events, &builder = builder_] {
-    flight->attempt = builder.attempt(flight->request, flight->stop);
+  compiler_.run_later([flight = flight_, events, &compiler = compiler_] {
+    flight->attempt = compiler.attempt(flight->request, flight->stop);
     flight->ended = true;
     events->wake();
   });

@@ -23,7 +23,7 @@ class Follower {
   /// an outcome that was posted. `is_awaited` is whether a future gets it too.
   using Listener = std::function<void(Reload& outcome, const Source* source, bool is_awaited)>;
 
-  Follower(const Recipe& recipe, Builder& builder);
+  Follower(const Recipe& recipe, EditCompiler& compiler);
 
   // Before the watcher has it.
   bool has_files() const { return !reported_.empty(); }
@@ -67,7 +67,7 @@ class Follower {
   void conclude(Reload outcome);
   void tell(Reload& outcome, const Source* source);
 
-  Builder& builder_;
+  EditCompiler& compiler_;
   LiveRequest request_;
   Snapshot reported_;  // The files behind the last outcome.
   std::shared_ptr<Flight> flight_;

@@ -28,7 +28,7 @@ void call_host(const std::function<void(const Reload&)> callback,  // NOLINT(per
 class Reloader::Subscription final : public Feed {
  public:
   Subscription(std::shared_ptr<Reloader> reloader, const Recipe& recipe)
-      : follower(std::make_shared<Follower>(recipe, *reloader->builder_)),
+      : follower(std::make_shared<Follower>(recipe, *reloader->compiler_)),
         reloader_(std::move(reloader)) {}
   ~Subscription() override {
     if (process_ != process_id()) return;  // A lock may be held by a thread that is not here.
@@ -64,10 +64,10 @@ class Reloader::Subscription final : public Feed {
   std::atomic<bool> is_attended_{false};
 };
 
-Reloader::Reloader(ReloadOptions options, std::shared_ptr<Builder> builder)
-    : options_(with_environment(std::move(options))), builder_(std::move(builder)) {
+Reloader::Reloader(ReloadOptions options, std::shared_ptr<EditCompiler> compiler)
+    : options_(with_environment(std::move(options))), compiler_(std::move(compiler)) {
   // Whoever sets the variable has no callback to give, and must not edit in vain.
-  if (*options_.enabled && !options_.callback && !builder_->log().is_on() &&
+  if (*options_.enabled && !options_.callback && !compiler_->log().is_on() &&
       environment("CUKILN_RELOAD") == "1")
     standard_error_.emplace(LogOptions{.level = LogLevel::warning});
 }
@@ -104,7 +104,7 @@ std::shared_ptr<ModuleState> Reloader::load(const std::shared_ptr<Device>& devic
 }
 
 void Reloader::announce(const Reload& outcome, bool is_awaited) const {
-  const auto& log = standard_error_ && !is_awaited ? *standard_error_ : builder_->log();
+  const auto& log = standard_error_ && !is_awaited ? *standard_error_ : compiler_->log();
   if (outcome.image) {
     log.write(LogLevel::info, fmt::format("reloading {}", outcome.source));
     for (const auto& warning : outcome.diagnostics) {
@@ -132,7 +132,7 @@ std::shared_ptr<void> Reloader::watch(const Recipe& recipe,
                                       std::function<void(const Reload&)> callback) {
   auto subscription = std::make_shared<Subscription>(shared_from_this(), recipe);
   subscription->follower->listen(
-      [callback = std::move(callback), log = builder_->log()](
+      [callback = std::move(callback), log = compiler_->log()](
           Reload& outcome, const Source*, bool) { call_host(callback, outcome, log); });
   subscription->follower->hand_in(std::nullopt);
   subscription->attend();

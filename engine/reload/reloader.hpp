@@ -14,7 +14,7 @@ namespace cukiln::detail {
 class Reloader : public std::enable_shared_from_this<Reloader> {
  public:
   /// Throws `invalid-option`.
-  Reloader(ReloadOptions options, std::shared_ptr<Builder> builder);
+  Reloader(ReloadOptions options, std::shared_ptr<EditCompiler> compiler);
 
   /// Without a recipe the module is not live.
   std::shared_ptr<ModuleState> load(const std::shared_ptr<Device>& device,
@@ -30,11 +30,11 @@ class Reloader : public std::enable_shared_from_this<Reloader> {
   void announce(const Reload& outcome, bool is_awaited) const;
 
   const ReloadOptions options_;
-  const std::shared_ptr<Builder> builder_;
+  const std::shared_ptr<EditCompiler> compiler_;
   std::optional<Log> standard_error_;  // In place of a log that is off.
   std::mutex mutex_;
   std::vector<std::weak_ptr<ModuleState>> modules_;
-  PerProcess<Watcher> watcher_;  // Last, as its thread uses the builder.
+  PerProcess<Watcher> watcher_;  // Last, as its thread uses the compiler.
 };
 
 }  // namespace cukiln::detail

@@ -12,43 +12,42 @@
 #include "platform/log.hpp"
 #include "service/cache/disk_cache.hpp"
 #include "service/cache/memory_cache.hpp"
+#include "service/compile_control.hpp"
 #include "service/workers/pool.hpp"
 
 namespace cukiln::detail {
 
 /// Gets the result of a request from the nearest place that has it: memory, a compile in flight,
 /// the disk, another process's compile, a worker, or else the compiler in this process.
-class Supply {
+class CachedCompiler {
  public:
-  struct Delivery {
+  struct Outcome {
     SharedResult result;
     CacheUse cache = CacheUse::off;
     std::optional<Diagnostic> warning{};  ///< About the machine, and so no part of the result.
   };
 
   /// `options` has its defaults filled in.
-  Supply(const CompilerOptions& options, Version driver);
+  CachedCompiler(const CompilerOptions& options, Version driver);
 
-  /// `stop` is for the compile of an edit. Setting it may make this throw Stopped. The result is
-  /// not kept in memory, which a day of edits would fill.
-  Delivery get(const BuildRequest& request, const std::atomic<bool>* stop);
+  Outcome get(const BuildRequest& request, CompileControl control);
   CacheCounts counts() const { return {memory_hits_, disk_hits_, misses_}; }
   unsigned parallelism() { return pool_.size(); }
 
  private:
-  struct Ticket {
+  struct Lookup {
     const BuildRequest& request;
     std::string key;
     bool uses_cache;
-    const std::atomic<bool>* stop;
+    CompileControl control;
   };
 
-  Delivery share_or_fetch(const Ticket& ticket);
-  Delivery fetch(const Ticket& ticket);
-  SharedResult find_in_memory(const Ticket& ticket);
-  SharedResult find_on_disk(const Ticket& ticket);
-  Delivery compile(const Ticket& ticket);
-  void store(const Ticket& ticket, const SharedResult& result);
+  Outcome share_or_fetch(const Lookup& lookup);
+  Outcome fetch(const Lookup& lookup);
+  SharedResult find_in_memory(const Lookup& lookup);
+  SharedResult find_on_disk(const Lookup& lookup);
+  Outcome compile(const Lookup& lookup);
+  void store(const Lookup& lookup, const SharedResult& result);
 
   const CompilerOptions& options_;
   const Log log_;
@@ -56,8 +55,8 @@ class Supply {
   const std::string identity_;  // Of cukiln and the toolkit.
   MemoryCache memory_;
   const DiskCache disk_;
-  Pool pool_;
-  Tools own_tools_;
+  WorkerPool pool_;
+  LazyToolkit own_tools_;
   std::mutex mutex_;
   std::map<std::string, std::shared_future<SharedResult>> in_flight_;
   std::atomic<std::size_t> memory_hits_{0};

@@ -1,6 +1,6 @@
 #include "service/codec.hpp"
 
-#include "platform/archive.hpp"
+#include "image/archive.hpp"
 #include "service/workers/protocol.hpp"
 
 // Naming every field in a binding fails the build when a struct gains one that is not stored.
@@ -10,7 +10,7 @@
     return std::tie(__VA_ARGS__);      \
   }
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 CUKILN_FIELDS(Diagnostic, severity, code, message, file, line, column, notes, fix, source_line)
 CUKILN_FIELDS(Type, kind, size)
@@ -122,4 +122,4 @@ CUKILN_CODEC(WorkReport)
 #undef CUKILN_CODEC
 
 }  // namespace detail
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

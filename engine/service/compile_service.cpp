@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
-#include "compile/build/assemble_checks.hpp"
 #include "compile/build/build.hpp"
 #include "compile/request/embedded_headers.hpp"
 #include "compile/request/recipe.hpp"
 #include "compile/request/source_defaults.hpp"
+#include "compile/request/tool_options.hpp"
 #include "compile/request/unused_options.hpp"
+#include "diagnostics/text.hpp"
+#include "image/checks.hpp"
 #include "image/input_kind.hpp"
 #include "platform/duration.hpp"
 #include "platform/files.hpp"
@@ -35,57 +37,62 @@ CompilerOptions with_defaults(CompilerOptions options) {
   return options;
 }
 
-/// Asks the host for each header once, though both the cache and the compiler want it. Without a
-/// callback, it only repeats.
-struct RememberedHeaders {
+/// The host's answers to find_header. It is asked for each header once, though both the cache and
+/// the compiler want it.
+class HeaderAnswers {
+ public:
+  FindHeader asking(FindHeader host) const {
+    return [host = std::move(host), answers = answers_](std::string_view name) {
+      const auto known = answers->find(name);
+      return (known != answers->end() ? known : answers->emplace(name, host(name)).first)->second;
+    };
+  }
+
+  /// For later compiles, when the host's callback may refer to what is gone.
+  FindHeader repeating() const {
+    return [answers = answers_](std::string_view name) {
+      const auto known = answers->find(name);
+      return known != answers->end() ? known->second : std::nullopt;
+    };
+  }
+
+ private:
   using Answers = std::map<std::string, std::optional<std::string>, std::less<>>;
 
-  FindHeader callback;
-  std::shared_ptr<Answers> answers = std::make_shared<Answers>();
-
-  std::optional<std::string> operator()(std::string_view name) const {
-    if (const auto known = answers->find(name); known != answers->end()) return known->second;
-    return callback ? answers->emplace(name, callback(name)).first->second : std::nullopt;
-  }
+  std::shared_ptr<Answers> answers_ = std::make_shared<Answers>();
 };
 
-/// Machine code that needs no linking is loaded on a machine with no toolkit, and is not cached.
-std::optional<BuildResult> build_without_tools(const BuildRequest& request) {
-  const auto kind = kind_of(request.source);
-  if (kind != InputKind::cubin && kind != InputKind::fatbin) return std::nullopt;
-  try {
-    Tools none(std::nullopt);
-    Precompiler nvrtc(false);
-    return build(request, none, nvrtc);
-  } catch (const Tools::Needed&) {
-    return std::nullopt;
-  }
+/// It runs in the host, on a machine that may have no toolkit, and is not cached.
+SharedResult build_without_toolkit(const BuildRequest& request) {
+  LazyToolkit never_loaded({});
+  NvrtcRunner nvrtc(false);
+  return std::make_shared<const BuildResult>(build(request, never_loaded, nvrtc));
 }
 
 }  // namespace
 
-struct Workshop::Machinery {
-  Machinery(const CompilerOptions& options, Version driver) : supply(options, driver) {}
+struct CompileService::ProcessState {
+  ProcessState(const CompilerOptions& options, Version driver) : compiler(options, driver) {}
 
-  Supply supply;
-  Tasks tasks;  // Last, as it waits for what uses the supply.
+  CachedCompiler compiler;
+  ThreadPool threads;  // Last, as it waits for what uses the compiler.
 };
 
-Workshop::Workshop(const CompilerOptions& options, Version driver)
+CompileService::CompileService(const CompilerOptions& options, Version driver)
     : options_(with_defaults(options)), log_(options.log), driver_(driver) {}
 
-Workshop::~Workshop() = default;
+CompileService::~CompileService() = default;
 
-Workshop::Machinery& Workshop::machinery() {
-  return machinery_.get(options_, driver_);
+CompileService::ProcessState& CompileService::state() {
+  return state_.get(options_, driver_);
 }
 
-CacheCounts Workshop::counts() {
-  return machinery().supply.counts();
+CacheCounts CompileService::counts() {
+  return state().compiler.counts();
 }
 
-Image Workshop::obtain(const BuildRequest& request, const std::atomic<bool>* stop,
-                       SharedResult& result) {
+Image CompileService::obtain(const BuildRequest& request, CompileControl control,
+                             SharedResult& result) {
   if (kind_of(request.source) == InputKind::bundle && request.options.link.empty()) {
     refuse_unused_options(request.source, request.options, ToolsLeft::none, "a bundle");
     if (!request.options.dump_dir.empty()) {
@@ -97,11 +104,10 @@ Image Workshop::obtain(const BuildRequest& request, const std::atomic<bool>* sto
     if (data.checked && !request.destination.emulated) add_checks(data, driver_);
     return Image(std::make_shared<const ImageData>(std::move(data)));
   }
-  auto direct = build_without_tools(request);
-  const auto [delivered, cache, warning] =
-      direct ? Supply::Delivery{std::make_shared<const BuildResult>(std::move(*direct))}
-             : machinery().supply.get(request, stop);
-  result = delivered;
+  const auto [built, cache, warning] =
+      needs_toolkit(request) ? state().compiler.get(request, control)
+                             : CachedCompiler::Outcome{build_without_toolkit(request)};
+  result = built;
   if (!result->image) {
     auto diagnostics = result->diagnostics;
     if (warning) diagnostics.push_back(*warning);
@@ -113,17 +119,18 @@ Image Workshop::obtain(const BuildRequest& request, const std::atomic<bool>* sto
   return Image(std::move(data), cache);
 }
 
-Image Workshop::compile(BuildRequest request) {
+Image CompileService::compile(BuildRequest request) {
   SharedResult result;
-  return compile(std::move(request), nullptr, result);
+  return compile(std::move(request), {}, result);
 }
 
-Attempt Workshop::attempt(BuildRequest request, const std::atomic<bool>& stop) {
+Attempt CompileService::attempt(BuildRequest request, const std::atomic<bool>& stop) {
   Attempt attempt;
   SharedResult result;
   const auto name = request.source.name();
   try {
-    attempt.image = compile(std::move(request), &stop, result);
+    // A day of edits would fill the memory cache.
+    attempt.image = compile(std::move(request), {.stop = &stop, .keeps_in_memory = false}, result);
   } catch (const Stopped&) {
   } catch (const Error& error) {
     attempt.diagnostics = error.diagnostics();
@@ -138,15 +145,16 @@ Attempt Workshop::attempt(BuildRequest request, const std::atomic<bool>& stop) {
   return attempt;
 }
 
-Image Workshop::compile(BuildRequest request, const std::atomic<bool>* stop, SharedResult& result) {
+Image CompileService::compile(BuildRequest request, CompileControl control, SharedResult& result) {
   auto& options = request.options;
   validate_options(with_defaults_of(request.source, options, {}));
   for (const auto& unit : options.link) validate_options(with_defaults_of(unit, {}, {}));
   adopt_carried_headers(request.source, options);
   options.checked = options.checked || environment_flag("CUKILN_CHECKED").value_or(false);
-  if (options.find_header) options.find_header = RememberedHeaders{std::move(options.find_header)};
+  const HeaderAnswers headers;
+  if (options.find_header) options.find_header = headers.asking(std::move(options.find_header));
   const auto start = std::chrono::steady_clock::now();
-  const auto image = obtain(request, stop, result);
+  const auto image = obtain(request, control, result);
   for (const auto& name : options.kernels) find_kernels(data_of(image), name);
 
   const std::chrono::duration<double, std::milli> spent = std::chrono::steady_clock::now() - start;
@@ -156,19 +164,19 @@ Image Workshop::compile(BuildRequest request, const std::atomic<bool>* stop, Sha
                          request.source.name(), image.target(), spent.count()));
   for (const auto& warning : image.warnings()) log_.write(LogLevel::warning, to_text(warning));
   if (!image.log().empty()) log_.write(LogLevel::debug, image.log());
-  if (options.find_header) options.find_header.target<RememberedHeaders>()->callback = nullptr;
+  if (options.find_header) options.find_header = headers.repeating();
   return Image(
       shared_data_of(image), image.cache(),
       std::make_shared<const Recipe>(Recipe{std::move(request), result, current_directory()}));
 }
 
-void Workshop::run_later(std::function<void()> task) {
-  auto& [supply, tasks] = machinery();
+void CompileService::run_later(std::function<void()> task) {
+  auto& [compiler, threads] = state();
   // More threads than workers, as some wait for another's compile.
-  tasks.add(std::move(task), 2 * supply.parallelism() + 2);
+  threads.add(std::move(task), 2 * compiler.parallelism() + 2);
 }
 
-std::future<Image> Workshop::compile_async(BuildRequest request) {
+std::future<Image> CompileService::compile_async(BuildRequest request) {
   auto promise = std::make_shared<std::promise<Image>>();
   auto future = promise->get_future();
   run_later([this, promise, request = std::move(request)]() mutable {
@@ -181,7 +189,7 @@ std::future<Image> Workshop::compile_async(BuildRequest request) {
   return future;
 }
 
-std::vector<Image> Workshop::compile_all(std::vector<BuildRequest> requests) {
+std::vector<Image> CompileService::compile_all(std::vector<BuildRequest> requests) {
   std::vector<std::future<Image>> futures;
   futures.reserve(requests.size());
   for (auto& request : requests) futures.push_back(compile_async(std::move(request)));
@@ -205,8 +213,8 @@ std::vector<Image> Workshop::compile_all(std::vector<BuildRequest> requests) {
   return images;
 }
 
-std::vector<Image> Workshop::compile_all(const std::vector<Job>& jobs,
-                                         const Destination& destination) {
+std::vector<Image> CompileService::compile_all(const std::vector<Job>& jobs,
+                                               const Destination& destination) {
   std::vector<BuildRequest> requests;
   requests.reserve(jobs.size());
   for (const auto& job : jobs) requests.push_back({job.source, job.options, destination});

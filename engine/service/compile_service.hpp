@@ -7,16 +7,17 @@
 #include "cukiln/compiler.hpp"
 #include "platform/log.hpp"
 #include "platform/process.hpp"
+#include "service/compile_control.hpp"
 #include "service/edit_compiler.hpp"
 
 namespace cukiln::detail {
 
 /// The state behind a Compiler, and behind the compiling half of an Engine.
-class Workshop final : public Builder {
+class CompileService final : public EditCompiler {
  public:
   /// Throws `invalid-option`. Touches neither the toolkit nor the disk.
-  explicit Workshop(const CompilerOptions& options, Version driver = {});
-  ~Workshop() override;
+  explicit CompileService(const CompilerOptions& options, Version driver = {});
+  ~CompileService() override;
 
   /// With the environment's defaults.
   const CompilerOptions& options() const { return options_; }
@@ -33,19 +34,19 @@ class Workshop final : public Builder {
   void run_later(std::function<void()> task) override;
 
  private:
-  struct Machinery;
+  struct ProcessState;
 
-  Machinery& machinery();
+  ProcessState& state();
   /// `result` is set before a failure is thrown, if a compiler ran.
-  Image compile(BuildRequest request, const std::atomic<bool>* stop,
+  Image compile(BuildRequest request, CompileControl control,
                 std::shared_ptr<const BuildResult>& result);
-  Image obtain(const BuildRequest& request, const std::atomic<bool>* stop,
+  Image obtain(const BuildRequest& request, CompileControl control,
                std::shared_ptr<const BuildResult>& result);
 
   const CompilerOptions options_;
   const Log log_;
   const Version driver_;
-  PerProcess<Machinery> machinery_;
+  PerProcess<ProcessState> state_;
 };
 
 }  // namespace cukiln::detail

@@ -18,9 +18,9 @@ struct Attempt {
 };
 
 /// What reloading needs of a compiler.
-class Builder {
+class EditCompiler {
  public:
-  virtual ~Builder() = default;
+  virtual ~EditCompiler() = default;
 
   /// Gives up soon after `stop` is set. Does not throw.
   virtual Attempt attempt(BuildRequest request, const std::atomic<bool>& stop) = 0;

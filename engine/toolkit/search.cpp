@@ -148,4 +148,9 @@ HeaderSet find_headers(const std::string& nvrtc, Version nvrtc_version,
   return best;
 }
 
+bool holds_host_library(const std::string& directory) {
+  return is_file(directory + "/features.h") || is_file(directory + "/bits/types.h") ||
+         is_file(directory + "/bits/stl_algo.h");
+}
+
 }  // namespace cukiln::detail

@@ -39,4 +39,7 @@ struct HeaderSet {
 /// The headers installed with `nvrtc`; failing that, those of its release; failing that, any.
 HeaderSet find_headers(const std::string& nvrtc, Version nvrtc_version, const SearchPlaces& places);
 
+/// Whether a directory is /usr/include or its like, whose standard headers NVRTC cannot read.
+bool holds_host_library(const std::string& directory);
+
 }  // namespace cukiln::detail

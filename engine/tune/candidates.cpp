@@ -5,7 +5,7 @@
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace detail {
 namespace {
 
@@ -90,4 +90,4 @@ std::vector<Candidate> combinations(const std::vector<Choice>& choices,
   }
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "compile/build/local_statics.hpp"
-#include "compile/build/unit_types.hpp"
 #include "diagnostics/report.hpp"
 #include "image/image.hpp"
+#include "image/symbol_names.hpp"
 #include "types/leaves.hpp"
 
 namespace cukiln::detail {

@@ -180,7 +180,8 @@ void Reach::search(std::span<const std::byte> bytes, const SharedLayout& layout,
   }
 }
 
-void Reach::follow(std::uint64_t address, const SharedLayout& pointer, const Origin& origin) {
+void Reach::follow(std::uint64_t address, const SharedLayout& pointer,
+                   const PointerOrigin& origin) {
   const auto where = [&origin] {
     std::string member;
     leaf_at(origin.layout, 8 * origin.offset, &member);
@@ -210,7 +211,8 @@ void Reach::follow(std::uint64_t address, const SharedLayout& pointer, const Ori
 }
 
 /// For an address that is in no buffer. Without `pointer`, it may just be a number.
-bool Reach::needs_following(std::uint64_t address, const Layout* pointer, const Origin& origin) {
+bool Reach::needs_following(std::uint64_t address, const Layout* pointer,
+                            const PointerOrigin& origin) {
   if (const auto next = variables_.upper_bound(address);
       next != variables_.begin() && address - std::prev(next)->first <= std::prev(next)->second)
     return false;

@@ -39,7 +39,7 @@ class Reach {
 
  private:
   /// Where a pointer was found.
-  struct Origin {
+  struct PointerOrigin {
     const std::string& holder;
     const Layout& layout;
     std::size_t offset;
@@ -58,8 +58,8 @@ class Reach {
   Region* listed_region_at(std::uint64_t address);
   void enter(Region& region, std::size_t offset, const SharedLayout& element, bool is_writable,
              bool is_compared);
-  void follow(std::uint64_t address, const SharedLayout& pointer, const Origin& origin);
-  bool needs_following(std::uint64_t address, const Layout* pointer, const Origin& origin);
+  void follow(std::uint64_t address, const SharedLayout& pointer, const PointerOrigin& origin);
+  bool needs_following(std::uint64_t address, const Layout* pointer, const PointerOrigin& origin);
   void search(std::span<const std::byte> bytes, const SharedLayout& layout,
               const std::string& holder, bool is_compared, bool is_in_buffer);
   void finish_scans();

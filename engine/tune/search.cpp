@@ -38,24 +38,24 @@ std::vector<std::size_t> order_of_trials(std::size_t count) {
 }
 
 /// A heat for each candidate as it is compiled, and then a final for the fastest.
-class Contest {
+class CandidateSearch {
  public:
-  Contest(const Engine& engine, const Source& source, const std::string& kernel,
-          const TuneOptions& options)
+  CandidateSearch(const Engine& engine, const Source& source, const std::string& kernel,
+                  const TuneOptions& options)
       : engine_(engine),
         source_(source),
         kernel_(kernel),
         options_(options),
-        track_(engine, options),
+        runner_(engine, options),
         recorder_(source, options.compile) {}
-  Contest(const Contest&) = delete;
-  Contest& operator=(const Contest&) = delete;
-  ~Contest() {
+  CandidateSearch(const CandidateSearch&) = delete;
+  CandidateSearch& operator=(const CandidateSearch&) = delete;
+  ~CandidateSearch() {
     if (!options_.compile.find_header) return;  // Only that could outlive what it refers to.
     for (const auto& image : compiles_) image.done(HUGE_VAL);
   }
 
-  ContestResult run() {
+  SearchResult run() {
     run_heats();
     run_final();
     if (result_.ranking.empty()) fail_all_rejected();
@@ -65,19 +65,19 @@ class Contest {
     return conclude(result_.ranking.front().candidate);
   }
 
-  std::optional<ContestResult> check(const Candidate& winner) {
+  std::optional<SearchResult> check(const Candidate& winner) {
     const auto passes = [this](const Candidate& candidate) {
       Trial trial{candidate};
-      auto entrant = enter(trial, engine_.compile_async(
-                                      source_, options_for(candidate, source_, kernel_, options_)));
-      return entrant && verify(trial, *entrant, [](double) {});
+      auto loaded = enter(trial, engine_.compile_async(
+                                     source_, options_for(candidate, source_, kernel_, options_)));
+      return loaded && verify(trial, *loaded, [](double) {});
     };
     for (const auto& candidate : options_.candidates) {
       if (options_.reference || to_text(candidate) == to_text(winner) || passes(candidate)) break;
     }
     if (!passes(winner)) return std::nullopt;
     // Nothing was shown of the winner, and the user's reference is no kernel to fall back on.
-    if (options_.reference && !track_.outputs().has_changed()) {
+    if (options_.reference && !runner_.outputs().has_changed()) {
       first_right_.reset();
       for (const auto& candidate : options_.candidates) {
         if (passes(candidate)) break;
@@ -92,7 +92,7 @@ class Contest {
   struct Finalist {
     Trial trial;
     Image image;
-    std::optional<Entrant> entrant{};
+    std::optional<LoadedCandidate> loaded{};
     std::vector<double> times{};
   };
 
@@ -129,8 +129,8 @@ class Contest {
     result_.untried = order.size() - done;
   }
 
-  ContestResult conclude(const Candidate& fastest) {
-    const bool is_verified = track_.outputs().has_changed();
+  SearchResult conclude(const Candidate& fastest) {
+    const bool is_verified = runner_.outputs().has_changed();
     result_.best = is_verified ? fastest : first_right_.value_or(fastest);
     if (!is_verified) {
       warn(fmt::format(
@@ -143,19 +143,19 @@ class Contest {
   }
 
   /// Nothing if the candidate is rejected.
-  std::optional<Entrant> enter(Trial& trial, const Future<Image>& compile) {
+  std::optional<LoadedCandidate> enter(Trial& trial, const Future<Image>& compile) {
     std::optional<Image> image;
     attempt(trial, [&] { image = record_headers(compile); });
     return image ? enter(trial, *image) : std::nullopt;
   }
 
-  std::optional<Entrant> enter(Trial& trial, const Image& image) {
-    track_.restore();
-    std::optional<Entrant> entrant;
+  std::optional<LoadedCandidate> enter(Trial& trial, const Image& image) {
+    runner_.restore();
+    std::optional<LoadedCandidate> loaded;
     attempt(trial,
-            [&] { entrant = load_candidate(engine_, image, kernel_, options_, trial.candidate); });
-    if (entrant) track_.prepare_for(*entrant);
-    return entrant;
+            [&] { loaded = load_candidate(engine_, image, kernel_, options_, trial.candidate); });
+    if (loaded) runner_.prepare_for(*loaded);
+    return loaded;
   }
 
   Image record_headers(const Future<Image>& compile) {
@@ -171,11 +171,12 @@ class Contest {
   }
 
   /// `then` gets the time of the launch, if the output is right.
-  bool verify(Trial& trial, const Entrant& entrant, const std::function<void(double)>& then) {
-    const bool is_right = attempt(trial, [&] { then(track_.verify(entrant)); });
+  bool verify(Trial& trial, const LoadedCandidate& loaded,
+              const std::function<void(double)>& then) {
+    const bool is_right = attempt(trial, [&] { then(runner_.verify(loaded)); });
     if (!is_right || first_right_) return is_right;
     first_right_ = trial.candidate;
-    if (const auto& output = track_.outputs().filled_with_nan();
+    if (const auto& output = runner_.outputs().filled_with_nan();
         !output.empty() && !options_.reference)
       distrust_reference(fmt::format("writes nothing but NaN to {}", output));
     return true;
@@ -183,14 +184,14 @@ class Contest {
 
   Trial run_heat(const Candidate& candidate, const Future<Image>& compile) {
     Trial trial{candidate};
-    const auto entrant = enter(trial, compile);
-    unread_.add(candidate, entrant ? &*entrant : nullptr);
+    const auto loaded = enter(trial, compile);
+    unread_.add(candidate, loaded ? &*loaded : nullptr);
     const bool is_right =
-        entrant && verify(trial, *entrant, [&](double first) {
+        loaded && verify(trial, *loaded, [&](double first) {
           const int launches = first < 2e3 ? 7 : first < 2e4 ? 3 : first < 2e5 ? 1 : 0;
-          trial.microseconds = launches > 0 ? median_time(track_.time(*entrant, launches)) : first;
+          trial.microseconds = launches > 0 ? median_time(runner_.time(*loaded, launches)) : first;
         });
-    if (is_right) qualify({trial, entrant->kernel.module().image()});
+    if (is_right) qualify({trial, loaded->kernel.module().image()});
     return trial;
   }
 
@@ -223,8 +224,8 @@ class Contest {
   void run_final() {
     if (Clock::now() < end_of(1)) {
       std::erase_if(finalists_, [this](Finalist& finalist) {
-        finalist.entrant = enter(finalist.trial, finalist.image);
-        return !finalist.entrant || !verify(finalist.trial, *finalist.entrant, [](double) {});
+        finalist.loaded = enter(finalist.trial, finalist.image);
+        return !finalist.loaded || !verify(finalist.trial, *finalist.loaded, [](double) {});
       });
     }
     const auto enough = std::min(end_of(1), Clock::now() + std::chrono::seconds(1));
@@ -232,8 +233,8 @@ class Contest {
                         Clock::now() < (round < 3 ? end_of(1) : enough);
          ++round) {
       std::erase_if(finalists_, [this](Finalist& finalist) {
-        return finalist.entrant && !attempt(finalist.trial, [&] {
-                 finalist.times.push_back(track_.time(*finalist.entrant, 1).front());
+        return finalist.loaded && !attempt(finalist.trial, [&] {
+                 finalist.times.push_back(runner_.time(*finalist.loaded, 1).front());
                });
       });
     }
@@ -310,7 +311,7 @@ class Contest {
   const std::string& kernel_;
   const TuneOptions& options_;
   const Clock::time_point start_ = Clock::now();
-  Track track_;
+  CandidateRunner runner_;
   HeaderRecorder recorder_;
   std::deque<Future<Image>> compiles_;
   std::vector<Finalist> finalists_;  // The fastest first.
@@ -334,17 +335,17 @@ Options options_for(const Candidate& candidate, const Source& source, const std:
   return result;
 }
 
-ContestResult hold_contest(const Engine& engine, const Source& source, const std::string& kernel,
-                           const TuneOptions& options) {
+SearchResult search_candidates(const Engine& engine, const Source& source,
+                               const std::string& kernel, const TuneOptions& options) {
   engine.synchronize();  // An earlier kernel's fault is not the first candidate's.
-  return Contest(engine, source, kernel, options).run();
+  return CandidateSearch(engine, source, kernel, options).run();
 }
 
-std::optional<ContestResult> check_candidate(const Engine& engine, const Source& source,
-                                             const std::string& kernel, const TuneOptions& options,
-                                             const Candidate& candidate) {
+std::optional<SearchResult> check_candidate(const Engine& engine, const Source& source,
+                                            const std::string& kernel, const TuneOptions& options,
+                                            const Candidate& candidate) {
   engine.synchronize();
-  return Contest(engine, source, kernel, options).check(candidate);
+  return CandidateSearch(engine, source, kernel, options).check(candidate);
 }
 
 }  // namespace cukiln::detail

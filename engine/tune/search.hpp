@@ -12,19 +12,19 @@ namespace cukiln::detail {
 Options options_for(const Candidate& candidate, const Source& source, const std::string& kernel,
                     const TuneOptions& options);
 
-struct ContestResult {
+struct SearchResult {
   Tuning tuning;  ///< Its best candidate, ranking, rejections and warnings.
   bool is_verified = false;
   HeaderRecords headers{};
 };
 
 /// Tries the candidates within the budget. Throws if none works.
-ContestResult hold_contest(const Engine& engine, const Source& source, const std::string& kernel,
-                           const TuneOptions& options);
+SearchResult search_candidates(const Engine& engine, const Source& source,
+                               const std::string& kernel, const TuneOptions& options);
 
 /// Holds one candidate against the reference, and times nothing. Nothing if it is wrong.
-std::optional<ContestResult> check_candidate(const Engine& engine, const Source& source,
-                                             const std::string& kernel, const TuneOptions& options,
-                                             const Candidate& candidate);
+std::optional<SearchResult> check_candidate(const Engine& engine, const Source& source,
+                                            const std::string& kernel, const TuneOptions& options,
+                                            const Candidate& candidate);
 
 }  // namespace cukiln::detail

@@ -17,7 +17,7 @@ struct StoredTuning {
   std::vector<std::string> verified{};
 };
 
-/// The JSON file of results, which docs/tuning.md describes.
+/// The JSON file of results, which docs/formats.md describes.
 class TuningStore {
  public:
   /// `path` is TuneOptions::file.

@@ -9,7 +9,7 @@
 #include "tune/search.hpp"
 #include "tune/store.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace detail {
 namespace {
 
@@ -54,7 +54,7 @@ class Tuner {
     if (auto stored = store_.find(key_, options_.candidates); stored && !options_.retune) {
       if (auto tuning = use_stored(std::move(*stored))) return std::move(*tuning);
     }
-    auto [tuning, is_verified, headers] = hold_contest(engine_, source_, kernel_, options_);
+    auto [tuning, is_verified, headers] = search_candidates(engine_, source_, kernel_, options_);
     const auto image = compile(tuning.ranking.front().candidate);
     load_best(tuning, is_verified ? image : compile(tuning.best));
     StoredTuning result{tuning, digest_of_headers(image), std::move(headers)};
@@ -76,9 +76,9 @@ class Tuner {
   }
 
   void load_best(Tuning& tuning, const Image& image) const {
-    const auto entrant = load_candidate(engine_, image, kernel_, options_, tuning.best);
-    tuning.kernel = entrant.kernel;
-    tuning.launch = entrant.launch;
+    const auto loaded = load_candidate(engine_, image, kernel_, options_, tuning.best);
+    tuning.kernel = loaded.kernel;
+    tuning.launch = loaded.launch;
   }
 
   std::string integers_of(const Tuning& tuning) const {
@@ -102,7 +102,7 @@ class Tuner {
       const auto image = compile(tuning.best);
       if (digest_of_headers(image) != stored.headers) return std::nullopt;
       load_best(tuning, image);
-    } catch (const Error&) {  // The contest reports it.
+    } catch (const Error&) {  // The search reports it.
       return std::nullopt;
     }
 
@@ -146,4 +146,4 @@ Tuning tune(const Engine& engine, const Source& source, std::string_view kernel,
   return detail::Tuner(engine, source, std::string(kernel), options).run();
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

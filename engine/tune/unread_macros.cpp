@@ -8,14 +8,14 @@
 
 namespace cukiln::detail {
 
-void UnreadMacros::add(const Candidate& candidate, const Entrant* entrant) {
+void UnreadMacros::add(const Candidate& candidate, const LoadedCandidate* loaded) {
   auto& digest = candidates_.emplace_back(candidate, "").second;
-  if (entrant == nullptr) return;
-  const auto module = entrant->kernel.module();
+  if (loaded == nullptr) return;
+  const auto module = loaded->kernel.module();
   const auto image = module.image();
   auto text = image.cubin();
   for (const auto& [ptx, tables] : data_of(image).ptx.units()) text += ptx;
-  const auto& launch = entrant->launch;
+  const auto& launch = loaded->launch;
   for (const auto& size : {launch.threads, launch.grid, launch.block, launch.cluster})
     text += fmt::format(" {} {} {} {}", size.x, size.y, size.z, size.given);
   text += fmt::format(" {} {} {}", launch.shared_bytes, launch.cooperative,

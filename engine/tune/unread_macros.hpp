@@ -11,8 +11,8 @@ namespace cukiln::detail {
 /// Finds the macros whose values make no difference, as a misspelt one does.
 class UnreadMacros {
  public:
-  /// Without an entrant, the candidate did not get that far.
-  void add(const Candidate& candidate, const Entrant* entrant);
+  /// Without `loaded`, the candidate did not get that far.
+  void add(const Candidate& candidate, const LoadedCandidate* loaded);
   std::vector<std::string> names() const;
 
  private:

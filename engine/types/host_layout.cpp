@@ -249,7 +249,7 @@ class KnownHostTypes {
 
   /// Returns with the lock held. It is not while the host's constructors run.
   static Entry& find(const HostType& type, std::unique_lock<std::mutex>& lock) {
-    static auto& known = lasting<KnownHostTypes>();
+    static auto& known = process_static<KnownHostTypes>();
     const std::atomic_ref digest(*type.digest);
     lock = std::unique_lock(known.mutex_);
     if (const auto entry = known.entries_.find(digest); entry != known.entries_.end())

@@ -11,7 +11,7 @@
 #include "cukiln/host_type.hpp"
 #include "cukiln/texture.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 namespace detail {
 
@@ -151,4 +151,4 @@ class CUKILN_API Argument {
   std::shared_ptr<const void> kept_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

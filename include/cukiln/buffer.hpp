@@ -11,7 +11,7 @@
 #include "cukiln/host_type.hpp"
 #include "cukiln/stream.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 namespace detail {
 
@@ -165,4 +165,4 @@ class HostBuffer {
   std::size_t size_ = 0;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -6,7 +6,7 @@
 
 #include "cukiln/export.h"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 struct CacheOptions {
   /// Default: CUKILN_CACHE (1 or 0), else on.
@@ -36,4 +36,4 @@ CUKILN_API CacheInfo cache_info(const CacheOptions& options = {});
 /// Removes the entries on disk and no other file, and tells what it removed.
 CUKILN_API CacheInfo clear_cache(const CacheOptions& options = {});
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

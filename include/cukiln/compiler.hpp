@@ -13,10 +13,10 @@
 #include "cukiln/source.hpp"
 #include "cukiln/workers.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 namespace detail {
-class Workshop;
+class CompileService;
 }
 
 struct CompilerOptions {
@@ -53,7 +53,7 @@ class CUKILN_API Compiler {
   CacheCounts cache_counts() const;
 
  private:
-  std::shared_ptr<detail::Workshop> workshop_;
+  std::shared_ptr<detail::CompileService> compile_service_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -9,7 +9,7 @@
 #include "cukiln/export.h"
 #include "cukiln/host_type.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 namespace detail {
 CUKILN_API std::string spell(float value);
@@ -65,4 +65,4 @@ Constant type() {
 /// The name of a kernel template with its arguments: `instance("blur", {type<float>(), 3})`.
 CUKILN_API std::string instance(std::string_view name, std::initializer_list<Constant> arguments);
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

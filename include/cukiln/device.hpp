@@ -8,7 +8,7 @@
 
 #include "cukiln/export.h"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 struct DeviceInfo {
   int index = 0;
@@ -44,4 +44,4 @@ struct DeviceTag {
 };
 
 }  // namespace detail
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

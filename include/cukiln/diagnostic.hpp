@@ -7,7 +7,7 @@
 
 #include "cukiln/export.h"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 enum class Severity { warning, error };
 
@@ -51,4 +51,4 @@ class CUKILN_API Error : public std::exception {
   std::shared_ptr<const Content> content_;  // Shared, so that copying an exception cannot throw.
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -6,7 +6,7 @@
 #include "cukiln/compiler.hpp"
 #include "cukiln/diagnostic.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// What a machine has and lacks. The wording is for people and may change.
 struct MachineReport {
@@ -21,4 +21,4 @@ struct MachineReport {
 /// Examines the driver, the GPUs, the toolkit and its headers. Problems are reported, not thrown.
 CUKILN_API MachineReport doctor(const CompilerOptions& options = {});
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

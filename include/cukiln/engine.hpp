@@ -22,11 +22,11 @@
 
 struct CUctx_st;
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 namespace detail {
 class Reloader;
-class Workshop;
+class CompileService;
 struct EngineParts;
 }  // namespace detail
 
@@ -153,10 +153,10 @@ class CUKILN_API Engine {
   Texture make_texture(const detail::Texels& texels, const TextureOptions& options,
                        bool in_place) const;
 
-  std::shared_ptr<detail::Workshop> workshop_;
+  std::shared_ptr<detail::CompileService> compile_service_;
   std::shared_ptr<detail::Reloader> reloader_;
   std::shared_ptr<detail::Device> device_;
   double launch_timeout_seconds_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -4,7 +4,7 @@
 
 #include "cukiln/export.h"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 namespace detail {
 template <class T>
@@ -27,4 +27,4 @@ class CUKILN_API Future {
   std::shared_ptr<const detail::Pending<T>> pending_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -7,7 +7,7 @@
 #include "cukiln/diagnostic.hpp"
 #include "cukiln/signature.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 class Image;
 
@@ -60,4 +60,4 @@ class CUKILN_API Image {
   CacheUse cache_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -12,7 +12,7 @@
 
 struct CUfunc_st;
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 class Module;
 
@@ -21,9 +21,9 @@ struct KernelState;
 }
 
 struct KernelResources {
-  int registers = 0;             ///< A thread.
-  std::size_t shared_bytes = 0;  ///< Static, a block.
-  std::size_t local_bytes = 0;   ///< A thread: its stack frame, spills included.
+  int registers = 0;             ///< Per thread.
+  std::size_t shared_bytes = 0;  ///< Static, per block.
+  std::size_t local_bytes = 0;   ///< Per thread: its stack frame, spills included.
   /// Bytes of spill stores in the kernel's code. Unknown unless cukiln ran the assembler.
   std::optional<std::size_t> spill_bytes{};
   int max_threads_per_block = 0;
@@ -61,4 +61,4 @@ class CUKILN_API Kernel {
   std::shared_ptr<detail::KernelState> state_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

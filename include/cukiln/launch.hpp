@@ -6,7 +6,7 @@
 
 #include "cukiln/stream.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// A size in up to three dimensions: `256`, `{16, 16}`. Any integer type will do, since a size
 /// that is negative or too large is refused at the launch.
@@ -33,12 +33,12 @@ struct Launch {
   /// Default: what the kernel's launch bounds state, or else a power of two of whole warps. A
   /// kernel that may be written for one size needs it given.
   Dim3 block{};
-  /// Dynamic shared memory a block, up to the device's limit with no opt-in.
+  /// Dynamic shared memory per block, up to the device's limit with no opt-in.
   std::size_t shared_bytes = 0;
   StreamRef stream{};
   /// All blocks are resident at once, so they can synchronize with each other.
   bool cooperative = false;
-  /// Blocks a cluster (sm_90 and later).
+  /// Blocks per cluster (sm_90 and later).
   Dim3 cluster{};
 };
 
@@ -48,4 +48,4 @@ Launch threads(X x, Y y = 1, Z z = 1) {
   return {.threads = {x, y, z}};
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

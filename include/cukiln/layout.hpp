@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
-namespace cukiln {
+#include "cukiln/export.h"
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// A type as its structure in memory. The layouts that it points to live as long as it does, and
 /// may lead back to it.
@@ -43,4 +45,4 @@ struct Layout {
   std::vector<Member> members{};    ///< In the order of their offsets.
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -4,7 +4,9 @@
 #include <optional>
 #include <string_view>
 
-namespace cukiln {
+#include "cukiln/export.h"
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 enum class LogLevel { debug, info, warning, off };
 
@@ -16,4 +18,4 @@ struct LogOptions {
   std::function<void(LogLevel, std::string_view)> sink{};
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

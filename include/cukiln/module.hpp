@@ -14,7 +14,7 @@
 
 struct CUmod_st;
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 namespace detail {
 class ModuleState;
@@ -74,4 +74,4 @@ class CUKILN_API Module {
   std::shared_ptr<detail::ModuleState> state_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -9,7 +9,7 @@
 #include "cukiln/constant.hpp"
 #include "cukiln/source.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// `#define name value`.
 struct Define {
@@ -55,4 +55,4 @@ struct Job {
   Options options{};
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -4,7 +4,7 @@
 
 #include "cukiln/engine.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 struct PreparedDevice {
   Engine engine;
@@ -19,4 +19,4 @@ struct PreparedDevice {
 CUKILN_API std::vector<PreparedDevice> prepare_devices(const std::vector<Job>& jobs,
                                                        const EngineOptions& options = {});
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -9,7 +9,7 @@
 #include "cukiln/diagnostic.hpp"
 #include "cukiln/image.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// What came of an edit.
 struct CUKILN_API Reload {
@@ -25,7 +25,7 @@ struct ReloadOptions {
   std::optional<bool> enabled{};
   /// New code waits for `Engine::apply_reloads`. Otherwise the next launch runs it.
   bool manual = false;
-  /// Hears of each edit, on a thread of cukiln's, one call at a time.
+  /// Is called for each edit, on a thread of cukiln's, one call at a time.
   std::function<void(const Reload&)> callback{};
 };
 
@@ -39,4 +39,4 @@ class Watch {
   std::shared_ptr<void> state_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

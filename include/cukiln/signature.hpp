@@ -7,7 +7,7 @@
 
 #include "cukiln/layout.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// An enumeration has the kind of its underlying type.
 enum class TypeKind {
@@ -43,4 +43,4 @@ struct Signature {
   std::vector<Parameter> parameters{};
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -6,7 +6,7 @@
 
 #include "cukiln/export.h"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 namespace detail {
 template <class T>
@@ -65,4 +65,4 @@ class CUKILN_API Source {
   std::shared_ptr<const detail::SourceDefaults> defaults_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

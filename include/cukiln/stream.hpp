@@ -7,7 +7,7 @@
 struct CUstream_st;
 struct CUevent_st;
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 namespace detail {
 struct StreamState;
@@ -71,4 +71,4 @@ class CUKILN_API Stream {
   std::shared_ptr<detail::StreamState> state_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -7,7 +7,7 @@
 #include "cukiln/buffer.hpp"
 #include "cukiln/host_type.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 enum class Filter { point, linear };
 
@@ -82,4 +82,4 @@ class CUKILN_API Texture {
   detail::DeviceTag owner_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -10,7 +10,7 @@
 
 #include "cukiln/engine.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// A macro, and the values to try for it.
 struct Choice {
@@ -97,4 +97,4 @@ struct Tuning {
 CUKILN_API Tuning tune(const Engine& engine, const Source& source, std::string_view kernel,
                        const TuneOptions& options);
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

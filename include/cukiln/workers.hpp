@@ -4,7 +4,9 @@
 #include <optional>
 #include <string>
 
-namespace cukiln {
+#include "cukiln/export.h"
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// The processes that run the compiler.
 struct WorkerOptions {
@@ -20,4 +22,4 @@ struct WorkerOptions {
   std::string program{};
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -96,6 +96,7 @@ __STD_IS(is_integral, __wider_integer<remove_cv_t<__T>>::value ||
                  unsigned short, char, signed char, unsigned char, bool, wchar_t, char16_t, char32_t>::value)
 __STD_IS(is_arithmetic, is_integral<__T>::value || is_floating_point<__T>::value)
 __STD_IS(is_fundamental, is_arithmetic<__T>::value || is_void<__T>::value || is_null_pointer<__T>::value)
+__STD_IS(is_compound, !is_fundamental<__T>::value)
 __STD_IS(is_object, !is_function<__T>::value && !is_reference<__T>::value && !is_void<__T>::value)
 __STD_IS(is_scalar, is_object<__T>::value && !is_array<__T>::value && !__is_class(__T) && !__is_union(__T))
 template <class __T, class __U = conditional_t<is_arithmetic<__T>::value, __T, unsigned>>

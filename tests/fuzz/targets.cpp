@@ -8,10 +8,12 @@
 #include "compile/build/symbol_checks.hpp"
 #include "compile/build/unit.hpp"
 #include "compile/explain/back_end.hpp"
+#include "compile/explain/compiled_source.hpp"
 #include "compile/explain/front_end.hpp"
 #include "compile/explain/kernel_calls.hpp"
 #include "compile/scan/expansion.hpp"
 #include "compile/scan/volatility.hpp"
+#include "compile/tools/nvrtc_runner.hpp"
 #include "image/cubin.hpp"
 #include "image/fatbin.hpp"
 #include "image/input_kind.hpp"
@@ -116,7 +118,7 @@ void adapt_and_explain(std::string_view text, std::vector<LogMessage> messages) 
     explain_kernel_calls(adapter.program(), *code);
     explain_shared_pointers(adapter.program(), *code);
   }
-  explain_host_code(adapter);
+  explain_compiled_source(adapter, options, {}, {});
   explain_missing_instances(adapter, {});
   explain_launch_of_function(adapter.program());
 }
@@ -147,8 +149,8 @@ void binary(std::string_view bytes) {
   allow_refusal(bytes, [bytes] {
     const auto head = std::min(bundle_magic.size() + 4, bytes.size());
     const auto content = bytes.substr(head, bytes.size() - head - 32);
-    choose_image({"fuzz", sealed(bundle_magic, content.starts_with('{') ? 2 : 1, content)}, {{90}},
-                 {13, 0});
+    choose_image({"fuzz", with_checksum(bundle_magic, content.starts_with('{') ? 2 : 1, content)},
+                 {{90}}, {13, 0});
   });
 }
 

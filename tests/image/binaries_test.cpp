@@ -1,6 +1,6 @@
-#include "compile/build/signature_probe.hpp"
 #include "image/cubin.hpp"
 #include "image/fatbin.hpp"
+#include "image/signatures.hpp"
 #include "support/command.hpp"
 #include "support/mutate.hpp"
 

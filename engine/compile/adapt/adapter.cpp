@@ -11,6 +11,7 @@
 #include "compile/adapt/shared_classes.hpp"
 #include "compile/adapt/unchecked.hpp"
 #include "compile/request/tool_options.hpp"
+#include "compile/scan/replaced_builtins.hpp"
 #include "diagnostics/names.hpp"
 
 namespace cukiln::detail {
@@ -20,7 +21,7 @@ namespace {
 constexpr int most_rounds = 32;
 
 /// Whether NVRTC reads a program as nvcc does, as far as can be told without preprocessing it.
-bool is_plain(const Program& program) {
+bool is_plain(const SourceFiles& program) {
   return !HostCode::is_certain(program) && !dialect_needs_preprocessing(program) &&
          !may_have_unchecked_mistake(program) && !may_test_host_macro(program) &&
          classes_named_twice(program).empty();
@@ -31,14 +32,6 @@ std::vector<LogMessage> messages_of(const std::vector<PlacedError>& errors) {
   messages.reserve(errors.size());
   for (const auto& error : errors) messages.push_back(error.message);
   return messages;
-}
-
-std::string without_placeless_errors(std::string_view log) {
-  std::string rest;
-  while (!log.empty()) {
-    if (const auto line = take_line(log); !line.starts_with("Error: ")) rest.append(line) += '\n';
-  }
-  return rest;
 }
 
 /// The functions that a compile uses and has no body for, demangled.
@@ -127,7 +120,7 @@ void Adapter::find_host_code() {
 
 void Adapter::rewrite() {
   const auto& outline = code_->outline;
-  auto& edits = edits_ = Edits(outline.code.size());
+  auto& edits = edits_ = TokenEdits(outline.code.size());
   respell(*code_, edits);
   for (const auto call : builtin_powers_)
     edits.replace({call, call + 1}, std::string(replacement_of_builtin("pow")));
@@ -210,7 +203,7 @@ std::vector<PlacedError> Adapter::messages_in(std::string_view log) const {
     const bool is_users = !tokens.empty();
     for (auto& frame : message.instantiations) place(frame.file, frame.line, 0);
     if (message.severity != Severity::error && host_code_ &&
-        (is_users ? host_code_->is_altered(tokens[0]) : contains(message.text, "__host::")))
+        (is_users ? host_code_->is_altered(tokens[0]) : message.mentions("__host::")))
       continue;
     placed.push_back({std::move(message), std::move(tokens)});
   }
@@ -258,7 +251,8 @@ Adapter::Changes Adapter::find_headers(const std::vector<PlacedError>& errors) {
 Adapter::Changes Adapter::notice_host_code(const std::vector<PlacedError>& errors) {
   const auto is_about_host = [this](const PlacedError& error) {
     const auto missing = missing_name_of(error.message, program_.sources());
-    return refuses_host_declaration(error.message) || needs_constant_initializer(error.message) ||
+    return error.message.is(MessageKind::host_declaration) ||
+           error.message.is(MessageKind::dynamic_initializer) ||
            (missing && (device_alternative(missing->name) != nullptr ||
                         (missing->scope == "std" && !StandardLibrary::has_std(missing->name))));
   };
@@ -285,7 +279,9 @@ Adapter::Changes Adapter::notice_host_code(const std::vector<PlacedError>& error
 }
 
 Adapter::Changes Adapter::notice_dialect(const std::vector<PlacedError>& errors) {
-  const auto is_syntax = [](const PlacedError& error) { return is_syntax_error(error.message); };
+  const auto is_syntax = [](const PlacedError& error) {
+    return error.message.is(MessageKind::syntax_error);
+  };
   if (must_preprocess_ || std::none_of(errors.begin(), errors.end(), is_syntax) ||
       !may_use_gnu_syntax(program_))
     return {};
@@ -298,8 +294,8 @@ Adapter::Changes Adapter::supply_names(const std::vector<PlacedError>& errors) {
   for (const auto& [error, tokens] : errors) {
     const auto option = option_asked_for_by(error);
     if (!option.empty() && switches_.insert(option).second) changes.push_back(option + " is added");
-    if (!tokens.empty() && code_->outline.at(tokens[0]) == "pow" && is_ambiguous_call(error) &&
-        builtin_powers_.insert(tokens[0]).second)
+    if (!tokens.empty() && code_->outline.at(tokens[0]) == "pow" &&
+        error.is(MessageKind::ambiguous_call) && builtin_powers_.insert(tokens[0]).second)
       changes.push_back(fmt::format("{}:{}: pow is the standard's", error.file, error.line));
   }
   return changes;
@@ -323,7 +319,7 @@ Adapter::Changes Adapter::change_int64(const std::vector<PlacedError>& errors) {
   return {"int64_t changes between long and long long"};
 }
 
-std::optional<HostCode::Omission> Adapter::missing_code(const NvrtcOutput& output) const {
+std::optional<HostCode::Exclusion> Adapter::missing_code(const NvrtcOutput& output) const {
   if (!host_code_) return std::nullopt;
   for (const auto& function : undefined_functions(output)) {
     if (auto cause = host_code_->cause_of_undefined(function)) return cause;
@@ -331,7 +327,7 @@ std::optional<HostCode::Omission> Adapter::missing_code(const NvrtcOutput& outpu
   return std::nullopt;
 }
 
-std::optional<HostCode::Omission> Adapter::cause_of(const LogMessage& error) const {
+std::optional<HostCode::Exclusion> Adapter::cause_of(const LogMessage& error) const {
   if (!host_code_) return std::nullopt;
   PlacedError placed{error};
   const auto spot = program_.locate(error);

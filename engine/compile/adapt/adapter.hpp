@@ -31,11 +31,11 @@ class Adapter {
   Adapter& operator=(const Adapter&) = delete;
   ~Adapter() = default;
 
-  const Program& program() const { return program_; }
+  const SourceFiles& program() const { return program_; }
   /// Null unless the program has been preprocessed.
   const Preprocessed* code() const { return code_.get(); }
   /// What has been changed in that code.
-  const Edits& edits() const { return edits_; }
+  const TokenEdits& edits() const { return edits_; }
   /// Of the preprocessed code if there is any, and else of the source.
   const Outline& outline() const { return code_ ? code_->outline : program_.outline(); }
   const std::vector<LaunchedInstance>& launches() const { return launches_; }
@@ -49,6 +49,7 @@ class Adapter {
   std::string_view thrust_name_for_host() const;
   /// What each round changed, a line for each change.
   const std::string& log() const { return log_; }
+  void note(const std::vector<std::string>& changes);
 
   /// Puts a character at a spot that fails the compile if the preprocessor keeps it.
   void set_stray(std::optional<Spot> spot) { program_.set_stray(spot); }
@@ -65,9 +66,9 @@ class Adapter {
   /// Learns from a compile. Returns whether the next input differs.
   bool adapt(const NvrtcOutput& output);
   /// What the generated code calls and the adapter has left out, if anything.
-  std::optional<HostCode::Omission> missing_code(const NvrtcOutput& output) const;
+  std::optional<HostCode::Exclusion> missing_code(const NvrtcOutput& output) const;
   /// Why the compiler refuses a use of something that the adapter has replaced.
-  std::optional<HostCode::Omission> cause_of(const LogMessage& error) const;
+  std::optional<HostCode::Exclusion> cause_of(const LogMessage& error) const;
 
  private:
   using Changes = std::vector<std::string>;
@@ -85,17 +86,16 @@ class Adapter {
   void rewrite();
   std::string header_for(std::string_view header) const;
   NvrtcInput with_library(NvrtcInput input) const;
-  void note(const Changes& changes);
 
   const Options& options_;
   const std::string wanted_;
-  Program program_;
+  SourceFiles program_;
   StandardLibrary library_;
   bool has_host_code_ = false;
   bool must_preprocess_ = false;
   bool can_preprocess_ = true;
   std::unique_ptr<Preprocessed> code_;
-  Edits edits_;
+  TokenEdits edits_;
   std::vector<LaunchedInstance> launches_;
   std::optional<HostCode> host_code_;
   std::optional<RewrittenProgram> rewritten_;

@@ -49,7 +49,7 @@ bool read_numbers(std::string_view line, std::string& bytes) {
   return true;
 }
 
-bool takes_toolkits_header(const Program& program) {
+bool takes_toolkits_header(const SourceFiles& program) {
   for (const auto& file : program.files()) {
     for (std::size_t i = 0; i < file.included.size(); ++i) {
       if (file.included[i] && file.outline.includes[i].name.starts_with("curand")) return false;
@@ -66,7 +66,7 @@ bool takes_toolkits_header(const Program& program) {
 
 }  // namespace
 
-CurandHeaders::CurandHeaders(const Program& program) {
+CurandHeaders::CurandHeaders(const SourceFiles& program) {
   const auto path = find_in(program.toolkit_directories(), curand_header);
   if (!path || !takes_toolkits_header(program)) return;
   if (!std::all_of(table_header_names.begin(), table_header_names.end(), [&](const char* name) {

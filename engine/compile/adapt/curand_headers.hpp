@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "compile/adapt/source_files.hpp"
 #include "compile/tools/nvrtc.hpp"
 
 namespace cukiln::detail {
@@ -15,7 +16,7 @@ namespace cukiln::detail {
 class CurandHeaders {
  public:
   /// It has nothing to do unless the program includes the toolkit's header.
-  explicit CurandHeaders(const Program& program);
+  explicit CurandHeaders(const SourceFiles& program);
 
   /// Without `with_markers`, the tables stay as they are.
   void add_to(std::vector<NamedText>& texts, bool with_markers) const;

@@ -16,7 +16,7 @@ bool may_read_fact(const Outline& outline, std::string_view macro) {
   return false;
 }
 
-bool provides_for_absence(const Program::File& file, const std::string& macro) {
+bool provides_for_absence(const SourceFiles::File& file, const std::string& macro) {
   constexpr std::array forms{"def {}", "defined {}", "defined({}", "defined ({}", "define {}"};
   return std::any_of(forms.begin(), forms.end(), [&](const char* form) {
     return contains(file.text(), fmt::format(fmt::runtime(form), macro));
@@ -25,7 +25,7 @@ bool provides_for_absence(const Program::File& file, const std::string& macro) {
 
 }  // namespace
 
-std::optional<NamedText> device_header(const Program& program, const Options& options,
+std::optional<NamedText> device_header(const SourceFiles& program, const Options& options,
                                        const DeviceFacts& facts, Dependencies& dependencies) {
   auto option_words = join(options.kernels) + join(options.nvrtc_options);
   for (const auto& define : options.defines) option_words += define.value.text();
@@ -45,7 +45,7 @@ std::optional<NamedText> device_header(const Program& program, const Options& op
   return NamedText{std::string(library_prefix) + "device_facts", text};
 }
 
-std::vector<Diagnostic> explain_missing_facts(const Program& program) {
+std::vector<Diagnostic> explain_missing_facts(const SourceFiles& program) {
   std::vector<Diagnostic> warnings;
   const auto& files = program.files();
   for (std::size_t index = 0; index < files.size(); ++index) {

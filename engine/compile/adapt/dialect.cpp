@@ -3,22 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "compile/adapt/packing.hpp"
 #include "compile/adapt/preprocessor.hpp"
 #include "compile/adapt/rewriting.hpp"
+#include "compile/scan/replaced_builtins.hpp"
 
 namespace cukiln::detail {
 namespace {
-
-/// NVRTC's pow(float, int) gives a float and its tests give an int. They cannot be declared anew.
-constexpr auto replaced_builtins =
-    std::to_array<std::pair<std::string_view, std::string_view>>({{"pow", "_Pw"},
-                                                                  {"isnan", "_Snan"},
-                                                                  {"isinf", "_Sinf"},
-                                                                  {"isfinite", "_Sfinite"},
-                                                                  {"signbit", "_Signbit"}});
 
 /// Whether the word at `i` is called, and is neither a member nor in a namespace.
 bool is_global_call(const Outline& outline, std::size_t i) {
@@ -64,7 +56,7 @@ bool has_doubtful_attribute(const Outline& outline, const Words& macros) {
   return outline.partners.empty() && outline.words.contains("__attribute__");
 }
 
-bool has_doubtful_builtin(const Program::File& file) {
+bool has_doubtful_builtin(const SourceFiles::File& file) {
   const auto& outline = file.outline;
   if (std::none_of(replaced_builtins.begin(), replaced_builtins.end(),
                    [&outline](const auto& row) { return outline.words.contains(row.first); }) &&
@@ -118,7 +110,7 @@ std::string respelt_attribute(const Outline& outline, TokenRange range) {
 
 /// nvcc applies `struct S { ... } __attribute__((packed));` to the type. NVRTC ignores an attribute
 /// in that place, which changes the layout. After the keyword it works for both.
-void respell_attributes(const Outline& outline, Edits& edits) {
+void respell_attributes(const Outline& outline, TokenEdits& edits) {
   std::optional<std::size_t> keyword;
   for (std::size_t i = 0; i < outline.code.size();) {
     if (outline.after_attributes(i) == i) {
@@ -141,7 +133,7 @@ void respell_attributes(const Outline& outline, Edits& edits) {
 }
 
 /// NVRTC's offsetof takes only constants, so each index becomes a term of a sum.
-void respell_offset(const Outline& outline, std::size_t word, Edits& edits) {
+void respell_offset(const Outline& outline, std::size_t word, TokenEdits& edits) {
   const auto open = word + 1;
   std::string terms;
   std::string member;
@@ -166,7 +158,7 @@ bool begins_operand(const Outline& outline, std::size_t i) {
 }
 
 /// `({ a; b; })` is `[&] { a; return b; }()`, unless it returns from its function.
-void respell_statement_expression(const Outline& outline, std::size_t open, Edits& edits) {
+void respell_statement_expression(const Outline& outline, std::size_t open, TokenEdits& edits) {
   const auto close = outline.partners[open + 1];
   if (close + 1 != outline.partners[open] || !is_listed(outline.at(close - 1), "; }")) return;
   auto last = open + 2;
@@ -191,7 +183,7 @@ void respell_statement_expression(const Outline& outline, std::size_t open, Edit
 }
 
 /// What GCC takes of its own and from C.
-void respell_gnu_syntax(const Outline& outline, Edits& edits) {
+void respell_gnu_syntax(const Outline& outline, TokenEdits& edits) {
   for (std::size_t i = 0; i < outline.code.size(); ++i) {
     if (outline.at(i) == "extern" && outline.at(i + 1).starts_with('"') &&
         outline.at(i + 1).end() == outline.at(i + 2).begin())
@@ -208,7 +200,7 @@ void respell_gnu_syntax(const Outline& outline, Edits& edits) {
   }
 }
 
-void respell_builtins(const Preprocessed& code, Edits& edits) {
+void respell_builtins(const Preprocessed& code, TokenEdits& edits) {
   const auto& outline = code.outline;
   Words declared;
   Words global;
@@ -246,20 +238,6 @@ void respell_builtins(const Preprocessed& code, Edits& edits) {
 
 }  // namespace
 
-std::string_view replacement_of_builtin(std::string_view name) {
-  for (const auto& [builtin, replacement] : replaced_builtins) {
-    if (builtin == name) return replacement;
-  }
-  return {};
-}
-
-std::string_view builtin_replaced_by(std::string_view name) {
-  for (const auto& [builtin, replacement] : replaced_builtins) {
-    if (replacement == name) return builtin;
-  }
-  return {};
-}
-
 std::vector<Respelling> respellings_of(const Outline& outline, bool for_preprocessor) {
   std::vector<Respelling> result;
   for (const auto character : outline.foreign) {
@@ -282,13 +260,13 @@ std::vector<Respelling> respellings_of(const Outline& outline, bool for_preproce
   return result;
 }
 
-bool dialect_needs_preprocessing(const Program& program) {
+bool dialect_needs_preprocessing(const SourceFiles& program) {
   Words macros;
   for (const auto& file : program.files()) {
     for (const auto& macro : file.outline.macros) macros.insert(macro.name);
   }
   return std::any_of(
-      program.files().begin(), program.files().end(), [&](const Program::File& file) {
+      program.files().begin(), program.files().end(), [&](const SourceFiles::File& file) {
         const auto& words = file.outline.words;
         const auto is_telling = [](std::string_view word) {
           return (word.starts_with('_') && is_host_compiler_macro(word)) ||
@@ -304,7 +282,7 @@ bool dialect_needs_preprocessing(const Program& program) {
       });
 }
 
-bool may_use_gnu_syntax(const Program& program) {
+bool may_use_gnu_syntax(const SourceFiles& program) {
   const auto has_it = [](const std::vector<SourceToken>& tokens) {
     return std::adjacent_find(tokens.begin(), tokens.end(),
                               [](const SourceToken& a, const SourceToken& b) {
@@ -313,7 +291,7 @@ bool may_use_gnu_syntax(const Program& program) {
                               }) != tokens.end();
   };
   return std::any_of(
-      program.files().begin(), program.files().end(), [&](const Program::File& file) {
+      program.files().begin(), program.files().end(), [&](const SourceFiles::File& file) {
         const auto& outline = file.outline;
         for (std::size_t i = 0; i < outline.partners.size(); ++i) {
           if (outline.at(i) == "(" && outline.at(outline.partners[i] + 1) == "{" &&
@@ -328,7 +306,7 @@ bool may_use_gnu_syntax(const Program& program) {
       });
 }
 
-void respell(const Preprocessed& code, Edits& edits) {
+void respell(const Preprocessed& code, TokenEdits& edits) {
   const auto& outline = code.outline;
   for (const auto word : outline.lambda_annotations) {
     const auto token = std::partition_point(

@@ -9,8 +9,8 @@
 /// What nvcc and NVRTC read differently, and how to write it so that NVRTC reads it as nvcc does.
 namespace cukiln::detail {
 
-class Edits;
-class Program;
+class TokenEdits;
+class SourceFiles;
 struct Preprocessed;
 
 struct Respelling {
@@ -23,15 +23,9 @@ struct Respelling {
 std::vector<Respelling> respellings_of(const Outline& outline, bool for_preprocessor);
 
 /// Whether a program may hold a difference that only its preprocessed code shows.
-bool dialect_needs_preprocessing(const Program& program);
+bool dialect_needs_preprocessing(const SourceFiles& program);
 /// Whether a syntax error may be one that `respell` ends.
-bool may_use_gnu_syntax(const Program& program);
-void respell(const Preprocessed& code, Edits& edits);
-
-/// The name of our function in place of NVRTC's `name`, whose type is not nvcc's; or nothing. It is
-/// as long as that name, so that no column moves.
-std::string_view replacement_of_builtin(std::string_view name);
-/// The reverse, for messages.
-std::string_view builtin_replaced_by(std::string_view name);
+bool may_use_gnu_syntax(const SourceFiles& program);
+void respell(const Preprocessed& code, TokenEdits& edits);
 
 }  // namespace cukiln::detail

@@ -15,7 +15,7 @@ Dependencies scan_headers(const BuildRequest& request) {
     try {
       if (kind_of(source) != InputKind::cuda) continue;
       const auto options = with_defaults_of(source, request.options, request.destination.facts);
-      const Program program(source, options, {}, none, dependencies);
+      const SourceFiles program(source, options, {}, none, dependencies);
     } catch (const Error&) {  // What it read until then has been noted.
     }
   }

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "compile/adapt/library_tables.hpp"
-#include "compile/messages/missing_names.hpp"
+#include "compile/messages/subjects.hpp"
 #include "diagnostics/names.hpp"
 
 namespace cukiln::detail {
@@ -37,7 +37,7 @@ bool is_read_only_use(const Outline& outline, std::size_t i) {
 
 }  // namespace
 
-HostCode::HostCode(const Program& program, const Preprocessed& code, Roots roots)
+HostCode::HostCode(const SourceFiles& program, const Preprocessed& code, Roots roots)
     : program_(program),
       code_(code),
       list_(code.declarations),
@@ -55,7 +55,7 @@ HostCode::HostCode(const Program& program, const Preprocessed& code, Roots roots
   decide();
 }
 
-bool HostCode::is_certain(const Program& program) {
+bool HostCode::is_certain(const SourceFiles& program) {
   for (const auto& file : program.files()) {
     for (const auto& declaration : file.declarations) {
       if (!file.is_library && declaration.body && !declaration.names.empty() &&
@@ -133,7 +133,7 @@ void HostCode::refuse_host_variables() {
         return !list_[other].is_extern || list_[other].value;
       });
       if (!is_defined && has_host_side_ && !roots_.keep_unused)
-        refuse_names(i, {Omission::Kind::variable, describe(i).spot, std::string(name),
+        refuse_names(i, {Exclusion::Kind::variable, describe(i).spot, std::string(name),
                          "is defined in another file of the host's"});
     }
   }
@@ -156,13 +156,13 @@ void HostCode::refuse_host_variables() {
       const auto name = variable.name.value_or(variable.first);
       const bool is_scalar = outline.at(name + 1) != "[" && outline.at(name - 1) != "*";
       if (is_scalar && is_read_only_use(outline, token)) continue;
-      refuse_names(entry->second, {Omission::Kind::variable, code_.spot_of(token),
+      refuse_names(entry->second, {Exclusion::Kind::variable, code_.spot_of(token),
                                    std::string(entry->first), "may be written by host code here"});
     }
   }
 }
 
-void HostCode::refuse_names(std::size_t index, const Omission& cause) {
+void HostCode::refuse_names(std::size_t index, const Exclusion& cause) {
   const auto& declaration = list_[index];
   if (repairs_[index].is_left_out || (declaration.parent && !repairs_[index].patches.empty()))
     return;
@@ -223,7 +223,7 @@ bool HostCode::patch(std::size_t index, const std::vector<Patch>& patches) {
   return changed;
 }
 
-void HostCode::write(Edits& edits) const {
+void HostCode::write(TokenEdits& edits) const {
   std::size_t buried = 0;
   for (std::size_t i = 0; i < list_.size(); ++i) {
     const auto& declaration = list_[i];
@@ -243,7 +243,7 @@ void HostCode::write(Edits& edits) const {
   }
 }
 
-void HostCode::write_function(std::size_t index, Edits& edits) const {
+void HostCode::write_function(std::size_t index, TokenEdits& edits) const {
   const auto& function = list_[index];
   if (reach_.keeps_body[index]) return;
   const TokenRange body{function.body.value_or(function.end - 1), function.end};
@@ -298,7 +298,7 @@ std::vector<std::string> HostCode::restore_helpers(const std::vector<std::string
   return changes;
 }
 
-std::optional<HostCode::Omission> HostCode::cause_of_undefined(std::string_view function) const {
+std::optional<HostCode::Exclusion> HostCode::cause_of_undefined(std::string_view function) const {
   if (const auto number = stand_in_number(function); number && causes_.contains(*number))
     return causes_.at(*number);
   if (contains(function, "__host::")) {  // A special member of a stand-in.
@@ -317,7 +317,7 @@ std::optional<HostCode::Omission> HostCode::cause_of_undefined(std::string_view 
   return std::nullopt;
 }
 
-std::optional<HostCode::Omission> HostCode::cause_of_lost_name(const PlacedError& error) const {
+std::optional<HostCode::Exclusion> HostCode::cause_of_lost_name(const PlacedError& error) const {
   const auto index = index_.around(error.tokens[0]);
   const auto name = code_.outline.at(error.tokens[0]);
   const auto missing = missing_name_of(error.message, program_.sources());
@@ -331,9 +331,9 @@ std::optional<HostCode::Omission> HostCode::cause_of_lost_name(const PlacedError
   return std::nullopt;
 }
 
-std::optional<HostCode::Omission> HostCode::cause_of(const PlacedError& error) const {
+std::optional<HostCode::Exclusion> HostCode::cause_of(const PlacedError& error) const {
   const auto& message = error.message;
-  if (contains(message.text, "__host_only")) {
+  if (message.mentions("__host_only")) {
     const auto number = message.instantiations.empty()
                             ? std::nullopt
                             : stand_in_number(message.instantiations[0].text);
@@ -381,17 +381,17 @@ bool HostCode::is_device_code(std::size_t token) const {
   return index && index_.markers_of(*index).for_device();
 }
 
-HostCode::Omission HostCode::describe(std::size_t index) const {
+HostCode::Exclusion HostCode::describe(std::size_t index) const {
   const auto& declaration = list_[index];
   auto token = declaration.name.value_or(declaration.first);
   if (declaration.names.empty() && !declaration.is_special && declaration.parent)
     token = list_[*declaration.parent].name.value_or(token);
-  return {Omission::Kind::function, code_.spot_of(token), std::string(code_.outline.at(token)),
+  return {Exclusion::Kind::function, code_.spot_of(token), std::string(code_.outline.at(token)),
           std::string(why_host(index))};
 }
 
-std::vector<HostCode::Omission> HostCode::entry_points() const {
-  std::vector<Omission> found;
+std::vector<HostCode::Exclusion> HostCode::entry_points() const {
+  std::vector<Exclusion> found;
   for (std::size_t i = 0; i < list_.size(); ++i) {
     const auto& function = list_[i];
     if (!why_host(i).empty() && !function.names.empty() && function.body &&
@@ -401,7 +401,7 @@ std::vector<HostCode::Omission> HostCode::entry_points() const {
   return found;
 }
 
-std::optional<HostCode::Omission> HostCode::unmarked_kernel() const {
+std::optional<HostCode::Exclusion> HostCode::unmarked_kernel() const {
   const auto is_kernel = [](const Declaration& declaration) { return declaration.markers.kernel; };
   if (std::any_of(list_.begin(), list_.end(), is_kernel)) return std::nullopt;
   for (std::size_t i = 0; i < list_.size(); ++i) {

@@ -29,7 +29,7 @@ struct PlacedError {
 class HostCode {
  public:
   /// Why something cannot be used on the device.
-  struct Omission {
+  struct Exclusion {
     enum class Kind { function, variable, failure };
 
     Kind kind = Kind::failure;
@@ -39,21 +39,21 @@ class HostCode {
     std::optional<LogMessage> error{};  ///< For Kind::failure.
   };
 
-  HostCode(const Program& program, const Preprocessed& code, Roots roots);
+  HostCode(const SourceFiles& program, const Preprocessed& code, Roots roots);
 
   /// Whether NVRTC would certainly refuse a program as it is.
-  static bool is_certain(const Program& program);
+  static bool is_certain(const SourceFiles& program);
   static bool is_in(const Preprocessed& code);
 
-  void write(Edits& edits) const;
+  void write(TokenEdits& edits) const;
 
   /// Each returns what it changed, in words.
   std::vector<std::string> repair(const std::vector<PlacedError>& errors);
   /// `undefined` has the functions that the generated code calls and lacks, demangled.
   std::vector<std::string> restore_helpers(const std::vector<std::string>& undefined);
 
-  std::optional<Omission> cause_of(const PlacedError& error) const;
-  std::optional<Omission> cause_of_undefined(std::string_view function) const;
+  std::optional<Exclusion> cause_of(const PlacedError& error) const;
+  std::optional<Exclusion> cause_of_undefined(std::string_view function) const;
   /// Where code that stays first mentions a name.
   std::optional<Spot> use_of(std::string_view name) const;
   /// Whether a token is in a declaration that has been changed, so that warnings do not apply.
@@ -61,9 +61,9 @@ class HostCode {
   bool is_device_code(std::size_t token) const;
 
   /// main() and the functions that launch kernels, which users may expect to run.
-  std::vector<Omission> entry_points() const;
+  std::vector<Exclusion> entry_points() const;
   /// A function that reads threadIdx and was left out, in a program that has no kernel.
-  std::optional<Omission> unmarked_kernel() const;
+  std::optional<Exclusion> unmarked_kernel() const;
 
  private:
   struct Fault {
@@ -76,10 +76,10 @@ class HostCode {
   void refuse_host_variables();
   /// Whether code that stays has a name other than in sizeof or decltype.
   bool needs_value_of(std::string_view name) const;
-  void write_function(std::size_t index, Edits& edits) const;
+  void write_function(std::size_t index, TokenEdits& edits) const;
 
   /// For a name that is missed because the statement that declares it has been replaced.
-  std::optional<Omission> cause_of_lost_name(const PlacedError& error) const;
+  std::optional<Exclusion> cause_of_lost_name(const PlacedError& error) const;
   bool is_about_host(const PlacedError& error) const;
   /// Each returns what it did; empty if the error must stand.
   std::string_view repair(std::size_t index, const Fault& fault);
@@ -87,15 +87,15 @@ class HostCode {
   std::string_view repair_member(std::size_t index, const Fault& fault);
   bool make_constexpr(std::size_t index);
   bool patch(std::size_t index, const std::vector<Patch>& patches);
-  void refuse_names(std::size_t index, const Omission& cause);
+  void refuse_names(std::size_t index, const Exclusion& cause);
   StandIns stand_ins(std::size_t index, const Fault& fault);
 
   std::vector<std::size_t> bodiless_functions(std::string_view function) const;
   std::string_view why_host(std::size_t index) const;
-  Omission describe(std::size_t index) const;
-  Omission failure(std::size_t index, const Fault& fault) const;
+  Exclusion describe(std::size_t index) const;
+  Exclusion failure(std::size_t index, const Fault& fault) const;
 
-  const Program& program_;
+  const SourceFiles& program_;
   const Preprocessed& code_;
   const std::vector<Declaration>& list_;
   DeclarationIndex index_;
@@ -105,13 +105,13 @@ class HostCode {
   Reachability reach_;
 
   Words absent_;
-  std::map<std::string_view, Omission> refused_;   // By name.
-  std::map<std::size_t, Words> tombstones_;        // By the declaration that they replace.
-  std::map<std::size_t, Omission> failed_bodies_;  // By declaration.
-  std::map<std::size_t, Omission> lost_values_;    // By variable.
+  std::map<std::string_view, Exclusion> refused_;   // By name.
+  std::map<std::size_t, Words> tombstones_;         // By the declaration that they replace.
+  std::map<std::size_t, Exclusion> failed_bodies_;  // By declaration.
+  std::map<std::size_t, Exclusion> lost_values_;    // By variable.
   std::map<std::size_t, int> heading_repairs_;
   std::map<std::string, std::size_t> numbers_;
-  std::map<std::size_t, Omission> causes_;  // By the number of a stand-in.
+  std::map<std::size_t, Exclusion> causes_;  // By the number of a stand-in.
 };
 
 }  // namespace cukiln::detail

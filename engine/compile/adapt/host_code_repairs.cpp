@@ -5,12 +5,12 @@
 
 #include "compile/adapt/host_code.hpp"
 #include "compile/adapt/library_tables.hpp"
-#include "compile/messages/missing_names.hpp"
+#include "compile/messages/subjects.hpp"
 
 namespace cukiln::detail {
 
 bool HostCode::is_about_host(const PlacedError& error) const {
-  if (cause_of(error) || needs_host_runtime(error.message)) return true;
+  if (cause_of(error) || error.message.is(MessageKind::host_runtime)) return true;
   // The compiler misreads a declaration that has an unknown type, and may blame any part of it.
   if (const auto index = error.tokens.empty() ? std::nullopt : index_.around(error.tokens[0])) {
     const auto& declaration = list_[*index];
@@ -45,8 +45,10 @@ std::vector<std::string> HostCode::repair(const std::vector<PlacedError>& errors
   bool derailed = false;  // After a syntax error, sound declarations are skipped or misread.
   for (const auto& error : errors) {
     const bool is_hosts = is_about_host(error);
-    if ((derailed && !is_hosts) || is_failed_assertion(error.message)) continue;
-    derailed = derailed || is_syntax_error(error.message);
+    const bool is_false_assertion =
+        error.message.is(MessageKind::failed_assertion) && !error.message.mentions("__host_only");
+    if ((derailed && !is_hosts) || is_false_assertion) continue;
+    derailed = derailed || error.message.is(MessageKind::syntax_error);
     for (const auto token : error.tokens) {
       const auto index = index_.around(token);
       if (!index) continue;
@@ -77,15 +79,15 @@ std::vector<std::string> HostCode::repair(const std::vector<PlacedError>& errors
   return changes;
 }
 
-HostCode::Omission HostCode::failure(std::size_t index, const Fault& fault) const {
-  auto omission = describe(index);
+HostCode::Exclusion HostCode::failure(std::size_t index, const Fault& fault) const {
+  auto exclusion = describe(index);
   if (auto earlier = cause_of(fault.error)) {
-    if (earlier->kind == Omission::Kind::failure) earlier->name = omission.name;
+    if (earlier->kind == Exclusion::Kind::failure) earlier->name = exclusion.name;
     return *earlier;
   }
-  omission.kind = Omission::Kind::failure;
-  omission.error = fault.error.message;
-  return omission;
+  exclusion.kind = Exclusion::Kind::failure;
+  exclusion.error = fault.error.message;
+  return exclusion;
 }
 
 StandIns HostCode::stand_ins(std::size_t index, const Fault& fault) {
@@ -99,7 +101,7 @@ StandIns HostCode::stand_ins(std::size_t index, const Fault& fault) {
 std::string_view HostCode::repair(std::size_t index, const Fault& fault) {
   const auto& declaration = list_[index];
   const auto markers = index_.markers_of(index);
-  if (needs_constant_initializer(fault.error.message) && make_constexpr(index))
+  if (fault.error.message.is(MessageKind::dynamic_initializer) && make_constexpr(index))
     return "is made of constants that become constexpr";
   // Without a host side, a mistake is told at once.
   if (markers.device_only() || (!fault.is_hosts && !has_host_side_) ||

@@ -19,7 +19,7 @@ struct Group {
   bool packs = false;
 };
 
-std::vector<Group> groups_in(const Program& program, std::size_t index) {
+std::vector<Group> groups_in(const SourceFiles& program, std::size_t index) {
   const auto& file = program.files()[index];
   std::vector<Group> groups;
   std::vector<Group> open;
@@ -52,7 +52,7 @@ std::vector<Group> groups_in(const Program& program, std::size_t index) {
 /// Tells which tokens of the user's files, in any branch of an #if, the compile may see.
 class CompiledCode {
  public:
-  CompiledCode(const Program& program, const Preprocessed& code, const Edits& edits)
+  CompiledCode(const SourceFiles& program, const Preprocessed& code, const TokenEdits& edits)
       : program_(program) {
     for (std::size_t i = 0; i < code.origins.size(); ++i) {
       if (edits.is_removed(i)) continue;
@@ -103,7 +103,7 @@ class CompiledCode {
   }
 
  private:
-  bool is_reached(const Program::File& file, const Declaration& declaration) const {
+  bool is_reached(const SourceFiles::File& file, const Declaration& declaration) const {
     const auto is_kept = [this](std::string_view name) { return words_.contains(name); };
     // A member takes room, or a place in the table of virtual functions.
     if (declaration.parent &&
@@ -120,7 +120,7 @@ class CompiledCode {
     return spot != spots_.end() && *spot < std::pair(index, file.offset_of(file.outline.at(end)));
   }
 
-  const Program& program_;
+  const SourceFiles& program_;
   Words words_;
   std::set<std::pair<std::size_t, std::size_t>> spots_;
   std::map<std::size_t, std::vector<bool>> tokens_;
@@ -146,7 +146,7 @@ std::multiset<std::string_view> settled_macros(const Preprocessed& code, const O
 /// Follows doubt from the macros of empty headers to the user's macros that depend on them.
 class DoubtfulMacros {
  public:
-  DoubtfulMacros(const Program& program, const Preprocessed& code, const Options& options)
+  DoubtfulMacros(const SourceFiles& program, const Preprocessed& code, const Options& options)
       : program_(program), settled_(settled_macros(code, options)) {
     for (const auto& directive : code.directives) {
       if (directive.kind == Preprocessed::Directive::Kind::library &&
@@ -206,7 +206,7 @@ class DoubtfulMacros {
     }
   }
 
-  const Program& program_;
+  const SourceFiles& program_;
   const std::multiset<std::string_view> settled_;
   Words headers_;
   std::vector<Group> groups_;
@@ -217,7 +217,7 @@ class DoubtfulMacros {
 
 }  // namespace
 
-bool may_test_host_macro(const Program& program) {
+bool may_test_host_macro(const SourceFiles& program) {
   Words headers;
   Words words;
   for (const auto& file : program.files()) {
@@ -238,8 +238,8 @@ bool may_test_host_macro(const Program& program) {
   });
 }
 
-std::vector<HostMacroTest> host_macro_tests(const Program& program, const Preprocessed& code,
-                                            const Edits& edits, const Options& options) {
+std::vector<HostMacroTest> host_macro_tests(const SourceFiles& program, const Preprocessed& code,
+                                            const TokenEdits& edits, const Options& options) {
   if (!may_test_host_macro(program)) return {};
   const DoubtfulMacros macros(program, code, options);
   CompiledCode compiled(program, code, edits);

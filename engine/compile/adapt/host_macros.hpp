@@ -16,10 +16,10 @@ struct HostMacroTest {
 };
 
 /// Whether a program includes such a header, and mentions a macro that it may define.
-bool may_test_host_macro(const Program& program);
+bool may_test_host_macro(const SourceFiles& program);
 
 /// The tests of such macros that decide something which the compile sees.
-std::vector<HostMacroTest> host_macro_tests(const Program& program, const Preprocessed& code,
-                                            const Edits& edits, const Options& options);
+std::vector<HostMacroTest> host_macro_tests(const SourceFiles& program, const Preprocessed& code,
+                                            const TokenEdits& edits, const Options& options);
 
 }  // namespace cukiln::detail

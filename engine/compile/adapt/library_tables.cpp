@@ -4,7 +4,6 @@
 #include <array>
 
 #include "diagnostics/text.hpp"
-#include "platform/files.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -133,7 +132,7 @@ constexpr auto forwarded_rows = std::to_array<Forwarded>({
     {"type_traits",
      "aligned_union common_reference extent rank remove_all_extents invoke_result "
      "result_of has_unique_object_representations has_virtual_destructor is_aggregate "
-     "is_assignable is_bounded_array is_unbounded_array is_compound is_constant_evaluated "
+     "is_assignable is_bounded_array is_unbounded_array is_constant_evaluated "
      "is_constructible is_copy_assignable is_copy_constructible is_default_constructible "
      "is_destructible is_invocable is_invocable_r is_literal_type is_member_pointer "
      "is_member_function_pointer is_member_object_pointer is_move_assignable is_move_constructible "
@@ -267,11 +266,6 @@ bool is_thrust_name_for_devices(std::string_view name) {
                    "pair make_pair tuple make_tuple tie get tuple_size tuple_element swap random "
                    "taus88 complex abs arg norm conj polar proj exp log log10 pow sqrt sin cos tan "
                    "sinh cosh tanh asin acos atan asinh acosh atanh");
-}
-
-bool holds_host_library(const std::string& directory) {
-  return is_file(directory + "/features.h") || is_file(directory + "/bits/types.h") ||
-         is_file(directory + "/bits/stl_algo.h");
 }
 
 std::string_view without_trait_suffix(std::string_view name) {

@@ -26,9 +26,6 @@ bool is_host_algorithms_header(std::string_view name);
 /// Whether thrust::`name` comes from a header that NVRTC takes.
 bool is_thrust_name_for_devices(std::string_view name);
 
-/// Whether a directory is /usr/include or its like, whose standard headers NVRTC cannot read.
-bool holds_host_library(const std::string& directory);
-
 /// The header of libcu++ that supplies std::`name`, or nothing.
 std::string_view libcudacxx_header_of(std::string_view name);
 

@@ -69,7 +69,7 @@ void match_line(std::span<const PlacedToken> written, TokenRange range, Preproce
 
 }  // namespace
 
-void find_origins(const Program& program, Preprocessed& code) {
+void find_origins(const SourceFiles& program, Preprocessed& code) {
   std::map<std::size_t, std::vector<PlacedToken>> files;
   const auto& origins = code.origins;
   for (std::size_t first = 0, end = 0; first < origins.size(); first = end) {

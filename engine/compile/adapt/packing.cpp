@@ -90,7 +90,7 @@ std::string each_fits_its_unit(const Outline& outline, const std::vector<std::si
 
 }  // namespace
 
-void check_packed_bit_fields(const Preprocessed& code, Edits& edits) {
+void check_packed_bit_fields(const Preprocessed& code, TokenEdits& edits) {
   const auto& outline = code.outline;
   PackStack stack;
   std::map<std::size_t, std::string> values{{0, ""}};  // From each token on.

@@ -21,7 +21,7 @@ struct Preprocessed {
   };
 
   /// Where a token stands in its file. One that a macro made has the place of that macro.
-  struct Origin {
+  struct TokenOrigin {
     std::size_t inclusion = 0;
     int line = 0;
     int column = 1;
@@ -54,7 +54,7 @@ struct Preprocessed {
   std::string text;
   Outline outline;
   std::vector<Declaration> declarations;
-  std::vector<Origin> origins;  ///< For each token of the outline's code.
+  std::vector<TokenOrigin> origins;  ///< For each token of the outline's code.
   std::vector<Directive> directives;
   std::vector<Inclusion> inclusions;
   std::vector<std::string> line_names{""};

@@ -49,7 +49,7 @@ constexpr auto cuda_keywords =
     "__launch_bounds__ __cluster_dims__ __maxnreg__ __align__ __grid_constant__";
 
 /// `pattern` for each of the host's macros, with its name as {0} and its value as {1}.
-std::string for_host_macros(std::string_view pattern, const Program& program) {
+std::string for_host_macros(std::string_view pattern, const SourceFiles& program) {
   std::string text;
   for (const auto& [name, value] : host_macros) {
     if (mentions(program, name)) text += fmt::format(fmt::runtime(pattern), name, value);

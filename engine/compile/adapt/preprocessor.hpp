@@ -19,7 +19,7 @@ bool is_host_compiler_macro(std::string_view word);
 /// #pragma around it that does come through.
 class Preprocessor {
  public:
-  explicit Preprocessor(Program& program) : program_(program) {}
+  explicit Preprocessor(SourceFiles& program) : program_(program) {}
 
   /// The source, its headers, and last a header to be included before any of them.
   std::vector<NamedText> marked_texts();
@@ -36,7 +36,7 @@ class Preprocessor {
   std::string mark_file(std::size_t index, std::vector<NamedText>& wrappers);
   class Reader;
 
-  Program& program_;
+  SourceFiles& program_;
   std::vector<Wrapped> wrapped_;
 };
 

@@ -40,13 +40,13 @@ bool goes_with_code(const Directive& pragma) {
 
 }  // namespace
 
-void Edits::replace(TokenRange range, const std::string& text) {
+void TokenEdits::replace(TokenRange range, const std::string& text) {
   std::fill(removed_.begin() + range.first, removed_.begin() + range.end, true);
   added_.erase(added_.lower_bound(range.first), added_.lower_bound(range.end));
   if (!text.empty()) insert_before(range.first, text);
 }
 
-std::string_view Edits::text_before(std::size_t token) const {
+std::string_view TokenEdits::text_before(std::size_t token) const {
   const auto found = added_.find(token);
   return found == added_.end() ? std::string_view() : found->second;
 }
@@ -54,7 +54,7 @@ std::string_view Edits::text_before(std::size_t token) const {
 /// The text of one inclusion.
 class RewrittenProgram::Writer {
  public:
-  Writer(const Program::File& file, std::size_t earlier)
+  Writer(const SourceFiles::File& file, std::size_t earlier)
       : renumbers_(file.outline.renumbers_lines) {
     // Each reading needs a name of its own in messages, and a path to the same file serves.
     reported_ = file.reported_name();
@@ -74,7 +74,7 @@ class RewrittenProgram::Writer {
   }
 
   /// Returns the line and the column that it got.
-  std::pair<int, int> add(const Preprocessed::Origin& origin, std::string_view text,
+  std::pair<int, int> add(const Preprocessed::TokenOrigin& origin, std::string_view text,
                           bool is_joined) {
     if (!is_joined) {
       move_to(origin.line, origin.column);
@@ -85,7 +85,7 @@ class RewrittenProgram::Writer {
     return place;
   }
 
-  void renumber(const Preprocessed::Origin& origin, const std::vector<std::string>& names) {
+  void renumber(const Preprocessed::TokenOrigin& origin, const std::vector<std::string>& names) {
     if (!renumbers_ || (origin.line == line_ && origin.renamed == renamed_)) return;
     renamed_ = origin.renamed;
     add_line(0, fmt::format("#line {} {}", origin.line, names[renamed_]));
@@ -119,7 +119,8 @@ class RewrittenProgram::Writer {
   int column_ = 1;
 };
 
-RewrittenProgram::RewrittenProgram(Program& program, const Preprocessed& code, const Edits& edits,
+RewrittenProgram::RewrittenProgram(SourceFiles& program, const Preprocessed& code,
+                                   const TokenEdits& edits,
                                    const std::function<std::string(std::string_view)>& header_for)
     : texts_(program.texts()) {
   std::vector<Writer> writers;

@@ -12,9 +12,9 @@
 namespace cukiln::detail {
 
 /// Changes to preprocessed code, by token.
-class Edits {
+class TokenEdits {
  public:
-  explicit Edits(std::size_t tokens = 0) : removed_(tokens) {}
+  explicit TokenEdits(std::size_t tokens = 0) : removed_(tokens) {}
 
   /// `text` is one line. It takes the place of any earlier edits of the range.
   void replace(TokenRange range, const std::string& text = {});
@@ -32,7 +32,7 @@ class Edits {
 class RewrittenProgram {
  public:
   /// `header_for` gives what to include for a library's header; nothing to leave it out.
-  RewrittenProgram(Program& program, const Preprocessed& code, const Edits& edits,
+  RewrittenProgram(SourceFiles& program, const Preprocessed& code, const TokenEdits& edits,
                    const std::function<std::string(std::string_view)>& header_for);
 
   /// The source, then the headers to pass in memory.

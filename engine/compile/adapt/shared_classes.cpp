@@ -18,7 +18,7 @@ bool is_libcudacxx_name(const Outline& outline, std::size_t i) {
 }
 
 /// Those in which the choice of an overload, of a specialization or of a trait's value is made.
-std::vector<TokenRange> deciding_ranges(const Preprocessed& code, const Edits& edits) {
+std::vector<TokenRange> deciding_ranges(const Preprocessed& code, const TokenEdits& edits) {
   const auto& outline = code.outline;
   const auto is_kept_function = [&edits](const Declaration& declaration) {
     return declaration.parameters && declaration.name && !edits.is_removed(*declaration.name);
@@ -54,7 +54,7 @@ std::vector<TokenRange> deciding_ranges(const Preprocessed& code, const Edits& e
 
 }  // namespace
 
-Words classes_named_twice(const Program& program) {
+Words classes_named_twice(const SourceFiles& program) {
   Words of_std;
   Words of_libcudacxx;
   for (const auto& file : program.files()) {
@@ -70,7 +70,7 @@ Words classes_named_twice(const Program& program) {
   return of_libcudacxx;
 }
 
-std::vector<std::size_t> classes_told_apart(const Preprocessed& code, const Edits& edits) {
+std::vector<std::size_t> classes_told_apart(const Preprocessed& code, const TokenEdits& edits) {
   const auto& outline = code.outline;
   Words of_std;
   std::vector<std::size_t> mentions;

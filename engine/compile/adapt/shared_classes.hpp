@@ -10,10 +10,10 @@
 namespace cukiln::detail {
 
 /// Those that a program may name in both namespaces.
-Words classes_named_twice(const Program& program);
+Words classes_named_twice(const SourceFiles& program);
 
 /// The tokens at which an overload, a specialization or a trait would tell the two apart, in code
 /// that names both.
-std::vector<std::size_t> classes_told_apart(const Preprocessed& code, const Edits& edits);
+std::vector<std::size_t> classes_told_apart(const Preprocessed& code, const TokenEdits& edits);
 
 }  // namespace cukiln::detail

@@ -8,6 +8,7 @@
 #include "compile/request/tool_options.hpp"
 #include "image/input_kind.hpp"
 #include "platform/files.hpp"
+#include "toolkit/search.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -34,13 +35,13 @@ bool is_cccl_header(const Outline::Include& include) {
 
 }  // namespace
 
-std::string Program::File::name() const {
+std::string SourceFiles::File::name() const {
   return quotable(key);
 }
 
-Program::Program(const Source& source, const Options& options,
-                 std::vector<std::string> toolkit_directories, const Dump& dump,
-                 Dependencies& dependencies)
+SourceFiles::SourceFiles(const Source& source, const Options& options,
+                         std::vector<std::string> toolkit_directories, const Dump& dump,
+                         Dependencies& dependencies)
     : options_(options),
       dump_(dump),
       dependencies_(dependencies),
@@ -61,7 +62,7 @@ Program::Program(const Source& source, const Options& options,
   find_declarations();
 }
 
-std::size_t Program::add(const Source& source, const std::string& key, bool on_disk) {
+std::size_t SourceFiles::add(const Source& source, const std::string& key, bool on_disk) {
   files_.push_back({source, key, on_disk});
   sources_.add(quotable(key), source);
   // NVRTC would look for this file's neighbours under its changed name.
@@ -69,7 +70,7 @@ std::size_t Program::add(const Source& source, const std::string& key, bool on_d
   return files_.size() - 1;
 }
 
-void Program::follow_includes(std::size_t start) {
+void SourceFiles::follow_includes(std::size_t start) {
   for (std::vector pending{start}; !pending.empty();) {
     auto& file = files_[pending.back()];
     pending.pop_back();
@@ -95,7 +96,7 @@ void Program::follow_includes(std::size_t start) {
   }
 }
 
-void Program::find_declarations() {
+void SourceFiles::find_declarations() {
   std::vector<const Outline*> outlines;
   outlines.reserve(files_.size());
   for (const auto& file : files_) outlines.push_back(&file.outline);
@@ -107,7 +108,7 @@ void Program::find_declarations() {
   }
 }
 
-std::optional<std::size_t> Program::resolve(const File& from, const Outline::Include& include) {
+std::optional<std::size_t> SourceFiles::resolve(const File& from, const Outline::Include& include) {
   const auto directory = directory_of(from.key);
   std::vector names{joined_path("", include.name)};
   if (include.quoted && !from.on_disk)
@@ -135,13 +136,13 @@ std::optional<std::size_t> Program::resolve(const File& from, const Outline::Inc
   return std::nullopt;
 }
 
-bool Program::is_toolkit_directory(const std::string& directory) const {
+bool SourceFiles::is_toolkit_directory(const std::string& directory) const {
   return std::find(toolkit_directories_.begin(), toolkit_directories_.end(), directory) !=
              toolkit_directories_.end() &&
          !holds_host_library(directory);
 }
 
-std::optional<std::size_t> Program::from_disk(const std::string& path) {
+std::optional<std::size_t> SourceFiles::from_disk(const std::string& path) {
   const auto identity = dependencies_.real_path(path);
   if (const auto known = on_disk_by_path_.find(identity); known != on_disk_by_path_.end())
     return known->second;
@@ -164,7 +165,7 @@ std::optional<std::size_t> Program::from_disk(const std::string& path) {
   return on_disk_by_path_[identity] = index;
 }
 
-std::optional<std::size_t> Program::from_callback(const std::string& name) {
+std::optional<std::size_t> SourceFiles::from_callback(const std::string& name) {
   if (!options_.find_header) return std::nullopt;
   const auto [entry, is_new] = asked_.try_emplace(name);
   if (!is_new) return entry->second;
@@ -179,7 +180,7 @@ std::optional<std::size_t> Program::from_callback(const std::string& name) {
   return entry->second;
 }
 
-bool Program::fetch_header(const std::string& name) {
+bool SourceFiles::fetch_header(const std::string& name) {
   const bool asked_before = asked_.contains(name);
   const auto found = from_callback(name);
   if (!found || asked_before) return false;
@@ -188,7 +189,7 @@ bool Program::fetch_header(const std::string& name) {
   return true;
 }
 
-bool Program::reach_header(const std::string& name) {
+bool SourceFiles::reach_header(const std::string& name) {
   const auto found = in_memory_by_name_.find(joined_path("", name));
   if (found == in_memory_by_name_.end() || files_[found->second].reached) return false;
   follow_includes(found->second);
@@ -196,7 +197,7 @@ bool Program::reach_header(const std::string& name) {
   return true;
 }
 
-bool Program::is_users_header(std::string_view operand) const {
+bool SourceFiles::is_users_header(std::string_view operand) const {
   const auto name = header_in(operand);
   return !name.empty() && std::any_of(files_.begin(), files_.end(), [name](const File& file) {
     return file.reached && !file.is_library && file.key.size() == name.size() &&
@@ -204,7 +205,7 @@ bool Program::is_users_header(std::string_view operand) const {
   });
 }
 
-std::string Program::respelt(std::size_t index, bool for_preprocessor) const {
+std::string SourceFiles::respelt(std::size_t index, bool for_preprocessor) const {
   const auto& file = files_[index];
   const auto text = file.text();
   std::map<std::size_t, std::pair<std::size_t, std::string>> edits;  // Offset, size, new text.
@@ -228,7 +229,7 @@ std::string Program::respelt(std::size_t index, bool for_preprocessor) const {
   return result.append(text, copied);
 }
 
-std::vector<NamedText> Program::texts() {
+std::vector<NamedText> SourceFiles::texts() {
   std::vector<NamedText> texts;
   for (std::size_t index = 0; index < files_.size(); ++index) {
     auto& file = files_[index];
@@ -245,7 +246,7 @@ std::vector<NamedText> Program::texts() {
   return texts;
 }
 
-std::optional<Spot> Program::locate(const LogMessage& message) const {
+std::optional<Spot> SourceFiles::locate(const LogMessage& message) const {
   if (message.line == 0 || sources_.is_toolkit(message.file)) return std::nullopt;
   const auto real = real_path(message.file);
   for (std::size_t index = 0; index < files_.size(); ++index) {
@@ -263,11 +264,11 @@ std::optional<Spot> Program::locate(const LogMessage& message) const {
   return std::nullopt;
 }
 
-Place Program::place(Spot spot) const {
+Place SourceFiles::place(Spot spot) const {
   return place_at(files_[spot.file].source.name(), files_[spot.file].text(), spot.offset);
 }
 
-std::optional<Spot> Program::declaration_of(std::string_view name) const {
+std::optional<Spot> SourceFiles::declaration_of(std::string_view name) const {
   std::optional<Spot> found;
   for (std::size_t index = 0; index < files_.size(); ++index) {
     for (const auto& declaration : files_[index].declarations) {
@@ -286,19 +287,19 @@ std::string_view header_in(std::string_view directive) {
   return between(directive, directive.substr(open, 1), directive[open] == '<' ? ">" : "\"");
 }
 
-bool includes_header(const Program& program, std::string_view name) {
+bool includes_header(const SourceFiles& program, std::string_view name) {
   return std::any_of(program.files().begin(), program.files().end(), [name](const auto& file) {
     return std::any_of(file.outline.includes.begin(), file.outline.includes.end(),
                        [name](const Outline::Include& include) { return include.name == name; });
   });
 }
 
-bool mentions(const Program& program, std::string_view word) {
+bool mentions(const SourceFiles& program, std::string_view word) {
   return std::any_of(program.files().begin(), program.files().end(),
                      [word](const auto& file) { return file.outline.words.contains(word); });
 }
 
-int last_library_include(const Program& program) {
+int last_library_include(const SourceFiles& program) {
   const auto& files = program.files();
   const auto& source = files.front();
   std::set<std::size_t> seen;
@@ -322,7 +323,7 @@ int last_library_include(const Program& program) {
   return 0;
 }
 
-bool tests_architecture(const Program& program) {
+bool tests_architecture(const SourceFiles& program) {
   return std::any_of(program.files().begin(), program.files().end(), [](const auto& file) {
     const auto word = file.outline.words.lower_bound("__CUDA_ARCH");
     return word != file.outline.words.end() && word->starts_with("__CUDA_ARCH");

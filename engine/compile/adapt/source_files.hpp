@@ -11,17 +11,11 @@
 #include "compile/request/dependencies.hpp"
 #include "compile/request/dump.hpp"
 #include "compile/scan/declarations.hpp"
+#include "compile/tools/nvrtc.hpp"
 #include "cukiln/options.hpp"
 #include "image/source_map.hpp"
 
 namespace cukiln::detail {
-
-struct NamedText {
-  std::string name;
-  std::string text;
-
-  bool operator==(const NamedText&) const = default;
-};
 
 /// A place in one of a program's files.
 struct Spot {
@@ -34,7 +28,7 @@ struct Spot {
 /// NVRTC has no include callback, matches headers in memory only by the exact text of the #include,
 /// and rejects a byte-order mark. So the includes are followed here first, and those that NVRTC
 /// would miss are rewritten to the name that it knows the header by.
-class Program {
+class SourceFiles {
  public:
   struct File {
     Source source;
@@ -55,9 +49,9 @@ class Program {
     std::size_t offset_of(std::string_view part) const { return offset_in(text(), part); }
   };
 
-  Program(const Source& source, const Options& options,
-          std::vector<std::string> toolkit_directories, const Dump& dump,
-          Dependencies& dependencies);
+  SourceFiles(const Source& source, const Options& options,
+              std::vector<std::string> toolkit_directories, const Dump& dump,
+              Dependencies& dependencies);
 
   /// The source comes first.
   const std::deque<File>& files() const { return files_; }
@@ -121,10 +115,10 @@ class Program {
 /// The name between the quotes or the brackets of an #include.
 std::string_view header_in(std::string_view directive);
 
-bool includes_header(const Program& program, std::string_view name);
-bool mentions(const Program& program, std::string_view word);
-bool tests_architecture(const Program& program);
+bool includes_header(const SourceFiles& program, std::string_view name);
+bool mentions(const SourceFiles& program, std::string_view word);
+bool tests_architecture(const SourceFiles& program);
 /// The line of the source's last #include that is, or leads to, a library's header; 0 if none.
-int last_library_include(const Program& program);
+int last_library_include(const SourceFiles& program);
 
 }  // namespace cukiln::detail

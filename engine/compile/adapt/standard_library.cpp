@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "compile/adapt/dialect.hpp"
 #include "compile/adapt/library_parts.hpp"
 #include "compile/adapt/library_tables.hpp"
 #include "compile/adapt/toolkit_headers.hpp"
+#include "compile/scan/replaced_builtins.hpp"
 #include "platform/files.hpp"
+#include "toolkit/search.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -52,7 +53,7 @@ std::string own_template_for(std::string_view name, std::string_view header) {
                      is_operator ? " = void" : "");
 }
 
-bool declares(const Program& program, std::string_view name) {
+bool declares(const SourceFiles& program, std::string_view name) {
   return std::any_of(program.files().begin(), program.files().end(), [name](const auto& file) {
     return !file.is_library && std::any_of(file.declarations.begin(), file.declarations.end(),
                                            [name](const auto& declaration) {
@@ -63,7 +64,7 @@ bool declares(const Program& program, std::string_view name) {
 }
 
 /// What a program defines itself. A macro under a test for it is meant as a fallback.
-Words own_names(const Program& program) {
+Words own_names(const SourceFiles& program) {
   Words names;
   for (const auto& file : program.files()) {
     for (const auto& macro : file.outline.macros) {
@@ -128,11 +129,11 @@ std::vector<std::string> StandardLibrary::supply(const std::vector<LogMessage>& 
     if (const auto missing = missing_name_of(error, program_.sources())) {
       if (supply_missing(*missing, is_in_name_expression(error)))
         changes.push_back(fmt::format("'{}' is supplied", missing->name));
-    } else if (const auto name = between(error.text, "overloaded function \"", "\"");
+    } else if (const auto name = error.subject(MessageKind::overloaded_function);
                !name.empty() && library_parts().part_of_std(name) == "cmath") {
       if (supply_std(std::string(name)))
         changes.push_back(fmt::format("'{}' gets its overloads", name));
-    } else if (error.text.starts_with("too few arguments") &&
+    } else if (error.is(MessageKind::too_few_arguments) &&
                contains(program_.sources().place(error.file, error.line, 0).source_line, "cuda") &&
                !std::exchange(default_arguments_, true)) {
       changes.emplace_back("the device's runtime gets its default arguments");
@@ -189,7 +190,7 @@ bool StandardLibrary::try_other_int64(const std::vector<LogMessage>& errors) {
     const auto names_it = [](std::string_view text) {
       return contains(text, "int64_t") || contains(text, "intptr_t") || contains(text, "intmax_t");
     };
-    return (names_it(error.text) && !contains(error.text, "is undefined")) ||
+    return (names_it(error.text) && !error.is(MessageKind::undefined_name)) ||
            std::any_of(error.notes.begin(), error.notes.end(),
                        [&names_it](const LogNote& note) { return names_it(note.text); });
   };

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "compile/adapt/source_files.hpp"
-#include "compile/messages/missing_names.hpp"
+#include "compile/messages/subjects.hpp"
 
 namespace cukiln::detail {
 
@@ -17,7 +17,7 @@ namespace cukiln::detail {
 /// that guess: a name that is missed is added, and one that clashes is taken back.
 class StandardLibrary {
  public:
-  explicit StandardLibrary(const Program& program) : program_(program) {}
+  explicit StandardLibrary(const SourceFiles& program) : program_(program) {}
 
   static bool has_std(std::string_view name);
 
@@ -45,7 +45,7 @@ class StandardLibrary {
   std::string with_int64(std::string_view text) const;
   void add_headers(std::vector<NamedText>& texts) const;
 
-  const Program& program_;
+  const SourceFiles& program_;
   std::map<std::string, Need, std::less<>> globals_;
   std::map<std::string, Need, std::less<>> std_names_;
   bool has_include_ = false;

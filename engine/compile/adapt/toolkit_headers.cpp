@@ -70,13 +70,14 @@ std::string with_host_empty_array(std::string_view line, bool has_both) {
          R"(they are empty: write cuda::std::array for both");)";
 }
 
-bool names_std_array(const Program& program) {
-  return std::any_of(program.files().begin(), program.files().end(), [](const Program::File& file) {
-    return !file.is_library &&
-           (std::any_of(file.outline.includes.begin(), file.outline.includes.end(),
-                        [](const auto& include) { return include.name == "array"; }) ||
-            file.outline.std_names.contains("array"));
-  });
+bool names_std_array(const SourceFiles& program) {
+  return std::any_of(
+      program.files().begin(), program.files().end(), [](const SourceFiles::File& file) {
+        return !file.is_library &&
+               (std::any_of(file.outline.includes.begin(), file.outline.includes.end(),
+                            [](const auto& include) { return include.name == "array"; }) ||
+                file.outline.std_names.contains("array"));
+      });
 }
 
 /// libcu++ derives std::tuple_size from its own integral_constant.
@@ -94,7 +95,7 @@ std::string with_our_tuple_size(std::string_view line, std::string_view previous
 }
 
 /// Which of these there are depends on the release.
-void add_container_headers(const Program& program, const std::vector<std::string>& directories,
+void add_container_headers(const SourceFiles& program, const std::vector<std::string>& directories,
                            std::vector<NamedText>& texts) {
   const bool has_array = names_std_array(program);
   const bool has_tuple_size = mentions(program, "tuple_size");
@@ -118,11 +119,12 @@ void add_container_headers(const Program& program, const std::vector<std::string
 }
 
 /// CUB's iterators need the host's streams before CUDA 13.
-bool mentions_iterator(const Program& program) {
-  return std::any_of(program.files().begin(), program.files().end(), [](const Program::File& file) {
-    return std::any_of(file.outline.words.begin(), file.outline.words.end(),
-                       [](std::string_view word) { return word.ends_with("putIterator"); });
-  });
+bool mentions_iterator(const SourceFiles& program) {
+  return std::any_of(
+      program.files().begin(), program.files().end(), [](const SourceFiles::File& file) {
+        return std::any_of(file.outline.words.begin(), file.outline.words.end(),
+                           [](std::string_view word) { return word.ends_with("putIterator"); });
+      });
 }
 
 }  // namespace
@@ -145,7 +147,7 @@ std::string edited_file(const std::string& path,
   return result;
 }
 
-std::vector<NamedText> adapted_toolkit_headers(const Program& program, bool driver_api) {
+std::vector<NamedText> adapted_toolkit_headers(const SourceFiles& program, bool driver_api) {
   auto directories = program.include_directories();  // Users may bring their own CCCL.
   directories.insert(directories.end(), program.toolkit_directories().begin(),
                      program.toolkit_directories().end());

@@ -20,6 +20,6 @@ std::string edited_file(const std::string& path,
 
 /// Stand-ins for those of the toolkit's headers that NVRTC cannot take as they are. <cuda.h> is
 /// whole only with `driver_api`, as it takes as long as a trivial compile.
-std::vector<NamedText> adapted_toolkit_headers(const Program& program, bool driver_api);
+std::vector<NamedText> adapted_toolkit_headers(const SourceFiles& program, bool driver_api);
 
 }  // namespace cukiln::detail

@@ -57,7 +57,7 @@ std::vector<std::size_t> extern_shared_pointers(const Outline& outline) {
   return names;
 }
 
-bool may_have_unchecked_mistake(const Program& program) {
+bool may_have_unchecked_mistake(const SourceFiles& program) {
   Words kernels;
   for (const auto& file : program.files()) {
     if (!extern_shared_pointers(file.outline).empty()) return true;

@@ -15,6 +15,6 @@ std::vector<std::size_t> plain_kernel_calls(const Outline& outline,
 std::vector<std::size_t> extern_shared_pointers(const Outline& outline);
 
 /// Whether the preprocessed code may have either.
-bool may_have_unchecked_mistake(const Program& program);
+bool may_have_unchecked_mistake(const SourceFiles& program);
 
 }  // namespace cukiln::detail

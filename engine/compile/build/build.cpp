@@ -1,8 +1,8 @@
 #include "compile/build/build.hpp"
 
 #include <algorithm>
-#include <array>
 
+#include "compile/build/rounds.hpp"
 #include "compile/request/source_defaults.hpp"
 #include "image/input_kind.hpp"
 
@@ -15,27 +15,15 @@ bool has_cuda_source(const BuildRequest& request) {
   return is_cuda(request.source) || std::any_of(others.begin(), others.end(), is_cuda);
 }
 
-/// Whether the error is in generated PTX, where only line information can tell the user's line.
-bool wants_line_information(const Error& error) {
-  const auto& first = error.diagnostics().front();
-  constexpr std::array codes{code::invalid_ptx,       code::architecture_mismatch,
-                             code::unresolved_symbol, code::duplicate_symbol,
-                             code::symbol_mismatch,   code::resource_limit};
-  const bool has_two_places =
-      first.code == code::duplicate_symbol || first.code == code::symbol_mismatch;
-  return !first.file.empty() && (first.line == 0 || has_two_places) &&
-         std::find(codes.begin(), codes.end(), first.code) != codes.end();
-}
-
 /// Line information makes cubins up to five times larger, so it is added only where it is needed.
-ImageData build_explaining_failure(const BuildRequest& request, Tools& tools, Precompiler& nvrtc,
-                                   Dependencies& dependencies) {
+ImageData build_explaining_failure(const BuildRequest& request, LazyToolkit& tools,
+                                   NvrtcRunner& nvrtc, Dependencies& dependencies) {
   const bool line_info =
       !request.options.dump_dir.empty() || request.options.checked || request.destination.emulated;
   try {
     return build_image(request, line_info, tools, nvrtc, dependencies);
   } catch (const Error& error) {
-    if (line_info || !wants_line_information(error) || !has_cuda_source(request)) throw;
+    if (line_info || !needs_line_information(error) || !has_cuda_source(request)) throw;
     try {
       build_image(request, true, tools, nvrtc, dependencies);
     } catch (const Error& located) {
@@ -55,7 +43,7 @@ void note_raw_options(const Options& options, Dependencies& dependencies) {
 
 }  // namespace
 
-BuildResult build(const BuildRequest& request, Tools& tools, Precompiler& nvrtc) {
+BuildResult build(const BuildRequest& request, LazyToolkit& tools, NvrtcRunner& nvrtc) {
   const auto start = std::chrono::system_clock::now();
   const bool was_loaded = tools.loaded() != nullptr;
   const int hits = nvrtc.hits();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "compile/build/rounds.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
 
@@ -101,7 +102,7 @@ void forget_members_of_states(Unit& unit) {
 
 std::optional<Unit> build_curand_unit(const std::vector<Undefined>& undefined,
                                       const Options& options, CodeSettings settings,
-                                      const Workbench& bench) {
+                                      const BuildContext& context) {
   settings.is_linked = true;
   std::vector<Wrapper> wrappers;
   std::set<std::string> symbols;
@@ -117,20 +118,16 @@ std::optional<Unit> build_curand_unit(const std::vector<Undefined>& undefined,
     library_options.nvrtc_options.push_back("--pre-include=" + library_options.headers[0].name());
     try {
       auto unit = compile_cuda({curand_unit_name, wrapper_source(wrappers)}, library_options,
-                               settings, bench);
+                               settings, context);
       unit.warnings.clear();  // About code that the user did not write.
-      if (const auto mismatch = bench.toolkit.header_mismatch()) unit.warnings.push_back(*mismatch);
+      if (const auto mismatch = context.toolkit.header_mismatch())
+        unit.warnings.push_back(*mismatch);
       forget_members_of_states(unit);
       return unit;
     } catch (const Error& error) {
       // A function that cuRAND does not have stays undefined, and is reported like any other.
-      const auto before = wrappers.size();
-      for (const auto& diagnostic : error.diagnostics()) {
-        const auto index = static_cast<std::size_t>(diagnostic.line - 1);
-        if (diagnostic.severity == Severity::error && diagnostic.file == curand_unit_name &&
-            index < before) {
-          wrappers[index].needed = nullptr;
-        }
+      for (const auto line : lines_to_drop(error, curand_unit_name)) {
+        if (line < wrappers.size()) wrappers[line].needed = nullptr;
       }
       if (std::erase_if(wrappers,
                         [](const Wrapper& wrapper) { return wrapper.needed == nullptr; }) == 0)

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "compile/build/cuda_unit.hpp"
 #include "compile/build/symbol_checks.hpp"
-#include "compile/build/unit.hpp"
 
 namespace cukiln::detail {
 
@@ -14,6 +14,6 @@ namespace cukiln::detail {
 /// wrapper around the header's function. All 163 would take 16 s, and a few take one.
 std::optional<Unit> build_curand_unit(const std::vector<Undefined>& undefined,
                                       const Options& options, CodeSettings settings,
-                                      const Workbench& bench);
+                                      const BuildContext& context);
 
 }  // namespace cukiln::detail

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "compile/build/unit_types.hpp"
 #include "diagnostics/names.hpp"
+#include "image/symbol_names.hpp"
 #include "platform/digest.hpp"
 
 namespace cukiln::detail {
@@ -12,7 +12,7 @@ namespace {
 /// The tokens that a variable's type follows from: its declaration, and those of what it names.
 class DeclarationDigest {
  public:
-  explicit DeclarationDigest(const Program& program) : program_(program) {}
+  explicit DeclarationDigest(const SourceFiles& program) : program_(program) {}
 
   std::string of_static(std::string_view name) && {
     seen_.insert(name);
@@ -45,7 +45,7 @@ class DeclarationDigest {
     }
   }
 
-  void add_definitions(std::string_view word, bool takes_users, const Program::File& file) {
+  void add_definitions(std::string_view word, bool takes_users, const SourceFiles::File& file) {
     const auto is_word = [word](const SourceToken& token) { return token.text == word; };
     for (const auto& [name, rest] : file.outline.macros) {
       if (name != word && !(takes_users && std::any_of(rest.begin(), rest.end(), is_word)))
@@ -71,7 +71,7 @@ class DeclarationDigest {
     }
   }
 
-  const Program& program_;
+  const SourceFiles& program_;
   std::string text_;
   Words seen_;
   std::vector<std::string_view> pending_;
@@ -79,7 +79,7 @@ class DeclarationDigest {
 
 }  // namespace
 
-void name_local_static_types(const Program& program, Unit& unit) {
+void name_local_static_types(const SourceFiles& program, Unit& unit) {
   const LayoutPool pool;
   for (auto& symbol : unit.symbols) {
     if (!is_local_static(symbol.name) || !is_users_variable(symbol) ||

@@ -5,12 +5,14 @@
 #include <utility>
 
 #include "compile/build/assemble_checks.hpp"
+#include "compile/build/contents.hpp"
 #include "compile/build/curand_unit.hpp"
 #include "compile/build/link.hpp"
 #include "compile/build/symbol_checks.hpp"
 #include "compile/request/source_defaults.hpp"
 #include "compile/request/unused_options.hpp"
 #include "diagnostics/text.hpp"
+#include "image/checks.hpp"
 #include "image/fatbin.hpp"
 #include "image/input_kind.hpp"
 #include "platform/files.hpp"
@@ -18,9 +20,19 @@
 namespace cukiln::detail {
 namespace {
 
+/// Of a fatbin, the entry for the destination. Any other source stays as it is.
+Source unpacked(const Source& source, const Destination& destination) {
+  if (kind_of(source) != InputKind::fatbin) return source;
+  auto wanted = destination.architecture;
+  if (!destination.named && wanted.number >= 90) wanted.variant = Architecture::Variant::specific;
+  return {source.name(),
+          extract_from_fatbin(source.name(), source.content(), wanted, destination.emulated)};
+}
+
+/// The state of one build. Its public functions are the stages that `build_image` runs.
 class Build {
  public:
-  Build(const BuildRequest& request, bool line_info, Tools& tools, Precompiler& nvrtc,
+  Build(const BuildRequest& request, bool line_info, LazyToolkit& tools, NvrtcRunner& nvrtc,
         Dependencies& dependencies)
       : source_(request.source),
         destination_(request.destination),
@@ -36,25 +48,76 @@ class Build {
     image_.assembler_options = assembler_options_of(options_);
   }
 
-  ImageData run() && {
+  void read_units() {
     add_unit(source_, options_);
     for (const auto& other : options_.link) {
       auto options = options_for(other);
       options.kernels.clear();
       add_unit(other, options);
     }
+    own_units_ = units_.size();
     require_use_of_options();
-    const auto own_units = units_.size();
+  }
 
-    if (units_.size() == 1 && !units_[0].needs_linking) {
-      image_.architecture = units_[0].architecture;
-      image_.cubin = units_[0].cubin;
-    } else {
-      link();
+  bool needs_linking() const { return units_.size() > 1 || units_[0].needs_linking; }
+
+  void add_libraries() {
+    const auto& toolkit = tools_.toolkit();
+    const auto undefined = find_undefined(units_);
+    if (std::any_of(undefined.begin(), undefined.end(), [](const Undefined& missing) {
+          return is_device_runtime_symbol(missing.declaration->name);
+        })) {
+      image_.device_runtime = dependencies_.read_file(toolkit.device_runtime());
     }
+    finish_stage("validate");
+    if (auto curand = build_curand_unit(undefined, options_, settings(true), context())) {
+      units_.push_back(std::move(*curand));
+      finish_stage("compile");
+    }
+  }
+
+  void validate_symbols() {
+    check_symbols(units_);
+    finish_stage("validate");
+  }
+
+  void link() {
+    auto link_settings = settings(true);
+    link_settings.lto = has_lto_ir();
+    auto linked =
+        link_units(units_, image_.device_runtime, options_, link_settings, tools_.toolkit());
+    image_.architecture = link_settings.architecture;
+    image_.cubin = std::move(linked.cubin);
+    image_.log = std::move(linked.log);
+    image_.warnings = std::move(linked.warnings);
+    finish_stage("link");
+  }
+
+  void take_cubin_as_it_is() {
+    image_.architecture = units_[0].architecture;
+    image_.cubin = units_[0].cubin;
+  }
+
+  void describe() {
     collect_from_units();
-    describe_contents(units_, own_units, image_);
-    if (options_.checked && !destination_.emulated) check();
+    describe_contents(units_, own_units_, image_);
+  }
+
+  /// The emulator makes its checks as it runs.
+  bool needs_checks() const { return options_.checked && !destination_.emulated; }
+
+  void insert_checks() {
+    if (image_.ptx.empty()) return add_checks(image_);  // It needs no toolkit to say so.
+    auto link_settings = settings(true);
+    link_settings.line_info = static_cast<bool>(dump_);  // Reports take their lines from the PTX.
+    assemble_checks(image_, options_, link_settings, tools_.toolkit());
+    const auto& units = image_.checks.value().units;
+    for (std::size_t i = 0; dump_ && i < units.size(); ++i)
+      dump_.write(file_name_of(image_.ptx_names[i]) + ".checked.ptx", units[i]);
+    finish_stage("check");
+  }
+
+  ImageData finish() && {
     // The cubin was made all the same: only the assembler and the linker find some errors.
     if (target_ && target_->ptx_only && !image_.ptx.empty()) image_.cubin.clear();
     if (dump_ && !image_.cubin.empty())
@@ -98,7 +161,9 @@ class Build {
     return *target_;
   }
 
-  Workbench bench() { return {tools_.toolkit(), dump_, nvrtc_, dependencies_, destination_.facts}; }
+  BuildContext context() {
+    return {tools_.toolkit(), dump_, nvrtc_, dependencies_, destination_.facts};
+  }
 
   CodeSettings settings(bool relocatable) {
     const bool needs_ptx = target().ptx_only || options_.checked || destination_.emulated;
@@ -110,14 +175,8 @@ class Build {
             .is_linked = !options_.link.empty()};
   }
 
-  void add_unit(Source source, const Options& options) {
-    if (kind_of(source) == InputKind::fatbin) {
-      auto wanted = destination_.architecture;
-      if (!destination_.named && wanted.number >= 90)
-        wanted.variant = Architecture::Variant::specific;
-      source = {source.name(), extract_from_fatbin(source.name(), source.content(), wanted,
-                                                   destination_.emulated)};
-    }
+  void add_unit(const Source& given, const Options& options) {
+    const auto source = unpacked(given, destination_);
     const auto kind = kind_of(source);
     if (kind == InputKind::bundle) {
       fail({.code = code::invalid_option,
@@ -127,7 +186,7 @@ class Build {
     } else if (kind == InputKind::cuda) {
       const bool relocatable = !options_.link.empty() || !options_.linker_options.empty() ||
                                asks_for_relocatable(options_);
-      units_.push_back(compile_cuda(source, options, settings(relocatable), bench()));
+      units_.push_back(compile_cuda(source, options, settings(relocatable), context()));
     } else if (kind == InputKind::ptx) {
       units_.push_back(
           read_ptx_unit(source, target().architecture, tools_.toolkit().info().version));
@@ -135,43 +194,6 @@ class Build {
       units_.push_back(read_cubin_unit(source, destination_.architecture));
     }
     finish_stage(kind == InputKind::cuda ? "compile" : "validate");
-  }
-
-  void link() {
-    const auto& toolkit = tools_.toolkit();
-    const auto undefined = find_undefined(units_);
-    if (std::any_of(undefined.begin(), undefined.end(), [](const Undefined& missing) {
-          return is_device_runtime_symbol(missing.declaration->name);
-        })) {
-      image_.device_runtime = dependencies_.read_file(toolkit.device_runtime());
-    }
-    finish_stage("validate");
-    if (auto curand = build_curand_unit(undefined, options_, settings(true), bench())) {
-      units_.push_back(std::move(*curand));
-      finish_stage("compile");
-    }
-    check_symbols(units_);
-    finish_stage("validate");
-
-    auto link_settings = settings(true);
-    link_settings.lto = has_lto_ir();
-    auto linked = link_units(units_, image_.device_runtime, options_, link_settings, toolkit);
-    image_.architecture = link_settings.architecture;
-    image_.cubin = std::move(linked.cubin);
-    image_.log = std::move(linked.log);
-    image_.warnings = std::move(linked.warnings);
-    finish_stage("link");
-  }
-
-  void check() {
-    if (image_.ptx.empty()) return add_checks(image_);  // It needs no toolkit to say so.
-    auto link_settings = settings(true);
-    link_settings.line_info = static_cast<bool>(dump_);  // Reports take their lines from the PTX.
-    add_checks(image_, options_, link_settings, tools_.toolkit());
-    const auto& units = image_.checks.value().units;
-    for (std::size_t i = 0; dump_ && i < units.size(); ++i)
-      dump_.write(file_name_of(image_.ptx_names[i]) + ".checked.ptx", units[i]);
-    finish_stage("check");
   }
 
   bool has_lto_ir() const {
@@ -211,21 +233,46 @@ class Build {
   const Options& given_;
   const Options options_;  // With the source's defaults.
   bool line_info_;
-  Tools& tools_;
-  Precompiler& nvrtc_;
+  LazyToolkit& tools_;
+  NvrtcRunner& nvrtc_;
   Dependencies& dependencies_;
   Dump dump_;
   std::optional<Target> target_;
   std::vector<Unit> units_;
+  std::size_t own_units_ = 0;  // The rest are libraries.
   ImageData image_;
   Clock::time_point stage_start_ = Clock::now();
 };
 
 }  // namespace
 
-ImageData build_image(const BuildRequest& request, bool line_info, Tools& tools, Precompiler& nvrtc,
-                      Dependencies& dependencies) {
-  return Build(request, line_info, tools, nvrtc, dependencies).run();
+ImageData build_image(const BuildRequest& request, bool line_info, LazyToolkit& tools,
+                      NvrtcRunner& nvrtc, Dependencies& dependencies) {
+  Build build(request, line_info, tools, nvrtc, dependencies);
+  build.read_units();  // CUDA source is compiled; PTX and machine code are validated.
+  if (build.needs_linking()) {
+    build.add_libraries();  // cuRAND and the device's runtime, if they are called.
+    build.validate_symbols();
+    build.link();
+  } else {
+    build.take_cubin_as_it_is();
+  }
+  build.describe();  // Kernels, variables and their types.
+  if (build.needs_checks()) build.insert_checks();
+  return std::move(build).finish();
+}
+
+bool needs_toolkit(const BuildRequest& request) {
+  const auto kind = kind_of(request.source);
+  if ((kind != InputKind::cubin && kind != InputKind::fatbin) || !request.options.link.empty())
+    return true;
+  try {
+    const auto code = unpacked(request.source, request.destination);
+    return kind_of(code) != InputKind::cubin ||
+           read_cubin_unit(code, request.destination.architecture).needs_linking;
+  } catch (const Error&) {  // The build meets the same error before it needs one.
+    return false;
+  }
 }
 
 }  // namespace cukiln::detail

@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 
-#include "compile/explain/back_end.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
 #include "types/difference.hpp"

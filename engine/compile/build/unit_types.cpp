@@ -1,13 +1,13 @@
 #include "compile/build/unit_types.hpp"
 
 #include <algorithm>
-#include <array>
 
-#include "compile/build/local_statics.hpp"
 #include "compile/build/signature_probe.hpp"
 #include "compile/build/symbol_checks.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
+#include "image/signatures.hpp"
+#include "image/symbol_names.hpp"
 #include "types/named_layouts.hpp"
 
 namespace cukiln::detail {
@@ -78,33 +78,6 @@ void adopt_variable(const DebugTypes& types, const VariableType& type, Symbol& v
 
 }  // namespace
 
-bool is_toolkit_variable(const std::string& name) {
-  constexpr std::array prefixes{"__cudart_",
-                                "__nv_",
-                                "__cr_",
-                                "__unnamed_",
-                                "__const_",
-                                "cuda::",
-                                "thrust::",
-                                "cooperative_groups::",
-                                "cub::",
-                                "std::",
-                                "vtable for",
-                                "precalc_xorwow_",
-                                "mrg32k3aM",
-                                "VTT for",
-                                "construction vtable for"};
-  return !name.starts_with("__nv_static_") &&
-         std::any_of(prefixes.begin(), prefixes.end(),
-                     [&name](const char* prefix) { return name.starts_with(prefix); });
-}
-
-bool is_users_variable(const Symbol& symbol) {
-  return symbol.kind == Symbol::Kind::variable && symbol.space != ".shared" &&
-         !symbol.name.starts_with('$') && !is_probe(symbol.name) &&
-         !is_toolkit_variable(demangle(symbol.name));
-}
-
 bool needs_debug_types(const Unit& unit, bool is_linked) {
   return std::any_of(unit.symbols.begin(), unit.symbols.end(), [&](const Symbol& symbol) {
     if (symbol.kind == Symbol::Kind::kernel) return symbol.defined && lacks_types(symbol, unit);
@@ -116,7 +89,7 @@ bool needs_debug_types(const Unit& unit, bool is_linked) {
   });
 }
 
-bool likely_needs_debug_types(const Program& program, bool is_linked) {
+bool likely_needs_debug_types(const SourceFiles& program, bool is_linked) {
   Words classes{"complex"};
   Words in_kernel_headings;
   for (const auto& file : program.files()) {

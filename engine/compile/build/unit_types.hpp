@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "compile/adapt/source_files.hpp"
 #include "compile/build/unit.hpp"
 #include "compile/tools/nvrtc.hpp"
 #include "ptx/dwarf.hpp"
@@ -11,17 +12,12 @@
 /// information, which changes the code. So that takes a compile of its own, whose code is dropped.
 namespace cukiln::detail {
 
-/// Whether a variable is one of the tables and tags in CUDA's own headers, which nothing writes.
-bool is_toolkit_variable(const std::string& name);
-/// A global or constant variable that is neither one of those nor made by the compiler.
-bool is_users_variable(const Symbol& symbol);
-
 /// Whether the unit has a type that neither a name nor its PTX tells. `is_linked` is whether other
 /// units may use its functions.
 bool needs_debug_types(const Unit& unit, bool is_linked);
 
 /// A guess at that from the tokens, before any compile. A wrong one costs only time.
-bool likely_needs_debug_types(const Program& program, bool is_linked);
+bool likely_needs_debug_types(const SourceFiles& program, bool is_linked);
 
 /// Turns the input of a compile to PTX into that of the compile for types.
 void ask_for_debug_types(NvrtcInput& input);

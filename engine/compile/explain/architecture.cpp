@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compile/build/link.hpp"
+#include "compile/tools/linker.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 
@@ -66,7 +66,7 @@ std::optional<Architecture> architecture_for_ptx(const std::string& ptx, const L
                                                  const Toolkit& toolkit) {
   const auto target = parse_architecture(header_value(ptx, ".target"));
   // The trials have none of the user's options, so a wrong one would seem cured by any target.
-  if (!target || (error.line == 0 && contains(error.text, "option"))) return std::nullopt;
+  if (!target || (error.line == 0 && error.is(MessageKind::bad_option))) return std::nullopt;
   auto text = ptx;
   set_header_value(text, ".version", to_string(newest_ptx(toolkit.info().version)));
   // A new error might hide the old one.

@@ -5,6 +5,7 @@
 
 #include "compile/explain/architecture.hpp"
 #include "compile/messages/hints.hpp"
+#include "compile/messages/readable.hpp"
 #include "diagnostics/text.hpp"
 
 namespace cukiln::detail {
@@ -14,13 +15,11 @@ namespace {
 constexpr int most_searches = 3;
 
 /// What the words alone tell, as in "requires .target sm_80 or higher".
-void read_architecture(std::string_view text, const Origin& origin, Architecture target,
+void read_architecture(const LogMessage& message, const Origin& origin, Architecture target,
                        Diagnostic& diagnostic) {
-  if (const auto needed =
-          parse_architecture(between(std::string(text) + " ", "requires .target ", " "))) {
+  if (const auto needed = parse_architecture(message.subject(MessageKind::needs_target))) {
     blame_architecture(*needed, target, origin.sources.has_value(), diagnostic);
-  } else if (contains(text, "supported on .target") ||
-             contains(text, "cannot be compiled for architecture")) {
+  } else if (message.is(MessageKind::wrong_target)) {
     diagnostic.code = code::architecture_mismatch;
     diagnostic.fix = fmt::format("{} an architecture that has it",
                                  origin.sources ? "compile for" : "set .target to");
@@ -28,11 +27,11 @@ void read_architecture(std::string_view text, const Origin& origin, Architecture
 }
 
 Place place_of(const LogMessage& message, const Origin& origin) {
-  const auto inner_line = parse_count(between(message.text + "\n", " on line ", "\n"));
+  const auto inner_line = parse_count(message.subject(MessageKind::at_ptx_line));
   const int line = message.line > 0 ? message.line : inner_line;
   if (line > 0) return origin.place({line});
-  const auto symbol = between(message.text, "'", "'");
-  return origin.place_of_symbol(symbol.empty() ? between(message.text + " ", "for entry ", " ")
+  const auto symbol = message.subject(MessageKind::about_symbol);
+  return origin.place_of_symbol(symbol.empty() ? message.subject(MessageKind::about_entry)
                                                : symbol);
 }
 
@@ -45,7 +44,7 @@ Diagnostic explain_back_end(const LogMessage& message, const Origin& origin, Arc
   if (apply_hint(message.text, result) || !is_error)
     return at(place_of(message, origin), std::move(result));
 
-  read_architecture(message.text, origin, target, result);
+  read_architecture(message, origin, target, result);
   if (result.code == code::architecture_mismatch)
     return at(place_of(message, origin), std::move(result));
   if (message.tool != LogMessage::Tool::assembler) {
@@ -73,8 +72,8 @@ std::vector<Diagnostic> explain_back_end(std::vector<LogMessage> messages, const
   const std::vector errors(messages.begin(), warnings);
   // "Unknown symbol" is the cause of the "Arguments mismatch" that comes before it.
   std::stable_sort(messages.begin(), warnings, [](const LogMessage& a, const LogMessage& b) {
-    return std::pair(a.line, !a.text.starts_with("Unknown symbol")) <
-           std::pair(b.line, !b.text.starts_with("Unknown symbol"));
+    return std::pair(a.line, !a.is(MessageKind::unknown_symbol)) <
+           std::pair(b.line, !b.is(MessageKind::unknown_symbol));
   });
   messages.resize(std::min(messages.size(), max_diagnostics));
 
@@ -96,7 +95,7 @@ std::vector<Diagnostic> explain_back_end(std::vector<LogMessage> messages, const
     }
     Diagnostic plain{.message = readable(message.text)};
     if (toolkit != nullptr && is_error && message.tool == LogMessage::Tool::assembler &&
-        !message.text.starts_with("Parsing error") && !apply_hint(message.text, plain) &&
+        !message.is(MessageKind::ptx_syntax_error) && !apply_hint(message.text, plain) &&
         ++searches <= most_searches) {
       if (const auto needed = architecture_for_ptx(origin.ptx, message, errors, *toolkit)) {
         diagnostic.message = plain.message;

@@ -11,9 +11,6 @@
 /// From what the assembler or the linker said, in NVRTC, nvJitLink or the driver, to diagnostics.
 namespace cukiln::detail {
 
-/// No more than this many diagnostics come from one step; the log has the rest.
-inline constexpr std::size_t max_diagnostics = 50;
-
 Diagnostic explain_back_end(const LogMessage& message, const Origin& origin, Architecture target);
 
 /// Errors first, without repeats. With a toolkit, other architectures are tried.

@@ -66,7 +66,7 @@ Diagnostic explain_character(std::string_view character) {
 /// Whether a name is undefined that has this Greek or Cyrillic letter among Latin ones.
 bool disguises_name(const LogMessage& error, std::string_view character) {
   const unsigned point = read_character(character).point.value_or(0);
-  const auto name = between(error.text, "identifier \"", "\" is undefined");
+  const auto name = error.subject(MessageKind::undefined_identifier);
   const auto escapes = static_cast<std::size_t>(std::count(name.begin(), name.end(), '\\'));
   return point >= 0x391 && point <= 0x52F && name.size() > escapes * 6 + 1 &&
          (contains(name, fmt::format("\\u{:04X}", point)) ||
@@ -75,7 +75,7 @@ bool disguises_name(const LogMessage& error, std::string_view character) {
 
 }  // namespace
 
-std::optional<Diagnostic> explain_pasted_text(const LogMessage& error, const Program& program,
+std::optional<Diagnostic> explain_pasted_text(const LogMessage& error, const SourceFiles& program,
                                               Spot spot) {
   const auto& file = program.files()[spot.file];
   auto rest = file.text().substr(file.text().substr(0, spot.offset).rfind('\n') + 1);
@@ -96,7 +96,7 @@ std::optional<Diagnostic> explain_pasted_text(const LogMessage& error, const Pro
   }
   const auto tokens =
       trim(line).starts_with('#') ? tokens_of_directive(trim(line)) : tokenize(line);
-  if (error.text == "expected a declaration" && !tokens.empty() &&
+  if (error.is(MessageKind::expected_declaration) && !tokens.empty() &&
       tokens[0].kind == SourceToken::Kind::number &&
       file.offset_of(tokens[0].text) == spot.offset) {
     return blame(tokens[0].text,
@@ -104,7 +104,8 @@ std::optional<Diagnostic> explain_pasted_text(const LogMessage& error, const Pro
                   .message = "a line number seems to have been pasted with the code",
                   .fix = "remove the number from the start of each line"});
   }
-  const bool is_stray = error.text == "unrecognized token" || error.text == "expected a file name";
+  const bool is_stray =
+      error.is(MessageKind::unrecognized_token) || error.is(MessageKind::expected_file_name);
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const auto text = tokens[i].text;
     const auto is_this = [text](std::string_view other) { return other.data() == text.data(); };
@@ -128,7 +129,7 @@ std::optional<Diagnostic> explain_pasted_text(const LogMessage& error, const Pro
   }
   // An error in a macro's text is reported where the macro is used.
   for (const auto character : file.outline.foreign) {
-    if (is_stray && error.text != "expected a file name" && !is_foreign_letter(character) &&
+    if (is_stray && !error.is(MessageKind::expected_file_name) && !is_foreign_letter(character) &&
         !word_at(file.text(), spot.offset).empty())
       return blame(character, explain_character(character));
   }

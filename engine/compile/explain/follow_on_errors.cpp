@@ -3,31 +3,26 @@
 #include <algorithm>
 
 #include "compile/explain/missing_name.hpp"
-#include "compile/messages/missing_names.hpp"
+#include "compile/messages/subjects.hpp"
 #include "compile/scan/tokens.hpp"
 
 namespace cukiln::detail {
 namespace {
 
-/// With an unknown first type, `void k(Type* x)` is read as a variable and its initializer.
-bool takes_function_for_variable(const LogMessage& message) {
-  return message.text.ends_with("does not apply here") || refuses_host_declaration(message) ||
-         message.text == "incomplete type \"void\" is not allowed";
-}
-
 bool has_failed_type(const LogMessage& message) {
-  return contains(message.text, "<error") ||
+  return message.is(MessageKind::erroneous_type) ||
          std::any_of(message.notes.begin(), message.notes.end(),
-                     [](const LogNote& note) { return contains(note.text, "<error-type>"); });
+                     [](const LogNote& note) { return note.is(MessageKind::erroneous_type); });
 }
 
 }  // namespace
 
-Consequences::Consequences(const std::vector<LogMessage>& messages, const SourceMap& sources)
+FollowOnErrors::FollowOnErrors(const std::vector<LogMessage>& messages, const SourceMap& sources)
     : sources_(sources) {
   std::vector<const LogMessage*> run;
   for (const auto& message : messages) {
-    if (takes_function_for_variable(message)) {
+    // With an unknown first type, `void k(Type* x)` is read as a variable and its initializer.
+    if (message.is(MessageKind::function_read_as_variable)) {
       run.push_back(&message);
       continue;
     }
@@ -39,17 +34,15 @@ Consequences::Consequences(const std::vector<LogMessage>& messages, const Source
   }
 }
 
-bool Consequences::follows_from_another(const LogMessage& message) {
+bool FollowOnErrors::follows_from_another(const LogMessage& message) {
   if (is_lost_ || premature_.contains(&message)) return true;
   const bool on_failed_line = failed_lines_.contains({message.file, message.line});
   if (message.severity != Severity::error) {
     const bool is_internal =
-        sources_.is_toolkit(message.file) && !message.text.starts_with("#warning") &&
-        (message.instantiations.empty() || contains(message.text, "deprecated"));
-    const bool is_about_use = contains(message.text, "never referenced") ||
-                              contains(message.text, "never used") ||
-                              contains(message.text, "parsing restarts");
-    return on_failed_line || is_internal || (is_about_use && !errors_.empty());
+        sources_.is_toolkit(message.file) && !message.is(MessageKind::warning_directive) &&
+        (message.instantiations.empty() || message.is(MessageKind::deprecation));
+    return on_failed_line || is_internal ||
+           (message.is(MessageKind::unused_or_skipped) && !errors_.empty());
   }
   if (const auto missing = missing_name_of(message, sources_)) {
     if (!settled_names_.insert(missing->name).second)
@@ -59,7 +52,7 @@ bool Consequences::follows_from_another(const LogMessage& message) {
   return on_failed_line || (!errors_.empty() && has_failed_type(message));
 }
 
-bool Consequences::admit(const LogMessage& message, const Diagnostic& diagnostic) {
+bool FollowOnErrors::admit(const LogMessage& message, const Diagnostic& diagnostic) {
   const auto repeats = [&diagnostic](const Diagnostic& other) {
     if (other.fix == diagnostic.fix && other.fix.starts_with("add #include")) return true;
     return other.file == diagnostic.file && other.line == diagnostic.line &&
@@ -73,10 +66,10 @@ bool Consequences::admit(const LogMessage& message, const Diagnostic& diagnostic
 
   const auto missing = missing_name_of(message, sources_);
   const bool breaks_header = sources_.is_toolkit(message.file) && message.instantiations.empty();
-  const bool stands_for_type = missing && !contains(message.text, missing->name);
+  const bool stands_for_type = missing && !message.mentions(missing->name);
   is_lost_ =
       fatal_.contains(&message) || breaks_header || stands_for_type ||
-      message.text == "missing closing quote" ||
+      message.is(MessageKind::unclosed_quote) ||
       (diagnostic.code == code::invalid_text && (contains(diagnostic.message, "merge conflict") ||
                                                  contains(diagnostic.message, "line number")));
   if (!missing || diagnostic.code != code::compile_error || was_removed(missing->name)) {

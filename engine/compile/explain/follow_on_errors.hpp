@@ -12,9 +12,9 @@ namespace cukiln::detail {
 
 /// Tells the front end's messages that have a cause of their own from those that follow from
 /// another. It is shown the messages in order, errors first.
-class Consequences {
+class FollowOnErrors {
  public:
-  Consequences(const std::vector<LogMessage>& messages, const SourceMap& sources);
+  FollowOnErrors(const std::vector<LogMessage>& messages, const SourceMap& sources);
 
   /// `message` is an element of `messages`.
   bool follows_from_another(const LogMessage& message);

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "compile/adapt/library_tables.hpp"
-#include "compile/explain/back_end.hpp"
 #include "compile/explain/characters.hpp"
 #include "compile/explain/follow_on_errors.hpp"
 #include "compile/explain/kernel_calls.hpp"
@@ -12,11 +11,10 @@
 #include "compile/explain/missing_name.hpp"
 #include "compile/explain/syntax.hpp"
 #include "compile/messages/hints.hpp"
+#include "compile/messages/readable.hpp"
 
 namespace cukiln::detail {
 namespace {
-
-constexpr std::size_t most_notes = 8;
 
 bool names_vector_type(std::string_view text) {
   const auto tokens = tokenize(text);
@@ -33,17 +31,17 @@ std::vector<Diagnostic> FrontEndExplainer::explain(const std::vector<LogMessage>
   for (const auto& message : messages) {
     if (const auto missing = missing_name_of(message, program_.sources()))
       missing_names_.insert(missing->name);
-    if (message.line != 0 || message.text != "expected a \"}\"") continue;
+    if (message.line != 0 || !message.is(MessageKind::expected_brace)) continue;
     // All after the brace was misread.
     if (auto brace = explain_unclosed_brace(program_)) return {std::move(*brace)};
   }
   std::vector<Diagnostic> diagnostics;
-  Consequences consequences(messages, program_.sources());
+  FollowOnErrors follow_ons(messages, program_.sources());
   for (const auto& message : messages) {
     if (diagnostics.size() == max_diagnostics) break;
-    if (consequences.follows_from_another(message)) continue;
+    if (follow_ons.follows_from_another(message)) continue;
     auto diagnostic = explain_one(message);
-    if (consequences.admit(message, diagnostic)) diagnostics.push_back(std::move(diagnostic));
+    if (follow_ons.admit(message, diagnostic)) diagnostics.push_back(std::move(diagnostic));
   }
   return diagnostics;
 }
@@ -68,7 +66,7 @@ Diagnostic FrontEndExplainer::explain_one(const LogMessage& message, int depth) 
   const auto missing = is_error ? missing_name_of(message, program_.sources()) : std::nullopt;
   if (const auto cause = is_error && depth == 0 ? adapter_.cause_of(message) : std::nullopt) {
     const auto use = plainly(message);
-    return explain_omission(*cause, Place{use.file, use.line, use.column, use.source_line});
+    return explain_exclusion(*cause, Place{use.file, use.line, use.column, use.source_line});
   }
   if (spot && is_error) {
     if (const auto& refusal = program_.files()[spot->file].refusal) return *refusal;
@@ -76,7 +74,7 @@ Diagnostic FrontEndExplainer::explain_one(const LogMessage& message, int depth) 
     if (auto syntax = explain_syntax(message, program_, *spot)) return *syntax;
     if (auto macro = explain_header_macro(message, *spot)) return *macro;
   }
-  if (contains(message.text, "not __global__ cannot be launched")) {
+  if (message.is(MessageKind::launch_of_function)) {
     if (auto launch = explain_launch_of_function(program_)) return *launch;
   }
 
@@ -100,20 +98,20 @@ Diagnostic FrontEndExplainer::explain_one(const LogMessage& message, int depth) 
         !diagnostic.message.starts_with(missing->name))
       diagnostic.message = fmt::format("identifier \"{}\" is undefined", missing->name);
     explain_missing_name(*missing, {missing_names_.begin(), missing_names_.end()}, program_,
-                         survey_, diagnostic);
-  } else if (header.empty() && !apply_hint(message.text, diagnostic) && is_syntax_error(message)) {
+                         includes_, diagnostic);
+  } else if (header.empty() && !apply_hint(message.text, diagnostic) &&
+             message.is(MessageKind::syntax_error)) {
     diagnostic.fix = "check the punctuation here and just before";
   }
   for (const auto& note : message.notes) {
-    if (note.text.starts_with("argument types are: ") ||
-        note.text.starts_with("operand types are: ")) {
+    if (note.is(MessageKind::argument_types)) {
       if (diagnostic.message.ends_with(':')) diagnostic.message.pop_back();
-      diagnostic.message += readable(note.text.substr(note.text.find(':')));
-    } else if (!note.text.starts_with("built-in operator")) {
+      diagnostic.message += ": " + readable(note.subject(MessageKind::argument_types));
+    } else if (!note.is(MessageKind::built_in_candidate)) {
       diagnostic.notes.push_back(note_of(note));
     }
   }
-  if (message.text.starts_with("no operator") && names_vector_type(diagnostic.message))
+  if (message.is(MessageKind::no_matching_operator) && names_vector_type(diagnostic.message))
     diagnostic.fix =
         "CUDA's vector types have no operators: define this one, or work on .x, .y and so on";
   if (diagnostic.notes.size() > most_notes) {
@@ -123,15 +121,15 @@ Diagnostic FrontEndExplainer::explain_one(const LogMessage& message, int depth) 
   }
   // What is wrong for every argument is the template's own fault.
   blame_user(message,
-             is_error && !is_syntax_error(message) && !(missing && missing->scope.empty()) &&
-                 diagnostic.code != code::host_code &&
+             is_error && !message.is(MessageKind::syntax_error) &&
+                 !(missing && missing->scope.empty()) && diagnostic.code != code::host_code &&
                  !contains(diagnostic.source_line, "__shared__"),
              diagnostic);
   return diagnostic;
 }
 
-Diagnostic FrontEndExplainer::explain_omission(const HostCode::Omission& cause,
-                                               const std::optional<Place>& use) {
+Diagnostic FrontEndExplainer::explain_exclusion(const HostCode::Exclusion& cause,
+                                                const std::optional<Place>& use) {
   const auto own_place = program_.place(cause.spot);
   if (cause.error) {
     auto diagnostic = explain_one(*cause.error, 1);
@@ -140,7 +138,7 @@ Diagnostic FrontEndExplainer::explain_omission(const HostCode::Omission& cause,
           fmt::format("{}:{}: '{}' is needed here", use->file, use->line, cause.name));
     return diagnostic;
   }
-  const bool is_variable = cause.kind == HostCode::Omission::Kind::variable;
+  const bool is_variable = cause.kind == HostCode::Exclusion::Kind::variable;
   return at(
       use.value_or(own_place),
       {.code = code::host_code,
@@ -159,8 +157,8 @@ Diagnostic FrontEndExplainer::explain_omission(const HostCode::Omission& cause,
 std::optional<Diagnostic> FrontEndExplainer::explain_header_macro(const LogMessage& error,
                                                                   Spot spot) {
   const auto name = word_at(program_.files()[spot.file].text(), spot.offset);
-  if (!is_syntax_error(error) || name.empty() || is_keyword(name) || is_specifier(name) ||
-      error.text == "expected a \";\"")
+  if (!error.is(MessageKind::syntax_error) || name.empty() || is_keyword(name) ||
+      is_specifier(name) || error.is(MessageKind::expected_semicolon))
     return std::nullopt;
   // After a mark, a macro with arguments is being used, and the fault lies in those.
   const auto text = program_.files()[spot.file].text();
@@ -168,7 +166,7 @@ std::optional<Diagnostic> FrontEndExplainer::explain_header_macro(const LogMessa
   if (text.substr(spot.offset + name.size()).starts_with('(') && !before.empty() &&
       contains("=(,+-[", before.substr(before.size() - 1)))
     return std::nullopt;
-  const auto header = survey_.header_that_defines(name);
+  const auto header = includes_.header_that_defines(name);
   if (header.empty()) return std::nullopt;
   return at(program_.place(spot),
             {.code = code::compile_error,
@@ -194,7 +192,7 @@ void FrontEndExplainer::blame_user(const LogMessage& message, bool through_templ
                                               : nullptr;
   if (blamed != nullptr || in_toolkit) {
     if (!contains(message.file, "__nv_") && !contains(message.file, library_prefix) &&
-        !message.text.starts_with("#warning"))
+        !message.is(MessageKind::warning_directive))
       diagnostic.notes.push_back(fmt::format("{}:{}: found in '{}'", diagnostic.file,
                                              diagnostic.line,
                                              trim(diagnostic.source_line).substr(0, 160)));
@@ -212,7 +210,7 @@ void FrontEndExplainer::blame_user(const LogMessage& message, bool through_templ
 
 void FrontEndExplainer::blame_inclusion(const LogMessage& message, Diagnostic& diagnostic) {
   const auto line = diagnostic.source_line;
-  const auto inclusion = survey_.inclusion_of(message.file);
+  const auto inclusion = includes_.inclusion_of(message.file);
   diagnostic =
       at(inclusion ? program_.place(inclusion->spot) : Place{program_.files()[0].source.name()},
          std::move(diagnostic));
@@ -226,7 +224,7 @@ void FrontEndExplainer::blame_inclusion(const LogMessage& message, Diagnostic& d
     diagnostic.code = code::compile_error;
     diagnostic.fix = std::move(fix);
   };
-  if (inclusion->include->in_c_linkage || contains(message.text, "\"C\" linkage")) {
+  if (inclusion->include->in_c_linkage || message.is(MessageKind::c_linkage)) {
     return blame(
         fmt::format("<{}> is a C++ header, and is included inside extern \"C\" {{ }}", header),
         "move the #include above the extern \"C\" block");
@@ -261,78 +259,28 @@ void FrontEndExplainer::blame_inclusion(const LogMessage& message, Diagnostic& d
     diagnostic.fix =
         "Thrust's algorithms need the host's library: in a kernel, use CUB's block and warp "
         "primitives, and plain pointers";
-  } else if (diagnostic.code == code::compile_error && !message.text.starts_with("#error")) {
+  } else if (diagnostic.code == code::compile_error && !message.is(MessageKind::error_directive)) {
     diagnostic.fix =
         "check the code just above this line; if only host code needs the header, remove it";
   }
 }
 
 bool FrontEndExplainer::may_depend_on_architecture(const LogMessage& error) {
-  if (is_syntax_error(error) || !missing_header_of(error).empty() ||
-      refuses_host_declaration(error) || contains(error.text, "linkage"))
+  if (error.is(MessageKind::syntax_error) || !missing_header_of(error).empty() ||
+      error.is(MessageKind::host_declaration) || error.is(MessageKind::linkage))
     return false;
   const auto missing = missing_name_of(error, program_.sources());
   if (!missing) return true;
   const auto& name = missing->name;
   return !was_removed(name) && (name.starts_with("__") || tests_architecture(program_) ||
-                                survey_.look_up(name, {}).is_known);
+                                includes_.look_up(name, {}).is_known);
 }
 
-Diagnostic explain_missing_code(const HostCode::Omission& cause, const Adapter& adapter,
+Diagnostic explain_missing_code(const HostCode::Exclusion& cause, const Adapter& adapter,
                                 const Toolkit& toolkit) {
   const auto use = adapter.host_code() ? adapter.host_code()->use_of(cause.name) : std::nullopt;
   return FrontEndExplainer(adapter, toolkit)
-      .explain_omission(cause, use ? std::optional(adapter.program().place(*use)) : std::nullopt);
-}
-
-std::vector<Diagnostic> explain_missing_instances(
-    const Adapter& adapter, const std::map<std::string, std::string>& refusals) {
-  const auto& templates = adapter.outline().templates;
-  if (templates.empty()) return {};
-  const std::string_view first = *templates.begin();
-  std::vector<std::string> notes;
-  for (const auto& [name, reason] : refusals) {
-    if (notes.size() < most_notes)
-      notes.push_back(fmt::format("'{}' was tried: {}", name, readable(reason)));
-  }
-  const auto spot = adapter.program().declaration_of(first.substr(first.rfind(':') + 1));
-  return {at(
-      spot ? adapter.program().place(*spot) : Place{adapter.program().files()[0].source.name()},
-      {.severity = Severity::warning,
-       .code = code::compile_warning,
-       .message = "the source has kernel templates, and gives no instance of them: " +
-                  nearest_first("", {templates.begin(), templates.end()}),
-       .fix = fmt::format("name the instances (Options::kernels, or --kernel '{}<...>')", first)})};
-}
-
-std::vector<Diagnostic> explain_host_code(const Adapter& adapter) {
-  if (!adapter.host_code()) return {};
-  const auto& program = adapter.program();
-  if (const auto function = adapter.host_code()->unmarked_kernel()) {
-    return {at(program.place(function->spot),
-               {.code = code::host_code,
-                .message = fmt::format(
-                    "'{}' is a host function, as it lacks __global__, and the source has no kernel",
-                    function->name),
-                .fix = "declare it __global__"})};
-  }
-  const auto entries = adapter.host_code()->entry_points();
-  if (entries.empty()) return {};
-  std::vector<std::string> names;
-  names.reserve(entries.size());
-  for (const auto& entry : entries) {
-    if (auto name = "'" + entry.name + "'";
-        std::find(names.begin(), names.end(), name) == names.end())
-      names.push_back(std::move(name));
-  }
-  if (names.size() > most_notes)
-    names.assign({names[0], names[1], fmt::format("and {} more", names.size() - 2)});
-  return {at(program.place(entries.front().spot),
-             {.severity = Severity::warning,
-              .code = code::host_code,
-              .message = "host code is left out, and will not run: " + join(names),
-              .fix = "launch the kernels from the host program; #ifndef __CUDACC_RTC__ around this "
-                     "code ends the warning"})};
+      .explain_exclusion(cause, use ? std::optional(adapter.program().place(*use)) : std::nullopt);
 }
 
 }  // namespace cukiln::detail

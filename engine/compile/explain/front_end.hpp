@@ -13,7 +13,7 @@ namespace cukiln::detail {
 class FrontEndExplainer {
  public:
   FrontEndExplainer(const Adapter& adapter, const Toolkit& toolkit)
-      : adapter_(adapter), program_(adapter.program()), toolkit_(toolkit), survey_(adapter) {}
+      : adapter_(adapter), program_(adapter.program()), toolkit_(toolkit), includes_(adapter) {}
 
   /// The root cause comes first, and errors that only follow from others are left out.
   std::vector<Diagnostic> explain(const std::vector<LogMessage>& messages);
@@ -21,7 +21,7 @@ class FrontEndExplainer {
   /// The error in the compiler's words, at the user's line nearest to it.
   Diagnostic plainly(const LogMessage& error);
   /// Why device code cannot have what it asks for at `use`.
-  Diagnostic explain_omission(const HostCode::Omission& cause, const std::optional<Place>& use);
+  Diagnostic explain_exclusion(const HostCode::Exclusion& cause, const std::optional<Place>& use);
   /// False where it is plain that no architecture would make an error go away.
   bool may_depend_on_architecture(const LogMessage& error);
 
@@ -33,19 +33,14 @@ class FrontEndExplainer {
   std::string note_of(const LogNote& note) const;
 
   const Adapter& adapter_;
-  const Program& program_;
+  const SourceFiles& program_;
   const Toolkit& toolkit_;
-  HeaderSurvey survey_;
+  IncludeSearch includes_;
   std::set<std::string> missing_names_;
 };
 
 /// For generated code that calls what has been left out.
-Diagnostic explain_missing_code(const HostCode::Omission& cause, const Adapter& adapter,
+Diagnostic explain_missing_code(const HostCode::Exclusion& cause, const Adapter& adapter,
                                 const Toolkit& toolkit);
-/// For a source that has given no kernel.
-std::vector<Diagnostic> explain_missing_instances(
-    const Adapter& adapter, const std::map<std::string, std::string>& refusals);
-/// What a user should know of the host code that a successful compile left out.
-std::vector<Diagnostic> explain_host_code(const Adapter& adapter);
 
 }  // namespace cukiln::detail

@@ -42,7 +42,7 @@ constexpr auto usual_headers = std::to_array<UsualHeader>({
 
 }  // namespace
 
-const std::string& HeaderSurvey::text_of(const std::string& path) {
+const std::string& IncludeSearch::text_of(const std::string& path) {
   const auto [entry, is_new] = texts_.try_emplace(path);
   try {
     if (is_new) entry->second = read_file(path);
@@ -52,7 +52,7 @@ const std::string& HeaderSurvey::text_of(const std::string& path) {
   return entry->second;
 }
 
-void HeaderSurvey::walk(std::string_view header, std::set<std::string>& seen) {
+void IncludeSearch::walk(std::string_view header, std::set<std::string>& seen) {
   std::vector<std::string> paths;
   const auto visit = [&](std::optional<std::string> path) {
     if (path && seen.insert(*path = joined_path("", *path)).second)
@@ -71,7 +71,7 @@ void HeaderSurvey::walk(std::string_view header, std::set<std::string>& seen) {
   }
 }
 
-std::optional<HeaderSurvey::Inclusion> HeaderSurvey::inclusion_of(const std::string& path) {
+std::optional<IncludeSearch::Inclusion> IncludeSearch::inclusion_of(const std::string& path) {
   std::vector<Inclusion> inclusions;
   for (std::size_t index = 0; index < program_.files().size(); ++index) {
     const auto& file = program_.files()[index];
@@ -93,7 +93,7 @@ std::optional<HeaderSurvey::Inclusion> HeaderSurvey::inclusion_of(const std::str
   return inclusions.empty() ? std::nullopt : std::optional(inclusions.front());
 }
 
-HeaderSurvey::Spelling HeaderSurvey::look_up(std::string_view name, const Words& wrong) {
+IncludeSearch::Spelling IncludeSearch::look_up(std::string_view name, const Words& wrong) {
   if (!vocabulary_) {
     std::set<std::string> seen;
     walk("cuda_runtime.h", seen);  // It declares what NVRTC has built in.
@@ -122,7 +122,7 @@ HeaderSurvey::Spelling HeaderSurvey::look_up(std::string_view name, const Words&
   return {vocabulary_->contains(name), nearest.best()};
 }
 
-std::string HeaderSurvey::header_that_defines(std::string_view macro) {
+std::string IncludeSearch::header_that_defines(std::string_view macro) {
   const auto defines = [macro](std::string_view text) {
     if (!contains(text, macro)) return false;
     const auto macros = outline_of(text).macros;
@@ -147,7 +147,7 @@ std::string HeaderSurvey::header_that_defines(std::string_view macro) {
   return {};
 }
 
-std::string HeaderSurvey::header_with(std::string_view name) {
+std::string IncludeSearch::header_with(std::string_view name) {
   const auto& definitions = library_parts().definitions;
   if (const auto definition = definitions.find(name);
       definition != definitions.end() && definition->second.part != "handles")

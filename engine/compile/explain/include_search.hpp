@@ -12,9 +12,9 @@ namespace cukiln::detail {
 
 /// Looks through the toolkit's headers that a program includes. It follows every #include, live or
 /// not, as NVRTC does not tell which ones it took.
-class HeaderSurvey {
+class IncludeSearch {
  public:
-  explicit HeaderSurvey(const Adapter& adapter) : adapter_(adapter), program_(adapter.program()) {}
+  explicit IncludeSearch(const Adapter& adapter) : adapter_(adapter), program_(adapter.program()) {}
 
   struct Inclusion {
     Spot spot;
@@ -41,7 +41,7 @@ class HeaderSurvey {
   void walk(std::string_view header, std::set<std::string>& seen);
 
   const Adapter& adapter_;
-  const Program& program_;
+  const SourceFiles& program_;
   std::map<std::string, std::string> texts_;
   std::optional<Words> vocabulary_;
 };

@@ -1,11 +1,10 @@
 #include "compile/explain/kernel_calls.hpp"
 
 #include "compile/adapt/unchecked.hpp"
-#include "compile/explain/back_end.hpp"
 
 namespace cukiln::detail {
 
-std::vector<Diagnostic> explain_kernel_calls(const Program& program, const Preprocessed& code) {
+std::vector<Diagnostic> explain_kernel_calls(const SourceFiles& program, const Preprocessed& code) {
   std::vector<Diagnostic> errors;
   for (const auto call : plain_kernel_calls(code.outline, code.declarations)) {
     if (errors.size() == max_diagnostics) break;
@@ -19,7 +18,8 @@ std::vector<Diagnostic> explain_kernel_calls(const Program& program, const Prepr
   return errors;
 }
 
-std::vector<Diagnostic> explain_shared_pointers(const Program& program, const Preprocessed& code) {
+std::vector<Diagnostic> explain_shared_pointers(const SourceFiles& program,
+                                                const Preprocessed& code) {
   std::vector<Diagnostic> errors;
   for (const auto token : extern_shared_pointers(code.outline)) {
     if (errors.size() == max_diagnostics) break;
@@ -34,7 +34,7 @@ std::vector<Diagnostic> explain_shared_pointers(const Program& program, const Pr
   return errors;
 }
 
-std::optional<Diagnostic> explain_launch_of_function(const Program& program) {
+std::optional<Diagnostic> explain_launch_of_function(const SourceFiles& program) {
   Words functions;
   for (const auto& file : program.files()) {
     for (const auto& declaration : file.declarations) {

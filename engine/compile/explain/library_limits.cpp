@@ -2,7 +2,6 @@
 
 #include "compile/adapt/host_macros.hpp"
 #include "compile/adapt/shared_classes.hpp"
-#include "compile/explain/back_end.hpp"
 
 namespace cukiln::detail {
 

@@ -11,13 +11,13 @@
 namespace cukiln::detail {
 namespace {
 
-struct Stranger {
+struct LibraryHeader {
   std::string_view prefixes;
   const char* code;
   const char* fix;
 };
 
-constexpr auto strangers = std::to_array<Stranger>({
+constexpr auto strangers = std::to_array<LibraryHeader>({
     {"helper_ cutil", code::missing_header,
      "it belongs to NVIDIA's CUDA samples, not to the toolkit: copy it beside the source, or add "
      "the samples' Common directory (Options::include_dirs, or -I DIR)"},
@@ -55,7 +55,7 @@ std::string nearest_header(const std::string& header, const std::vector<std::str
 }  // namespace
 
 Diagnostic explain_missing_header(const std::string& header, const std::string& includer,
-                                  const Program& program, const Toolkit& toolkit) {
+                                  const SourceFiles& program, const Toolkit& toolkit) {
   if (is_in_absent_package(header, toolkit.headers().directories)) return toolkit.missing(header);
   const auto beside = is_file(includer) ? directory_of(includer) : ".";
   auto directories = program.include_directories();

@@ -9,6 +9,6 @@ namespace cukiln::detail {
 
 /// Without a place. `includer` is the file that asks for the header, as NVRTC calls it.
 Diagnostic explain_missing_header(const std::string& header, const std::string& includer,
-                                  const Program& program, const Toolkit& toolkit);
+                                  const SourceFiles& program, const Toolkit& toolkit);
 
 }  // namespace cukiln::detail

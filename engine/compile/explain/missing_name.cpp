@@ -69,7 +69,7 @@ void blame_host(const std::string& name, std::string_view alternative, Diagnosti
 }
 
 /// Where a macro or a declaration of this name stands that was not in effect.
-std::optional<Spot> dormant_definition(const Program& program, std::string_view name) {
+std::optional<Spot> dormant_definition(const SourceFiles& program, std::string_view name) {
   for (std::size_t index = 0; index < program.files().size(); ++index) {
     for (const auto& macro : program.files()[index].outline.macros) {
       if (macro.name == name) return Spot{index, program.files()[index].offset_of(macro.name)};
@@ -91,8 +91,9 @@ bool was_removed(std::string_view name) {
                      [name](const Trap& trap) { return is_listed(name, trap.names); });
 }
 
-void explain_missing_name(const MissingName& missing, const Words& wrong, const Program& program,
-                          HeaderSurvey& survey, Diagnostic& diagnostic) {
+void explain_missing_name(const MissingName& missing, const Words& wrong,
+                          const SourceFiles& program, IncludeSearch& includes,
+                          Diagnostic& diagnostic) {
   const auto& [scope, name] = missing;
   const char* alternative = device_alternative(name);
   if (scope == "std" && !libcudacxx_header_of(name).empty()) {
@@ -127,12 +128,12 @@ void explain_missing_name(const MissingName& missing, const Words& wrong, const 
         (name.size() > 6 || contains(line, name + "(") || contains(line, name + "<") ||
          contains(line, name + " <<") || name == "FILE"))
       return blame_host(name, alternative, diagnostic);
-    if (const auto header = survey.header_with(name); !header.empty()) {
+    if (const auto header = includes.header_with(name); !header.empty()) {
       diagnostic.fix = fmt::format("add #include <{}>", header);
       return;
     }
   }
-  const auto spelling = survey.look_up(name, wrong);
+  const auto spelling = includes.look_up(name, wrong);
   if (spelling.is_known && name.starts_with("cuda") && contains(diagnostic.source_line, name + "("))
     return blame_host(name, "", diagnostic);
   diagnostic.fix =

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "compile/build/signature_probe.hpp"
 #include "compile/explain/architecture.hpp"
 #include "compile/explain/back_end.hpp"
 #include "compile/explain/front_end.hpp"
 #include "compile/explain/syntax.hpp"
 #include "diagnostics/names.hpp"
+#include "image/symbol_names.hpp"
 #include "ptx/symbols.hpp"
 
 namespace cukiln::detail {
@@ -82,7 +82,8 @@ class OutputExplainer {
     }
     const Origin origin{program_.files()[0].source.name(), output.ptx, program_.sources()};
     for (const auto& message : messages) {
-      if (!unresolved_function_of(message).empty()) return {explain_unresolved(message, origin)};
+      if (message.is(MessageKind::unresolved_function))
+        return {explain_unresolved(message, origin)};
     }
     auto diagnostics = explain_back_end(messages, origin, settings_.architecture, &toolkit_);
     for (auto& diagnostic : diagnostics) {
@@ -128,7 +129,7 @@ class OutputExplainer {
   std::optional<Architecture> architecture_without(const LogMessage& error,
                                                    std::vector<LogMessage>& remaining) const {
     const bool is_demand =
-        error.text.starts_with("#error") || error.text.starts_with("static assertion");
+        error.is(MessageKind::error_directive) || error.is(MessageKind::failed_assertion);
     const auto missing = missing_name_of(error, program_.sources());
     // The user's own tests of the architecture may single out any one.
     const bool every_one = tests_architecture(program_) &&
@@ -138,7 +139,7 @@ class OutputExplainer {
           const auto output = compile_for(other);
           auto errors = errors_of(output);
           const bool stopped_early = output.status == NvrtcApi::invalid_option ||
-                                     contains(output.log, "Compilation terminated");
+                                     is_kind(output.log, MessageKind::stopped_early);
           if (stopped_early || is_among(error, errors)) return false;
           remaining = std::move(errors);
           return true;
@@ -146,14 +147,14 @@ class OutputExplainer {
     // A mistake in a branch that other architectures skip is no fault of this one.
     const auto spot = program_.locate(error);
     if (needed && spot && !is_demand && tests_architecture(program_) &&
-        !contains(compile_for(*needed, spot).log, "unrecognized token"))
+        !is_kind(compile_for(*needed, spot).log, MessageKind::unrecognized_token))
       return std::nullopt;
     return needed;
   }
 
   /// CUDA's headers call a function that nobody defines to refuse an architecture.
   Diagnostic explain_unresolved(const LogMessage& message, const Origin& origin) const {
-    const auto symbol = unresolved_function_of(message);
+    const auto symbol = message.subject(MessageKind::unresolved_function);
     auto diagnostic =
         at(origin.place_of_symbol(symbol),
            {.code = code::unresolved_symbol,
@@ -171,9 +172,10 @@ class OutputExplainer {
 
   /// Line information covers no variables, and a compile that succeeds may have none.
   void place_by_name(const Origin& origin, Diagnostic& diagnostic) const {
-    auto name = std::string(between(diagnostic.message, "'", "'"));
-    if (name.empty()) name = between(diagnostic.message, "for entry ", " is ");
-    if (contains(diagnostic.message, "constant data")) name = largest_constant(origin, diagnostic);
+    auto name = std::string(subject_of(diagnostic.message, MessageKind::about_symbol));
+    if (name.empty()) name = subject_of(diagnostic.message, MessageKind::entry_limit);
+    if (is_kind(diagnostic.message, MessageKind::too_much_constant_data))
+      name = largest_constant(origin, diagnostic);
     name = split_function(name).name;
     name = name.substr(0, name.find('<'));
     if (const auto spot = program_.declaration_of(name.substr(name.rfind(':') + 1)))
@@ -194,7 +196,7 @@ class OutputExplainer {
     return demangle(largest.name);
   }
 
-  const Program& program_;
+  const SourceFiles& program_;
   const CodeSettings& settings_;
   const Toolkit& toolkit_;
   const Recompile& recompile_;
@@ -202,10 +204,6 @@ class OutputExplainer {
 };
 
 }  // namespace
-
-std::string unresolved_function_of(const LogMessage& message) {
-  return std::string(between(message.text, "Unresolved extern function '", "'"));
-}
 
 std::vector<Diagnostic> explain_nvrtc(const NvrtcOutput& output, const Adapter& adapter,
                                       const CodeSettings& settings, const Toolkit& toolkit,

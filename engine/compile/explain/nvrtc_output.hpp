@@ -18,7 +18,4 @@ std::vector<Diagnostic> explain_nvrtc(const NvrtcOutput& output, const Adapter& 
                                       const CodeSettings& settings, const Toolkit& toolkit,
                                       const Recompile& recompile);
 
-/// The function in "Unresolved extern function 'f'", or nothing.
-std::string unresolved_function_of(const LogMessage& message);
-
 }  // namespace cukiln::detail

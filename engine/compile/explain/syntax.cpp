@@ -11,7 +11,8 @@ Diagnostic syntax_error(Place place, std::string message, std::string fix) {
 }
 
 /// The '}' of a class whose declaration runs on into the next one, near token `index`.
-std::optional<std::size_t> class_without_semicolon(const Program::File& file, std::size_t index) {
+std::optional<std::size_t> class_without_semicolon(const SourceFiles::File& file,
+                                                   std::size_t index) {
   const auto& code = file.outline.code;
   for (auto i = index; i > 0 && !file.outline.partners.empty() && code[i - 1].text != ";"; --i) {
     if (code[i - 1].text != "}") continue;
@@ -40,7 +41,7 @@ const Outline::Macro* unbalanced_macro_in(std::string_view line, const Outline& 
 
 }  // namespace
 
-std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program& program,
+std::optional<Diagnostic> explain_syntax(const LogMessage& error, const SourceFiles& program,
                                          Spot spot) {
   const auto& file = program.files()[spot.file];
   const auto& code = file.outline.code;
@@ -54,7 +55,7 @@ std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program&
   const auto& previous = *(token - 1);
   const auto here = program.place(spot);
 
-  if (contains(error.text, "__packed_bit_field")) {
+  if (error.mentions("__packed_bit_field")) {
     return syntax_error(here,
                         "this class has a bit-field under #pragma pack, which NVRTC places "
                         "otherwise than the host",
@@ -63,22 +64,22 @@ std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program&
   if (const auto brace = class_without_semicolon(file, token - code.begin()))
     return syntax_error(after(code[*brace]), "expected a ';' after this type's definition",
                         "add the semicolon");
-  if (error.text == "expected a \";\"" && after(previous).line < here.line)
+  if (error.is(MessageKind::expected_semicolon) && after(previous).line < here.line)
     return syntax_error(after(previous), "expected a ';' at the end of this line",
                         "add the semicolon");
-  if ((token->text == "{" && previous.text == "(" && error.text == "expected an expression") ||
-      contains(error.text, "statement expression")) {
+  if ((token->text == "{" && previous.text == "(" && error.is(MessageKind::expected_expression)) ||
+      error.is(MessageKind::statement_expression)) {
     return syntax_error(here,
                         "a statement expression, ({ ... }), that returns from its function is a "
                         "GNU extension that NVRTC lacks",
                         "move the return out of it, into a statement of its own");
   }
-  if (token->text == "}" && error.text == "expected a declaration") {
+  if (token->text == "}" && error.is(MessageKind::expected_declaration)) {
     return syntax_error(here, "this '}' closes nothing",
                         "remove it, or add the '{' that is missing before it");
   }
   if (const auto* macro = unbalanced_macro_in(here.source_line, file.outline);
-      macro != nullptr && error.text.starts_with("expected ")) {
+      macro != nullptr && error.is(MessageKind::expected_token)) {
     auto diagnostic =
         syntax_error(here,
                      fmt::format("{}, as the parentheses of the macro '{}' do not pair", error.text,
@@ -90,33 +91,33 @@ std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program&
     return diagnostic;
   }
   const auto has_the_count = [](const LogNote& note) {
-    return contains(note.text, "does not match because");
+    return note.is(MessageKind::rejected_candidate);
   };
   if (contains(here.source_line, "_sync(") &&
-      (error.text.starts_with("too few arguments") ||
-       (contains(error.text, "_sync\" matches") &&
+      (error.is(MessageKind::too_few_arguments) ||
+       (error.is(MessageKind::no_matching_warp_function) &&
         std::none_of(error.notes.begin(), error.notes.end(), has_the_count)))) {
     return syntax_error(here, "this warp function is called with too few arguments",
                         "its first argument is the mask of the lanes that take part: 0xffffffff "
                         "for the whole warp");
   }
   const auto index = static_cast<std::size_t>(token - code.begin());
-  if (error.text == "incomplete type is not allowed" ||
-      error.text.starts_with("incomplete type \"")) {
+  if (error.is(MessageKind::incomplete_type)) {
     if (file.outline.at(index + 1) == "[" && file.outline.at(index + 2) == "]" &&
         file.outline.at(index + 4) == "}")
       return syntax_error(
           here, "a last member without a size is a GNU extension that NVRTC lacks",
           "remove the member, and reach the elements through a pointer past the struct");
   }
-  if (token->text == "." && file.outline.at(index + 2) == "." && error.text == "expected a \":\"")
+  if (token->text == "." && file.outline.at(index + 2) == "." &&
+      error.is(MessageKind::expected_colon))
     return syntax_error(here, "a range in a case label is a GNU extension that NVRTC lacks",
                         "list each value, or use an if");
   if (previous.text == "restrict" && token->is_word())
     return syntax_error(here, "'restrict' is C, and kernels are C++", "use __restrict__");
   if (token->text == ":" && previous.text == "?")
     return syntax_error(here, "a ?: b is a GNU extension that NVRTC lacks", "write a ? a : b");
-  if (contains(error.text, "is incompatible with") && contains(here.source_line, "extern") &&
+  if (error.is(MessageKind::incompatible_declaration) && contains(here.source_line, "extern") &&
       contains(here.source_line, "__shared__")) {
     return syntax_error(here,
                         "this extern __shared__ array is declared elsewhere with another type",
@@ -125,20 +126,18 @@ std::optional<Diagnostic> explain_syntax(const LogMessage& error, const Program&
   return std::nullopt;
 }
 
-bool suggests_cpp20(const LogMessage& error, const Program& program) {
+bool suggests_cpp20(const LogMessage& error, const SourceFiles& program) {
   const auto line = program.sources().place(error.file, error.line, 0).source_line;
   const auto tokens = tokenize(line);
-  return contains(error.text, "C++20") || contains(line, "<=>") ||
-         (error.text == "expected an expression" && error.column > 0 &&
+  return error.is(MessageKind::cpp20_feature) || contains(line, "<=>") ||
+         (error.is(MessageKind::expected_expression) && error.column > 0 &&
           line.compare(std::min<std::size_t>(error.column - 1, line.size()), 1, ".") == 0) ||
-         contains(error.text, "\"auto\"") || contains(error.text, "nontype template parameter") ||
-         contains(error.text, "argument list for variable template") ||
          std::any_of(tokens.begin(), tokens.end(), [](const SourceToken& token) {
            return is_listed(token.text, "concept requires consteval constinit char8_t default");
          });
 }
 
-std::optional<Diagnostic> explain_unclosed_brace(const Program& program) {
+std::optional<Diagnostic> explain_unclosed_brace(const SourceFiles& program) {
   for (std::size_t index = 0; index < program.files().size(); ++index) {
     const auto& file = program.files()[index];
     if (file.outline.unclosed_brace.empty()) continue;

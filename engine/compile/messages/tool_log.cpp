@@ -172,6 +172,14 @@ std::vector<LogMessage> errors_in(std::string_view log) {
   return messages;
 }
 
+std::string without_placeless_errors(std::string_view log) {
+  std::string rest;
+  while (!log.empty()) {
+    if (const auto line = take_line(log); !line.starts_with("Error: ")) rest.append(line) += '\n';
+  }
+  return rest;
+}
+
 std::map<std::string, std::size_t> parse_spills(std::string_view log) {
   constexpr std::string_view heading = "Function properties for ";
   std::map<std::string, std::size_t> spills;

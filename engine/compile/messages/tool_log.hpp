@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compile/messages/message_kind.hpp"
 #include "cukiln/diagnostic.hpp"
 
 /// Reads the logs of NVRTC, the assembler (also inside the driver) and nvJitLink.
@@ -15,6 +16,11 @@ struct LogNote {
   std::string text{};
   std::string file{};  ///< Empty if the note has no place.
   int line = 0;
+
+  bool is(MessageKind kind) const { return is_kind(text, kind); }
+  std::string_view subject(MessageKind kind) const { return subject_of(text, kind); }
+  /// For a word of the source, or one that cukiln has put there.
+  bool mentions(std::string_view word) const { return text.find(word) != std::string::npos; }
 };
 
 struct LogMessage {
@@ -33,11 +39,17 @@ struct LogMessage {
   std::vector<LogNote> notes{};
   std::vector<LogNote> instantiations{};  ///< What led here, from the inside outwards.
   std::string source_line{};              ///< The one above the caret.
+
+  bool is(MessageKind kind) const { return is_kind(text, kind); }
+  std::string_view subject(MessageKind kind) const { return subject_of(text, kind); }
+  bool mentions(std::string_view word) const { return text.find(word) != std::string::npos; }
 };
 
 /// The errors and warnings, without summaries such as "aborted due to errors".
 std::vector<LogMessage> parse_log(std::string_view log);
 std::vector<LogMessage> errors_in(std::string_view log);
+/// A log without the errors that NVRTC gives no place for.
+std::string without_placeless_errors(std::string_view log);
 
 /// Bytes of spill stores by symbol, from the verbose assembler.
 std::map<std::string, std::size_t> parse_spills(std::string_view log);

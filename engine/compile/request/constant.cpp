@@ -8,7 +8,7 @@
 #include "diagnostics/names.hpp"
 #include "diagnostics/report.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace detail {
 namespace {
 
@@ -68,4 +68,4 @@ std::string instance(std::string_view name, std::initializer_list<Constant> argu
   return fmt::format("{}<{}>", name, list);
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

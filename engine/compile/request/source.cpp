@@ -2,7 +2,7 @@
 
 #include "platform/files.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 Source::Source(std::string name, std::string content)
     : name_(std::move(name)), content_(std::make_shared<const std::string>(std::move(content))) {}
@@ -34,4 +34,4 @@ Source Source::with_defaults(std::vector<std::string> defines,
   return source;
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

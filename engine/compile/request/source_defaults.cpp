@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "compile/request/parse_define.hpp"
 #include "compile/request/raw_options.hpp"
 #include "compile/request/source_editor.hpp"
 
@@ -20,10 +21,7 @@ Options with_defaults_of(const Source& source, Options options, const DeviceFact
 
   std::vector<Define> own_defines;
   for (const auto& text : defines) {
-    const auto equals = text.find('=');
-    if (given.contains(macro(text))) continue;
-    own_defines.push_back(
-        {text.substr(0, equals), equals == std::string::npos ? "1" : text.substr(equals + 1)});
+    if (!given.contains(macro(text))) own_defines.push_back(parse_define(text));
   }
   auto own_options = whole_options(nvrtc_options);
   std::erase_if(own_options,

@@ -141,7 +141,7 @@ bool is_shouted(std::string_view word) {
 }
 
 bool is_specifier(std::string_view word) {
-  static const auto& specifiers = lasting(std::make_unique<Words>(set_of(
+  static const auto& specifiers = process_static(std::make_unique<Words>(set_of(
       "const consteval constexpr constinit explicit extern friend inline mutable register static "
       "template thread_local typedef typename virtual volatile __constant__ __device__ "
       "__extension__ __forceinline__ __global__ __grid_constant__ __host__ __inline __inline__ "
@@ -150,7 +150,7 @@ bool is_specifier(std::string_view word) {
 }
 
 bool is_keyword(std::string_view word) {
-  static const auto& keywords = lasting(std::make_unique<Words>(set_of(
+  static const auto& keywords = process_static(std::make_unique<Words>(set_of(
       "alignas alignof asm auto bool break case catch char char16_t char32_t class const "
       "const_cast consteval constexpr continue decltype default delete do double dynamic_cast else "
       "enum explicit extern false final float for friend goto if inline int long mutable namespace "

@@ -4,11 +4,13 @@
 #include <map>
 #include <utility>
 
-#include "compile/adapt/library_tables.hpp"
 #include "compile/request/raw_options.hpp"
 #include "compile/scan/volatility.hpp"
-#include "platform/archive.hpp"
+#include "diagnostics/text.hpp"
+#include "image/archive.hpp"
+#include "image/source_map.hpp"
 #include "platform/files.hpp"
+#include "toolkit/search.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -192,8 +194,8 @@ HeadersRead note_headers(std::string_view listing, const NvrtcInput& input,
   return ListingReader(input, toolkit_directories, dependencies).read(listing);
 }
 
-std::pair<NvrtcOutput, std::string> HeaderLog::run_and_list(const Toolkit& toolkit,
-                                                            NvrtcInput input) const {
+std::pair<NvrtcOutput, std::string> HeaderListing::run_and_list(const Toolkit& toolkit,
+                                                                NvrtcInput input) const {
   const bool lists =
       file_size_limit() >= longest_listing && listing_.clear() && is_file(listing_.path());
   if (lists) {  // These options are not documented.
@@ -208,16 +210,16 @@ std::pair<NvrtcOutput, std::string> HeaderLog::run_and_list(const Toolkit& toolk
   return {std::move(output), listing_.read(0, listing_.size())};
 }
 
-NvrtcOutput HeaderLog::run(const Toolkit& toolkit, const NvrtcInput& input,
-                           Dependencies& dependencies) {
+NvrtcOutput HeaderListing::run(const Toolkit& toolkit, const NvrtcInput& input,
+                               Dependencies& dependencies) {
   auto early = early_result_for(input);
   auto [output, listing] = early ? std::move(*early) : run_and_list(toolkit, input);
   last_ = note_headers(listing, input, toolkit.headers().directories, dependencies);
   return std::move(output);
 }
 
-NvrtcOutput HeaderLog::preprocess(const Toolkit& toolkit, NvrtcInput input,
-                                  Dependencies& dependencies) {
+NvrtcOutput HeaderListing::preprocess(const Toolkit& toolkit, NvrtcInput input,
+                                      Dependencies& dependencies) {
   const auto text = Descriptor::memory_file();
   if (file_size_limit() < longest_listing || !is_file(text.path())) {
     fail(code::resource_limit,
@@ -232,17 +234,17 @@ NvrtcOutput HeaderLog::preprocess(const Toolkit& toolkit, NvrtcInput input,
   return output;
 }
 
-void HeaderLog::run_early(const Toolkit& toolkit, NvrtcInput input) {
+void HeaderListing::run_early(const Toolkit& toolkit, NvrtcInput input) {
   early_input_ = std::move(input);
   early_run_.emplace([&] {
-    const auto [output, listing] = HeaderLog().run_and_list(toolkit, early_input_);
+    const auto [output, listing] = HeaderListing().run_and_list(toolkit, early_input_);
     ArchiveWriter writer;
     writer.put(EarlyResult{output.status, output.log, output.ptx, output.symbols, listing});
     return writer.bytes;
   });
 }
 
-std::optional<std::pair<NvrtcOutput, std::string>> HeaderLog::early_result_for(
+std::optional<std::pair<NvrtcOutput, std::string>> HeaderListing::early_result_for(
     const NvrtcInput& input) {
   const auto bytes = early_run_ && input == early_input_ ? early_run_->finish() : std::nullopt;
   if (!bytes) return std::nullopt;

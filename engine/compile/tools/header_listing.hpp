@@ -19,7 +19,7 @@ struct HeadersRead {
 };
 
 /// Runs NVRTC, and has it list the headers that it reads. For one thread at a time.
-class HeaderLog {
+class HeaderListing {
  public:
   /// Notes each of the user's headers in `dependencies`, and each place where a new file would
   /// shadow a header or answer a __has_include.

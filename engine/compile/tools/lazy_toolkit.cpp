@@ -2,20 +2,19 @@
 
 namespace cukiln::detail {
 
-const Toolkit& Tools::toolkit() {
-  if (!settings_) throw Needed{};
+const Toolkit& LazyToolkit::toolkit() {
   const std::lock_guard lock(mutex_);
-  return toolkit_ ? *toolkit_ : toolkit_.emplace(settings_->places, settings_->driver.major);
+  return toolkit_ ? *toolkit_ : toolkit_.emplace(settings_.places, settings_.driver.major);
 }
 
-const Toolkit* Tools::loaded() {
+const Toolkit* LazyToolkit::loaded() {
   const std::lock_guard lock(mutex_);
   return toolkit_ ? &*toolkit_ : nullptr;
 }
 
-Target Tools::target_for(const Destination& destination) {
+Target LazyToolkit::target_for(const Destination& destination) {
   const auto& info = toolkit().info();
-  if (!destination.named) return choose_target(destination.architecture, info, settings_->driver);
+  if (!destination.named) return choose_target(destination.architecture, info, settings_.driver);
   require_supported(destination.architecture, info);
   return *destination.named;
 }

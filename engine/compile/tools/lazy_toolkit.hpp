@@ -9,12 +9,9 @@
 namespace cukiln::detail {
 
 /// The toolkit of one process, loaded at its first use. Safe to use from many threads.
-class Tools {
+class LazyToolkit {
  public:
-  /// Thrown instead of loading, if there are no settings.
-  struct Needed {};
-
-  explicit Tools(std::optional<ToolSettings> settings) : settings_(std::move(settings)) {}
+  explicit LazyToolkit(ToolSettings settings) : settings_(std::move(settings)) {}
 
   const Toolkit& toolkit();
   /// Null until then.
@@ -22,7 +19,7 @@ class Tools {
   Target target_for(const Destination& destination);
 
  private:
-  std::optional<ToolSettings> settings_;
+  ToolSettings settings_;
   std::mutex mutex_;
   std::optional<Toolkit> toolkit_;
 };

@@ -4,11 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "compile/adapt/source_files.hpp"
+#include "compile/messages/tool_log.hpp"
 #include "image/image_ptx.hpp"
 #include "toolkit/toolkit.hpp"
 
 namespace cukiln::detail {
+
+struct NamedText {
+  std::string name;
+  std::string text;
+
+  bool operator==(const NamedText&) const = default;
+};
 
 struct NvrtcInput {
   std::vector<NamedText> texts{};  ///< The source, then its headers.
@@ -31,6 +38,7 @@ struct NvrtcOutput {
   std::vector<LogMessage> messages{};
 };
 
+/// One call of NVRTC. Builds reach it through an NvrtcRunner.
 NvrtcOutput run_nvrtc(const Toolkit& toolkit, const NvrtcInput& input);
 
 }  // namespace cukiln::detail

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compile/messages/tool_log.hpp"
+#include "compile/scan/tokens.hpp"
 #include "platform/digest.hpp"
 #include "platform/files.hpp"
 
@@ -62,7 +63,7 @@ std::optional<std::string_view> leading_directives(std::string_view source, int 
   return source.substr(0, end);
 }
 
-std::optional<std::string_view> Precompiler::directives_of(const Toolkit& toolkit,
+std::optional<std::string_view> NvrtcRunner::directives_of(const Toolkit& toolkit,
                                                            const NvrtcInput& input,
                                                            std::optional<int> last_line) const {
   return enabled_ && last_line && toolkit.nvrtc().nvrtcSetPCHHeapSize != nullptr
@@ -70,7 +71,7 @@ std::optional<std::string_view> Precompiler::directives_of(const Toolkit& toolki
              : std::nullopt;
 }
 
-void Precompiler::run_early(const Toolkit& toolkit, NvrtcInput input,
+void NvrtcRunner::run_early(const Toolkit& toolkit, NvrtcInput input,
                             std::optional<int> last_line) {
   if (!enabled_) return;
   const auto directives = directives_of(toolkit, input, last_line);
@@ -80,7 +81,7 @@ void Precompiler::run_early(const Toolkit& toolkit, NvrtcInput input,
   log_.run_early(toolkit, std::move(input));
 }
 
-NvrtcOutput Precompiler::run(const Toolkit& toolkit, const NvrtcInput& input,
+NvrtcOutput NvrtcRunner::run(const Toolkit& toolkit, const NvrtcInput& input,
                              std::optional<int> last_line, Dependencies& dependencies) {
   const auto directives = directives_of(toolkit, input, last_line);
   if (!directives) return log_.run(toolkit, input, dependencies);
@@ -101,7 +102,7 @@ NvrtcOutput Precompiler::run(const Toolkit& toolkit, const NvrtcInput& input,
   if (precompiled != nullptr && precompiled->file) {
     auto output =
         log_.run(toolkit, using_precompiled(input, *directives, precompiled->file), dependencies);
-    if (!contains(output.log, "precompiled header") && !contains(output.log, "temporary file")) {
+    if (!is_kind(output.log, MessageKind::unusable_precompiled_header)) {
       dependencies.merge(precompiled->dependencies);
       ++heavy_runs_;
       ++hits_;
@@ -122,9 +123,10 @@ NvrtcOutput Precompiler::run(const Toolkit& toolkit, const NvrtcInput& input,
   return output;
 }
 
-Precompiler::Precompiled* Precompiler::find(const std::string& key, const NvrtcInput& input) {
-  const auto found = std::find_if(kept_.begin(), kept_.end(),
-                                  [&key](const Precompiled& entry) { return entry.key == key; });
+NvrtcRunner::PrecompiledHeader* NvrtcRunner::find(const std::string& key, const NvrtcInput& input) {
+  const auto found =
+      std::find_if(kept_.begin(), kept_.end(),
+                   [&key](const PrecompiledHeader& entry) { return entry.key == key; });
   if (found == kept_.end()) return nullptr;
   const auto is_edited = [&found](const NamedText& text) {
     const auto digest = found->digests.find(text.name);
@@ -139,14 +141,14 @@ Precompiler::Precompiled* Precompiler::find(const std::string& key, const NvrtcI
   return &kept_.front();
 }
 
-void Precompiler::make(Plan plan) {
+void NvrtcRunner::make(Plan plan) {
   forget_plan(plan.key);
   // More kinds of sources than can be kept must not make one at every third compile.
   sightings_[plan.key] = -4 * sightings_that_pay;
   if (kept_.size() == most_kept) kept_.pop_back();
   if (!std::exchange(has_heap_, true)) plan.toolkit->nvrtc().nvrtcSetPCHHeapSize(heap_bytes);
 
-  auto& made = kept_.emplace_front(Precompiled{plan.key, Descriptor::memory_file()});
+  auto& made = kept_.emplace_front(PrecompiledHeader{plan.key, Descriptor::memory_file()});
   auto& input = plan.input;
   input.texts.front().text.append(stop_here) += "#error\n";  // The back end has nothing to do.
   name_file(input, "--create-pch=", made.file);
@@ -158,12 +160,12 @@ void Precompiler::make(Plan plan) {
   }
   // What the headers have to say would not be said again.
   const auto messages = parse_log(output.log);
-  if (messages.size() != 1 || !messages[0].text.starts_with("#error") ||
+  if (messages.size() != 1 || !messages[0].is(MessageKind::error_directive) ||
       messages[0].file != input.texts.front().name || made.file.size() == 0)
     made.file = Descriptor();
 }
 
-void Precompiler::follow_plan() {
+void NvrtcRunner::follow_plan() {
   while (!plans_.empty()) {
     auto plan = plans_.back();
     change_directory(plan.directory);
@@ -171,13 +173,13 @@ void Precompiler::follow_plan() {
   }
 }
 
-void Precompiler::forget_plan(const std::string& key) {
+void NvrtcRunner::forget_plan(const std::string& key) {
   std::erase_if(plans_, [&key](const Plan& plan) { return plan.key == key; });
 }
 
-bool Precompiler::has_any() const {
+bool NvrtcRunner::has_any() const {
   return std::any_of(kept_.begin(), kept_.end(),
-                     [](const Precompiled& entry) { return static_cast<bool>(entry.file); });
+                     [](const PrecompiledHeader& entry) { return static_cast<bool>(entry.file); });
 }
 
 }  // namespace cukiln::detail

@@ -17,10 +17,10 @@ std::optional<std::string_view> leading_directives(std::string_view source, int 
 ///
 /// A precompiled header serves only the process that made it, and NVRTC does not notice when a
 /// header in it changes. So each lives in memory, with dependencies of its own.
-class Precompiler {
+class NvrtcRunner {
  public:
   /// Only a worker is `enabled`: NVRTC's heap for them is global, and the host may use it.
-  explicit Precompiler(bool enabled) : enabled_(enabled) {}
+  explicit NvrtcRunner(bool enabled) : enabled_(enabled) {}
 
   /// What lies up to `last_line` of the source is worth precompiling. Without one, nothing is.
   NvrtcOutput run(const Toolkit& toolkit, const NvrtcInput& input, std::optional<int> last_line,
@@ -49,7 +49,7 @@ class Precompiler {
     NvrtcInput input;  // Its source is the directives alone.
     std::string directory;
   };
-  struct Precompiled {
+  struct PrecompiledHeader {
     std::string key;
     Descriptor file{};  // None if these headers cannot be precompiled.
     Dependencies dependencies{};
@@ -58,14 +58,14 @@ class Precompiler {
 
   std::optional<std::string_view> directives_of(const Toolkit& toolkit, const NvrtcInput& input,
                                                 std::optional<int> last_line) const;
-  Precompiled* find(const std::string& key, const NvrtcInput& input);
+  PrecompiledHeader* find(const std::string& key, const NvrtcInput& input);
   void make(Plan plan);
   void forget_plan(const std::string& key);
 
   bool enabled_;
-  HeaderLog log_;
-  std::list<Precompiled> kept_;  // The last used comes first.
-  std::list<Plan> plans_;        // The last made comes first.
+  HeaderListing log_;
+  std::list<PrecompiledHeader> kept_;  // The last used comes first.
+  std::list<Plan> plans_;              // The last made comes first.
   std::map<std::string, int> sightings_;
   bool has_heap_ = false;
   int heavy_runs_ = 0;

@@ -19,7 +19,7 @@ std::shared_ptr<Device> CheckedDevice::around(const std::shared_ptr<Device>& inn
     std::mutex mutex;
     std::map<Device*, std::weak_ptr<Device>> by_inner;
   };
-  static auto& open = lasting<Open>();
+  static auto& open = process_static<Open>();
   const std::lock_guard lock(open.mutex);
   std::erase_if(open.by_inner, [](const auto& entry) { return entry.second.expired(); });
   auto& known = open.by_inner[inner.get()];
@@ -31,17 +31,24 @@ std::shared_ptr<Device> CheckedDevice::around(const std::shared_ptr<Device>& inn
 CheckedDevice::CheckedDevice(std::shared_ptr<Device> inner)
     : Device(inner->info()), inner_(std::move(inner)) {}
 
-CheckedDevice::Equipment::Equipment(Device& device, KnownRanges& ranges)
+CheckedDevice::CheckResources::CheckResources(Device& device, KnownRanges& ranges)
     : stream(device.create_stream(false)),
       faults(device, ranges, stream.get()),
       tables(device, stream.get()) {}
 
-CheckedDevice::Equipment& CheckedDevice::equipment() {
-  if (equipped_ == nullptr) {
+CheckedDevice::CheckResources& CheckedDevice::check_resources() {
+  if (ready_ == nullptr) {
     const std::lock_guard lock(mutex_);
-    if (!equipment_) equipped_ = &equipment_.emplace(*inner_, *ranges_);
+    if (!resources_) ready_ = &resources_.emplace(*inner_, *ranges_);
   }
-  return *equipped_;
+  return *ready_;
+}
+
+// From sm_80 on, the driver keeps 1 KiB for itself. A block is given multiples of 128 bytes.
+std::uint32_t CheckedDevice::shared_bytes_of_block(std::size_t static_bytes,
+                                                   std::size_t dynamic_bytes) const {
+  const std::size_t reserved = architecture().number >= 80 ? 1024 : 0;
+  return (reserved + (static_bytes + 15) / 16 * 16 + dynamic_bytes + 127) / 128 * 128;
 }
 
 std::shared_ptr<void> CheckedDevice::allocate(std::size_t bytes, bool on_host) {
@@ -49,7 +56,7 @@ std::shared_ptr<void> CheckedDevice::allocate(std::size_t bytes, bool on_host) {
     std::shared_ptr<void> memory;
     std::shared_ptr<void> entry;  // It goes first, so that no address is ever listed twice.
   };
-  const bool is_checking = equipped_ != nullptr || environment("CUKILN_CHECKED") == "1";
+  const bool is_checking = ready_ != nullptr || environment("CUKILN_CHECKED") == "1";
   const std::size_t guard = is_checking ? guard_bytes : 0;
   const auto owned =
       std::make_shared<Owned>(Owned{inner_->allocate(bytes + 2 * guard, on_host), {}});
@@ -69,11 +76,11 @@ std::shared_ptr<void> CheckedDevice::register_range(const void* address, std::si
 
 template <class Wait>
 bool CheckedDevice::wait_and_report(std::optional<CUstream_st*> stream, const Wait& wait) {
-  auto* equipment = equipped_.load();
-  if (equipment == nullptr || ForkWatch::in_child()) return wait();
-  const auto covered = equipment->faults.covered_by(stream);
+  auto* check_resources = ready_.load();
+  if (check_resources == nullptr || ForkWatch::in_child()) return wait();
+  const auto covered = check_resources->faults.covered_by(stream);
   if (!wait()) return false;
-  equipment->faults.report(stream.value_or(nullptr), covered);
+  check_resources->faults.report(stream.value_or(nullptr), covered);
   return true;
 }
 

@@ -12,15 +12,15 @@ namespace cukiln::detail {
 /// Runs checked images on a device that has no checks of its own. It keeps track of the memory,
 /// gives each launch its bounds, and looks for faults after each wait. A module that is not checked
 /// is the inner device's own, so its launches never come here.
-class CheckedDevice final : public Device, public std::enable_shared_from_this<CheckedDevice> {
+class CheckedDevice : public Device, public std::enable_shared_from_this<CheckedDevice> {
  public:
   /// The same one for as long as it lives.
   static std::shared_ptr<Device> around(const std::shared_ptr<Device>& inner);
   explicit CheckedDevice(std::shared_ptr<Device> inner);
 
   /// What is made when the first checked module is loaded.
-  struct Equipment {
-    Equipment(Device& device, KnownRanges& ranges);
+  struct CheckResources {
+    CheckResources(Device& device, KnownRanges& ranges);
 
     std::shared_ptr<CUstream_st> stream;
     FaultRecords faults;
@@ -29,7 +29,10 @@ class CheckedDevice final : public Device, public std::enable_shared_from_this<C
 
   Device& inner() { return *inner_; }
   KnownRanges& ranges() { return *ranges_; }
-  Equipment& equipment();
+  CheckResources& check_resources();
+  /// All that a block may reach, with what the driver adds to the kernel's own.
+  virtual std::uint32_t shared_bytes_of_block(std::size_t static_bytes,
+                                              std::size_t dynamic_bytes) const;
 
   std::unique_ptr<DeviceModule> load(const ImageData& image, const LoadSettings& settings) override;
   std::shared_ptr<void> allocate(std::size_t bytes, bool on_host) override;
@@ -82,8 +85,8 @@ class CheckedDevice final : public Device, public std::enable_shared_from_this<C
   const std::shared_ptr<Device> inner_;
   const std::shared_ptr<KnownRanges> ranges_ = std::make_shared<KnownRanges>();
   std::mutex mutex_;
-  std::optional<Equipment> equipment_;
-  std::atomic<Equipment*> equipped_ = nullptr;
+  std::optional<CheckResources> resources_;
+  std::atomic<CheckResources*> ready_ = nullptr;
 };
 
 }  // namespace cukiln::detail

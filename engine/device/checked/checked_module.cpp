@@ -3,9 +3,9 @@
 #include <thread>
 #include <utility>
 
-#include "compile/build/assemble_checks.hpp"
 #include "device/checked/checked_device.hpp"
 #include "device/checked/own_memory.hpp"
+#include "image/checks.hpp"
 #include "platform/process.hpp"
 
 namespace cukiln::detail {
@@ -22,15 +22,15 @@ class CheckedFunction final : public DeviceFunction {
         twin_(twin),
         plain_(module.function(kernel)),
         checked_(module.function(twin_of(kernel))),
-        ledger_(device.equipment().faults.open_ledger(image, kernel.signature)) {
+        history_(device.check_resources().faults.open_history(image, kernel.signature)) {
     limits_ = checked_.limits();
   }
 
   void launch(const Shape& shape, void** arguments) override {
     if (ForkWatch::in_child()) return plain_.launch(shape, arguments);  // It explains.
-    auto& [stream, faults, tables] = device_.equipment();
-    const auto count = ledger_->signature().parameters.size();
-    auto pointers = find_pointers(device_.inner(), device_.ranges(), ledger_->signature(),
+    auto& [stream, faults, tables] = device_.check_resources();
+    const auto count = history_->signature().parameters.size();
+    auto pointers = find_pointers(device_.inner(), device_.ranges(), history_->signature(),
                                   {shape.arguments, count}, twin_.words);
     const bool is_captured = device_.is_capturing(shape.stream);
     // By the time that a graph runs, only what its arguments point to is sure to be there still.
@@ -44,11 +44,12 @@ class CheckedFunction final : public DeviceFunction {
       kept_for_graphs_.insert({table, barriers});
     }
     const auto record = faults.choose(shape.stream, is_captured);
-    const ptx::Context context{.record = faults.address_of(record),
-                               .table = reinterpret_cast<std::uintptr_t>(table.get()),
-                               .barriers = reinterpret_cast<std::uintptr_t>(barriers.get()),
-                               .launch = ledger_->enter(std::move(pointers.known)),
-                               .shared_bytes = all_shared_bytes(shape)};
+    const ptx::Context context{
+        .record = faults.address_of(record),
+        .table = reinterpret_cast<std::uintptr_t>(table.get()),
+        .barriers = reinterpret_cast<std::uintptr_t>(barriers.get()),
+        .launch = history_->enter(std::move(pointers.known)),
+        .shared_bytes = device_.shared_bytes_of_block(limits_.shared_bytes, shape.shared_bytes)};
 
     const auto bounds = std::as_bytes(std::span(pointers.bounds));
     std::vector<std::byte> extra(sizeof context + bounds.size());
@@ -57,7 +58,7 @@ class CheckedFunction final : public DeviceFunction {
     std::vector<void*> values(arguments, arguments + count);
     values.push_back(extra.data());
     checked_.launch(shape, values.data());
-    faults.note_launch(record, ledger_);
+    faults.note_launch(record, history_);
   }
 
   /// Whoever launches that knows nothing of a context.
@@ -93,19 +94,11 @@ class CheckedFunction final : public DeviceFunction {
     return memory;
   }
 
-  /// From sm_80 on, the driver keeps 1 KiB for itself. A block is given multiples of 128 bytes.
-  std::uint32_t all_shared_bytes(const Shape& shape) const {
-    if (device_.info().emulated) return ptx::shared_offset_mask;
-    const std::size_t reserved = device_.architecture().number >= 80 ? 1024 : 0;
-    return (reserved + (limits_.shared_bytes + 15) / 16 * 16 + shape.shared_bytes + 127) / 128 *
-           128;
-  }
-
   CheckedDevice& device_;
   const ptx::Twin& twin_;
   DeviceFunction& plain_;
   DeviceFunction& checked_;
-  const std::shared_ptr<Ledger> ledger_;
+  const std::shared_ptr<LaunchHistory> history_;
   std::mutex mutex_;
   std::set<std::shared_ptr<void>> kept_for_graphs_;
   /// With their sizes. The launches of one thread in one stream never run at the same time.
@@ -132,7 +125,7 @@ class CheckedModule final : public DeviceModule {
     }
     image_ = std::make_shared<const ImageData>(std::move(image));
     inner_ = device_->inner().load(code_, settings);
-    device_->equipment();
+    device_->check_resources();
     add_variables();
   }
 

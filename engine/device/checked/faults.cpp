@@ -15,14 +15,15 @@ FaultRecords::FaultRecords(Device& device, KnownRanges& ranges, CUstream_st* str
   });
 }
 
-std::shared_ptr<Ledger> FaultRecords::open_ledger(std::shared_ptr<const ImageData> image,
-                                                  Signature signature) {
+std::shared_ptr<LaunchHistory> FaultRecords::open_history(std::shared_ptr<const ImageData> image,
+                                                          Signature signature) {
   const std::lock_guard lock(mutex_);
   if (++ledgers_opened_ % 256 == 0)
-    std::erase_if(ledgers_, [](const auto& entry) { return entry.second.expired(); });
-  auto ledger = std::make_shared<Ledger>(ledgers_opened_, std::move(image), std::move(signature));
-  ledgers_[ledgers_opened_] = ledger;
-  return ledger;
+    std::erase_if(histories_, [](const auto& entry) { return entry.second.expired(); });
+  auto history =
+      std::make_shared<LaunchHistory>(ledgers_opened_, std::move(image), std::move(signature));
+  histories_[ledgers_opened_] = history;
+  return history;
 }
 
 std::size_t FaultRecords::choose(CUstream_st* stream, bool is_captured) {
@@ -36,10 +37,10 @@ std::uint64_t FaultRecords::address_of(std::size_t record) const {
   return reinterpret_cast<std::uintptr_t>(memory_.get()) + record * sizeof(ptx::FaultRecord);
 }
 
-void FaultRecords::note_launch(std::size_t record, const std::shared_ptr<Ledger>& ledger) {
+void FaultRecords::note_launch(std::size_t record, const std::shared_ptr<LaunchHistory>& history) {
   const std::lock_guard lock(mutex_);
   ++slots_[record].launches;
-  slots_[record].ledgers.insert(ledger);
+  slots_[record].histories.insert(history);
 }
 
 FaultRecords::Counts FaultRecords::covered_by(std::optional<CUstream_st*> stream) {
@@ -86,7 +87,7 @@ void FaultRecords::report(CUstream_st* stream, const Counts& covered) {
   for (const auto i : suspects) {
     auto& slot = slots_[i];
     slot.known_clean = std::max(slot.known_clean, covered[i]);
-    if (slot.known_clean == slot.launches) slot.ledgers.clear();
+    if (slot.known_clean == slot.launches) slot.histories.clear();
   }
 }
 
@@ -99,13 +100,13 @@ void FaultRecords::fail_with(const std::vector<std::size_t>& records) {
     device_.zero(static_cast<ptx::FaultRecord*>(memory_.get()) + i, sizeof(ptx::FaultRecord),
                  stream_);
     std::unique_lock lock(mutex_);
-    const auto ledger = ledgers_[Ledger::number_in(copies[i].context.launch)].lock();
+    const auto history = histories_[LaunchHistory::number_in(copies[i].context.launch)].lock();
     lock.unlock();
     diagnostics.push_back(
-        ledger ? ledger->explain(copies[i], *ranges_.list())
-               : Diagnostic{.code = code::kernel_fault,
-                            .message = "a checked kernel faulted, and has been unloaded since",
-                            .fix = "keep the kernel until its graph has been waited for"});
+        history ? history->explain(copies[i], *ranges_.list())
+                : Diagnostic{.code = code::kernel_fault,
+                             .message = "a checked kernel faulted, and has been unloaded since",
+                             .fix = "keep the kernel until its graph has been waited for"});
   }
   device_.synchronize(stream_);
   throw Error(std::move(diagnostics));

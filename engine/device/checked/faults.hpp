@@ -23,12 +23,13 @@ class FaultRecords {
   /// `stream` waits for no other.
   FaultRecords(Device& device, KnownRanges& ranges, CUstream_st* stream);
 
-  std::shared_ptr<Ledger> open_ledger(std::shared_ptr<const ImageData> image, Signature signature);
+  std::shared_ptr<LaunchHistory> open_history(std::shared_ptr<const ImageData> image,
+                                              Signature signature);
 
   /// The record for a launch. A graph may run in any stream, so it gets the default stream's.
   std::size_t choose(CUstream_st* stream, bool is_captured);
   std::uint64_t address_of(std::size_t record) const;
-  void note_launch(std::size_t record, const std::shared_ptr<Ledger>& ledger);
+  void note_launch(std::size_t record, const std::shared_ptr<LaunchHistory>& history);
 
   /// Before a wait for a stream, or for all: the launches that it is sure to cover.
   Counts covered_by(std::optional<CUstream_st*> stream);
@@ -39,7 +40,8 @@ class FaultRecords {
   struct Slot {
     std::uint64_t launches = 0;
     std::uint64_t known_clean = 0;
-    std::set<std::shared_ptr<Ledger>> ledgers{};  // Their modules may go before the report.
+    std::set<std::shared_ptr<LaunchHistory>>
+        histories{};  // Their modules may go before the report.
   };
 
   std::vector<ptx::FaultRecord> read(std::size_t records);
@@ -55,7 +57,7 @@ class FaultRecords {
   std::map<CUstream_st*, std::size_t> by_stream_;
   bool has_graphs_ = false;
   std::uint32_t ledgers_opened_ = 0;
-  std::map<std::uint32_t, std::weak_ptr<Ledger>> ledgers_;
+  std::map<std::uint32_t, std::weak_ptr<LaunchHistory>> histories_;
 };
 
 }  // namespace cukiln::detail

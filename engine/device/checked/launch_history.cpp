@@ -8,7 +8,7 @@
 namespace cukiln::detail {
 namespace {
 
-Whereabouts within_variable(const ptx::BoundedVariable& variable, Whereabouts place) {
+AccessReport within_variable(const ptx::BoundedVariable& variable, AccessReport place) {
   if (variable.is_dynamic) return in_dynamic_shared_memory(place.size, place.offset);
   place.object = name_variable(variable.space, variable.symbol);
   return place;
@@ -26,7 +26,7 @@ std::string name_range(const MemoryRange& range, const std::vector<std::string>&
 
 }  // namespace
 
-std::uint64_t Ledger::enter(std::vector<PointerArgument> arguments) {
+std::uint64_t LaunchHistory::enter(std::vector<PointerArgument> arguments) {
   constexpr std::size_t most_launches = 1 << 14;
   std::vector<std::uint64_t> key;
   for (const auto& [word, range] : arguments)
@@ -41,16 +41,16 @@ std::uint64_t Ledger::enter(std::vector<PointerArgument> arguments) {
   return std::uint64_t{number_} << 32 | entry->second;
 }
 
-Diagnostic Ledger::explain_bad_access(const ptx::FaultRecord& record,
-                                      const RangeList& known) const {
+Diagnostic LaunchHistory::explain_bad_access(const ptx::FaultRecord& record,
+                                             const RangeList& known) const {
   const auto& bounds = record.bounds;
   BadAccess access{
       .noun = name_access(record.action == ptx::Action::read, record.action == ptx::Action::write),
       .bytes = record.bytes,
       .address = record.address};
   const auto place_within = [&](std::string object, std::uint64_t low) {
-    return Whereabouts{std::move(object), bounds.high - low,
-                       static_cast<std::int64_t>(record.address - low), bounds.low == bounds.high};
+    return AccessReport{std::move(object), bounds.high - low,
+                        static_cast<std::int64_t>(record.address - low), bounds.low == bounds.high};
   };
   if (bounds.object != ptx::Bounds::by_address) {
     // These addresses have 32 bits, unless they are generic.
@@ -85,7 +85,7 @@ Diagnostic Ledger::explain_bad_access(const ptx::FaultRecord& record,
   return explain_access(access);
 }
 
-Diagnostic Ledger::explain(const ptx::FaultRecord& record, const RangeList& known) const {
+Diagnostic LaunchHistory::explain(const ptx::FaultRecord& record, const RangeList& known) const {
   const auto text_of = [](const auto& text) {
     return std::string(text.begin(), std::find(text.begin(), text.end(), '\0'));
   };

@@ -11,9 +11,9 @@
 namespace cukiln::detail {
 
 /// What the host remembers of a checked kernel and its launches, to explain a fault later.
-class Ledger {
+class LaunchHistory {
  public:
-  Ledger(std::uint32_t number, std::shared_ptr<const ImageData> image, Signature signature)
+  LaunchHistory(std::uint32_t number, std::shared_ptr<const ImageData> image, Signature signature)
       : number_(number), image_(std::move(image)), signature_(std::move(signature)) {}
 
   const Signature& signature() const { return signature_; }

@@ -6,7 +6,7 @@
 #include "platform/process.hpp"
 #include "platform/process_static.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace detail::cuda {
 namespace {
 
@@ -61,7 +61,7 @@ Driver load_driver() {
 
 const Driver& Driver::get() {
   if (ForkWatch::in_child()) fail_forked();
-  static const auto& driver = lasting(std::make_unique<Driver>(load_driver()));
+  static const auto& driver = process_static(std::make_unique<Driver>(load_driver()));
   return driver;
 }
 
@@ -126,4 +126,4 @@ std::vector<DeviceInfo> devices() {
   return found;
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

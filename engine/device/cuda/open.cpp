@@ -54,7 +54,7 @@ std::shared_ptr<Device> open_cuda_device(std::optional<std::uint64_t> index) {
     context = static_cast<cuda::Context>(primary.get());
   }
 
-  static auto& open = lasting<OpenDevices>();
+  static auto& open = process_static<OpenDevices>();
   const std::lock_guard lock(open.mutex);
   std::erase_if(open.by_context, [](const auto& entry) { return entry.second.expired(); });
   auto& known = open.by_context[{context, number}];

@@ -111,7 +111,7 @@ const Form* FormTable::find(std::string_view opcode,
 }
 
 const FormTable& form_table() {
-  static const auto& table = lasting([] {
+  static const auto& table = process_static([] {
     auto all = std::make_unique<FormTable>();
     for (const auto add : {add_integer_forms, add_bit_forms, add_video_forms, add_float_forms,
                            add_half_forms, add_comparison_forms, add_conversion_forms}) {

@@ -6,7 +6,7 @@
 namespace cukiln::detail::emulator {
 namespace {
 
-struct Life {
+struct LiveRange {
   std::size_t first = SIZE_MAX;
   std::size_t last = 0;
   bool is_brief = false;  // It is written before it is read, all within one basic block.
@@ -40,9 +40,9 @@ std::vector<std::pair<std::size_t, std::size_t>> outermost_loops(
   return loops;
 }
 
-std::vector<Life> lives_of(std::vector<Instruction>& code, std::uint32_t registers) {
+std::vector<LiveRange> lives_of(std::vector<Instruction>& code, std::uint32_t registers) {
   const auto blocks = number_blocks(code);
-  std::vector<Life> lives(registers);
+  std::vector<LiveRange> lives(registers);
   for (std::size_t i = 0; i < code.size(); ++i) {
     for_each_register(code[i], [&](Slot slot, bool is_output) {
       auto& life = lives[slot];

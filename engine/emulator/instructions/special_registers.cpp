@@ -25,7 +25,7 @@ void by_lane(Warp& warp, const Instruction& self, Lanes lanes) {
 }
 
 /// What is the same for the whole warp.
-struct Surroundings {
+struct WarpConstants {
   Warp& warp;
   const Block& block;
   const Grid& grid;
@@ -40,7 +40,7 @@ struct Surroundings {
 
 template <auto of_warp>
 void by_warp(Warp& warp, const Instruction& self, Lanes lanes) {
-  const U64 value = of_warp(Surroundings{warp, warp.block(), warp.block().grid(), self.immediate});
+  const U64 value = of_warp(WarpConstants{warp, warp.block(), warp.block().grid(), self.immediate});
   fill_lanes(warp.output(self, 0), lanes, value);
 }
 
@@ -49,7 +49,7 @@ struct SpecialRow {
   Handler handler;
 };
 
-using At = const Surroundings&;
+using At = const WarpConstants&;
 
 U64 upper_word(U64 value) {
   return value >> 32;

@@ -18,7 +18,7 @@ std::mutex& lock_for(const std::byte* data) {
   return stripes[reinterpret_cast<std::uintptr_t>(data) / locked_bytes % stripes.size()].mutex;
 }
 
-Target frame_target(Warp& warp, std::uint32_t bay) {
+Referent frame_target(Warp& warp, std::uint32_t bay) {
   auto* frame = &warp.frame();
   while (frame != nullptr && frame_bay(frame->depth, false) > bay) frame = frame->caller;
   if (frame == nullptr || bay > frame_bay(frame->depth, true)) return {};
@@ -29,7 +29,7 @@ Target frame_target(Warp& warp, std::uint32_t bay) {
           .lane_stride = frame->stride()};
 }
 
-Target global_target(Warp& warp, std::uint64_t address) {
+Referent global_target(Warp& warp, std::uint64_t address) {
   auto* region = warp.block().regions().find(address);
   if (region == nullptr) return {};
   return {region->storage.data(), region->base, region->size, 0, &region->shadow, 0, true};
@@ -37,7 +37,7 @@ Target global_target(Warp& warp, std::uint64_t address) {
 
 }  // namespace
 
-Target target_in_bay(Warp& warp, Space space, std::uint32_t bay) {
+Referent target_in_bay(Warp& warp, Space space, std::uint32_t bay) {
   auto& grid = warp.block().grid();
   if (space == Space::shared) return warp.block().shared_target(bay);
   if (space == Space::constant) {

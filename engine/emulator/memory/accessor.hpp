@@ -9,7 +9,7 @@
 namespace cukiln::detail::emulator {
 
 /// The object that an address is in.
-struct Target {
+struct Referent {
   std::byte* data = nullptr;
   std::uint64_t base = 0;
   std::uint64_t size = 0;
@@ -59,12 +59,12 @@ class Accessor {
   Access access_;
   bool is_watched_;
   std::uint64_t address_mask_;
-  Target target_;
+  Referent target_;
   std::uint64_t starts_ = 0;  // How many addresses in the target an access can start at.
 };
 
 /// The variable, frame or parameter list in a bay. Its data is null if the thread has none there.
-Target target_in_bay(Warp& warp, Space space, std::uint32_t bay);
+Referent target_in_bay(Warp& warp, Space space, std::uint32_t bay);
 
 /// A string in device memory, up to its NUL or to `most` bytes.
 std::string read_string(Warp& warp, int lane, std::uint64_t address, std::size_t most = SIZE_MAX);

@@ -36,7 +36,7 @@ struct AddressSpace {
 };
 
 AddressSpace& address_space() {
-  static auto& space = lasting<AddressSpace>();
+  static auto& space = process_static<AddressSpace>();
   return space;
 }
 

@@ -19,7 +19,7 @@ Block::Block(Grid& grid, RegionCache& regions)
   if (grid.tickets) races_.emplace(*grid.tickets, warps_.size());
 }
 
-Target Block::shared_target(std::uint32_t bay) {
+Referent Block::shared_target(std::uint32_t bay) {
   const auto& kernel = grid_.kernel;
   const auto reserved =
       static_cast<std::uint32_t>(grid_.machine.specification.reserved_shared_bytes());

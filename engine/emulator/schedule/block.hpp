@@ -35,7 +35,7 @@ class Block {
   RegionCache& regions() const { return regions_; }
   /// Null unless the code is checked.
   RaceDetector* races() { return races_ ? &*races_ : nullptr; }
-  Target shared_target(std::uint32_t bay);
+  Referent shared_target(std::uint32_t bay);
 
   void arrive(Warp& warp, int barrier);
   void note_exit(const Warp& warp);

@@ -46,7 +46,7 @@ class GridRun {
 
  private:
   /// The blocks that one host thread has in flight.
-  struct Worker {
+  struct HostThread {
     RegionCache regions;
     std::vector<std::unique_ptr<Block>> running{};
     std::unique_ptr<Block> spare{};
@@ -55,7 +55,7 @@ class GridRun {
 
   void work(bool may_hire) noexcept {
     const DefaultFloatingPoint floating_point;
-    Worker worker{{grid_.machine, grid_.tickets ? grid_.tickets->era() : 0}};
+    HostThread worker{{grid_.machine, grid_.tickets ? grid_.tickets->era() : 0}};
     for (;; may_hire = false) {
       try {
         return run_blocks(worker, may_hire);
@@ -78,7 +78,7 @@ class GridRun {
 
   // A block runs to its end unless it waits. Once all of a worker's blocks wait, it takes on more,
   // up to what the GPU would hold at once: they may be waiting for one of those.
-  void run_blocks(Worker& worker, bool may_hire) {
+  void run_blocks(HostThread& worker, bool may_hire) {
     auto& running = worker.running;
     std::size_t waiting = 0;
     for (std::size_t turn = 0;;) {
@@ -113,7 +113,7 @@ class GridRun {
     }
   }
 
-  bool admit(Worker& worker) {
+  bool admit(HostThread& worker) {
     if (faulty_block_ != no_block) return false;
     const auto index = ++in_flight_ <= grid_.resident_blocks ? next_block_++ : blocks_;
     if (index >= blocks_) {

@@ -47,7 +47,7 @@ std::string make_bundle(const std::vector<Image>& images) {
   std::vector<ImageData> contents;
   for (const auto& image : images)
     hide_paths(contents.emplace_back(data_of(image)), *recipe_of(image));
-  auto bytes = sealed(bundle_magic, bundle_version, write_bundle_version_2(contents));
+  auto bytes = with_checksum(bundle_magic, bundle_version, write_bundle_version_2(contents));
   if (bytes.size() <= max_input_bytes) return bytes;
   fail(code::resource_limit,
        fmt::format("the bundle would be larger than the limit of {} MiB", max_input_bytes >> 20),
@@ -56,7 +56,7 @@ std::string make_bundle(const std::vector<Image>& images) {
 
 std::vector<ImageData> read_bundle(const Source& bundle) {
   const ByteReader file(bundle.name(), "bundle", bundle.content());
-  const auto frame = unsealed(bundle_magic, bundle.content());
+  const auto frame = checked_content(bundle_magic, bundle.content());
   if (!frame) file.reject("is truncated or corrupt: its checksum does not match");
   if (frame->version < 1 || frame->version > bundle_version) {
     file.reject(fmt::format("has format version {}, but this cukiln reads up to version {}",

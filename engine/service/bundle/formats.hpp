@@ -7,7 +7,7 @@
 
 #include "image/image.hpp"
 
-/// What lies inside a bundle's frame. docs/bundles.md states the formats. A reader gives nothing
+/// What lies inside a bundle's frame. docs/formats.md states the formats. A reader gives nothing
 /// for content that is malformed.
 namespace cukiln::detail {
 

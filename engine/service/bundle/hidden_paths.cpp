@@ -1,6 +1,7 @@
 #include "service/bundle/hidden_paths.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "compile/request/tool_options.hpp"
 #include "diagnostics/text.hpp"

@@ -1,8 +1,8 @@
-// The structs here are the format: their fields in order, as compile/archive.hpp reads them.
-#include "compile/build/signature_probe.hpp"
+// The structs here are the format: their fields in order, as image/archive.hpp reads them.
 #include "compile/build/symbol_checks.hpp"
-#include "compile/build/unit_types.hpp"
-#include "platform/archive.hpp"
+#include "image/archive.hpp"
+#include "image/signatures.hpp"
+#include "image/symbol_names.hpp"
 #include "service/bundle/formats.hpp"
 #include "types/named_layouts.hpp"
 

@@ -1,8 +1,8 @@
 // A manifest in JSON on one line, and then the data that it points into.
 #include <nlohmann/json.hpp>
 
-#include "compile/build/signature_probe.hpp"
 #include "diagnostics/text.hpp"
+#include "image/signatures.hpp"
 #include "service/bundle/formats.hpp"
 
 namespace cukiln::detail {

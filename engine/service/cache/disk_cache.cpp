@@ -10,7 +10,7 @@
 #include "platform/replace_file.hpp"
 #include "service/codec.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 namespace detail {
 namespace {
 
@@ -82,7 +82,7 @@ DiskCache::Hit DiskCache::find(const std::string& key, const BuildRequest& reque
     const auto file = directory.read(name);
     if (!file) continue;
     // With the key in its frame, an entry that is copied to another name is no entry.
-    const auto entry = unsealed(std::string(entry_kind) + key, *file);
+    const auto entry = checked_content(std::string(entry_kind) + key, *file);
     auto result = entry && entry->version == entry_version ? decode<BuildResult>(entry->content)
                                                            : std::nullopt;
     if (!result || !result->image) {
@@ -104,7 +104,7 @@ ByteLock DiskCache::claim(const std::string& key, std::chrono::milliseconds pati
 std::string DiskCache::store(const std::string& key, std::string_view result) const {
   const PrivateDirectory directory(path_, true);
   if (!directory) return directory.problem();
-  const auto file = sealed(std::string(entry_kind) + key, entry_version, result);
+  const auto file = with_checksum(std::string(entry_kind) + key, entry_version, result);
   if (in_blocks(file.size()) > std::min(limit_, max_input_bytes)) return "the image is too large";
   make_room(directory, in_blocks(file.size()));
 
@@ -130,7 +130,7 @@ void DiskCache::make_room(const PrivateDirectory& directory, std::size_t bytes) 
   lock.file().write(fmt::format("{:0{}}", *total + bytes, digits));
 }
 
-CacheInfo DiskCache::survey(Purpose purpose) const {
+CacheInfo DiskCache::includes(Purpose purpose) const {
   if (path_.empty()) {
     fail(code::file_error, "the cache has no directory, as HOME is not set",
          "set CUKILN_CACHE_DIR");
@@ -157,11 +157,11 @@ CacheInfo DiskCache::survey(Purpose purpose) const {
 }  // namespace detail
 
 CacheInfo cache_info(const CacheOptions& options) {
-  return detail::DiskCache(options).survey(detail::DiskCache::Purpose::read);
+  return detail::DiskCache(options).includes(detail::DiskCache::Purpose::read);
 }
 
 CacheInfo clear_cache(const CacheOptions& options) {
-  return detail::DiskCache(options).survey(detail::DiskCache::Purpose::clear);
+  return detail::DiskCache(options).includes(detail::DiskCache::Purpose::clear);
 }
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

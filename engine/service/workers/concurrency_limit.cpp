@@ -8,7 +8,7 @@
 namespace cukiln::detail {
 namespace {
 
-thread_local int seats_held = 0;
+thread_local int places_held = 0;
 
 }  // namespace
 
@@ -17,33 +17,33 @@ unsigned workers_for(const Resources& resources) {
   return std::max<std::uint64_t>(std::min(resources.cores, resources.memory_bytes / bytes_each), 1);
 }
 
-Seats& Seats::of_process() {
-  static auto& seats = lasting<PerProcess<Seats>>();
-  return seats.get();
+ConcurrencyLimit& ConcurrencyLimit::of_process() {
+  static auto& limit = process_static<PerProcess<ConcurrencyLimit>>();
+  return limit.get();
 }
 
-unsigned Seats::count() {
+unsigned ConcurrencyLimit::count() {
   const std::lock_guard lock(mutex_);
   return count_while_locked();
 }
 
-unsigned Seats::count_while_locked() {
+unsigned ConcurrencyLimit::count_while_locked() {
   if (!count_) count_ = workers_for(usable_resources(usable_cores()));
   return *count_;
 }
 
-void Seats::lock() {
+void ConcurrencyLimit::lock() {
   std::unique_lock lock(mutex_);
   vacated_.wait(lock,
-                [this] { return taken_ == 0 || seats_held > 0 || taken_ < count_while_locked(); });
+                [this] { return taken_ == 0 || places_held > 0 || taken_ < count_while_locked(); });
   ++taken_;
-  ++seats_held;
+  ++places_held;
 }
 
-void Seats::unlock() {
+void ConcurrencyLimit::unlock() {
   const std::lock_guard lock(mutex_);
   --taken_;
-  --seats_held;
+  --places_held;
   vacated_.notify_one();
 }
 

@@ -12,15 +12,15 @@ namespace cukiln::detail {
 unsigned workers_for(const Resources& resources);
 
 /// Limits how many compiles run at once.
-class Seats {
+class ConcurrencyLimit {
  public:
   /// Without a count, the process's resources decide. They are looked up only when it matters.
-  explicit Seats(std::optional<unsigned> count = {}) : count_(count) {}
+  explicit ConcurrencyLimit(std::optional<unsigned> count = {}) : count_(count) {}
   /// Shared by all that have no count of their own.
-  static Seats& of_process();
+  static ConcurrencyLimit& of_process();
 
   unsigned count();
-  /// A thread that has a seat gets more at once, as its find_header may compile.
+  /// A thread that has a place gets more at once, as its find_header may compile.
   void lock();
   void unlock();
 

@@ -14,30 +14,30 @@ constexpr double suspicious_tokens = 1e6;
 constexpr auto usual_causes =
     "look for templates, macros, constexpr calls or unrolled loops that multiply, or ";
 
-Diagnostic describe(const Breakdown& breakdown, const WorkerOptions& options, bool is_cuda) {
+Diagnostic describe(const WorkerFailure& failure, const WorkerOptions& options, bool is_cuda) {
   const std::string causes = is_cuda ? usual_causes : "";
-  if (breakdown.kind == Breakdown::Kind::time) {
+  if (failure.kind == WorkerFailure::Kind::time) {
     return {.code = code::timeout,
             .message = fmt::format("the compile was stopped at its limit of {:g} s",
                                    options.timeout_seconds),
             .fix = causes + "raise the limit (WorkerOptions::timeout_seconds, or --timeout)"};
   }
-  if (breakdown.kind == Breakdown::Kind::memory) {
+  if (failure.kind == WorkerFailure::Kind::memory) {
     return {.code = code::resource_limit,
             .message = fmt::format("the compile was stopped at its limit of {} MiB of memory",
                                    options.memory_bytes >> 20),
             .fix = causes + "raise the limit (WorkerOptions::memory_bytes)"};
   }
-  if (breakdown.signal == SIGKILL) {
+  if (failure.signal == SIGKILL) {
     return {.code = code::resource_limit,
             .message = "the compiler was killed, as Linux does when memory runs out",
             .fix = causes + "run fewer compiles at once (WorkerOptions::count, or CUKILN_WORKERS)"};
   }
   return {
       .code = code::compiler_crash,
-      .message = fmt::format(
-          "the {} crashed{}", is_cuda ? "compiler" : "assembler or linker",
-          breakdown.signal == 0 ? "" : fmt::format(" ({})", sigdescr_np(breakdown.signal))),
+      .message =
+          fmt::format("the {} crashed{}", is_cuda ? "compiler" : "assembler or linker",
+                      failure.signal == 0 ? "" : fmt::format(" ({})", sigdescr_np(failure.signal))),
       .fix =
           is_cuda
               ? "simplify what changed last, such as deep nesting, or try another release of CUDA"
@@ -46,15 +46,15 @@ Diagnostic describe(const Breakdown& breakdown, const WorkerOptions& options, bo
 
 }  // namespace
 
-Error explain_breakdown(const Breakdown& breakdown, const BuildRequest& request,
-                        const WorkerOptions& options) {
+Error explain_worker_failure(const WorkerFailure& failure, const BuildRequest& request,
+                             const WorkerOptions& options) {
   const auto& source = request.source;
   const bool is_cuda = kind_of(source) == InputKind::cuda;
-  auto diagnostic = describe(breakdown, options, is_cuda);
+  auto diagnostic = describe(failure, options, is_cuda);
   diagnostic.file = source.name();
-  if (std::string_view said = trim(breakdown.output); !said.empty())
+  if (std::string_view said = trim(failure.output); !said.empty())
     diagnostic.notes.push_back(fmt::format("it said: {}", take_line(said)));
-  if (!is_cuda) return Error(std::move(diagnostic), breakdown.output);
+  if (!is_cuda) return Error(std::move(diagnostic), failure.output);
 
   const auto text = clean_text(source);
   const auto place_of = [&](std::string_view part) {
@@ -69,7 +69,7 @@ Error explain_breakdown(const Breakdown& breakdown, const BuildRequest& request,
     diagnostic.notes.push_back(
         fmt::format("a likely cause is '{}', which instantiates itself more than once", name));
   }
-  return Error(std::move(diagnostic), breakdown.output);
+  return Error(std::move(diagnostic), failure.output);
 }
 
 }  // namespace cukiln::detail

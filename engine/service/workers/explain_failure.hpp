@@ -5,7 +5,7 @@
 namespace cukiln::detail {
 
 /// The error for a compile that crashed or passed a limit.
-Error explain_breakdown(const Breakdown& breakdown, const BuildRequest& request,
-                        const WorkerOptions& options);
+Error explain_worker_failure(const WorkerFailure& failure, const BuildRequest& request,
+                             const WorkerOptions& options);
 
 }  // namespace cukiln::detail

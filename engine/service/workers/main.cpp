@@ -37,7 +37,7 @@ void tune_heap() {
   madvise(start, static_cast<char*>(sbrk(0)) - start, MADV_HUGEPAGE);
 }
 
-class Service {
+class WorkerLoop {
  public:
   [[noreturn]] void run() {
     host_.send(message::ready);
@@ -80,8 +80,8 @@ class Service {
   }
 
   const Channel& host_ = attach_to_host();
-  std::optional<Tools> tools_;
-  Precompiler nvrtc_{true};
+  std::optional<LazyToolkit> tools_;
+  NvrtcRunner nvrtc_{true};
 };
 
 }  // namespace
@@ -94,5 +94,5 @@ int main(int count, char** words) {
     return 2;
   }
   cukiln::detail::tune_heap();
-  cukiln::detail::Service().run();
+  cukiln::detail::WorkerLoop().run();
 }

@@ -17,104 +17,104 @@ constexpr std::chrono::milliseconds lull{200};
 
 }  // namespace
 
-Pool::Pool(WorkerOptions options)
+WorkerPool::WorkerPool(WorkerOptions options)
     : options_(std::move(options)),
-      own_seats_(options_.count),
-      seats_(options_.count.value_or(0) > 0 ? own_seats_ : Seats::of_process()) {}
+      own_limit_(options_.count),
+      limit_(options_.count.value_or(0) > 0 ? own_limit_ : ConcurrencyLimit::of_process()) {}
 
-Pool::~Pool() {
-  std::list<Hand> leaving;
+WorkerPool::~WorkerPool() {
+  std::list<Slot> leaving;
   {
     const std::lock_guard lock(mutex_);
     leaving.swap(idle_);
     changed_.notify_all();
   }
-  if (tender_.joinable()) tender_.join();
+  if (idle_watcher_.joinable()) idle_watcher_.join();
 }
 
-BuildResult Pool::compile(const ToolSettings& tools, const BuildRequest& request,
-                          std::string_view encoded, const std::atomic<bool>* stop) {
-  const std::lock_guard seat(seats_);
+BuildResult WorkerPool::compile(const ToolSettings& tools, const BuildRequest& request,
+                                std::string_view encoded, const std::atomic<bool>* stop) {
+  const std::lock_guard place(limit_);
   if (stop != nullptr && *stop) throw Stopped{};
   struct Loan {
-    Pool& pool;
-    Hand hand;
-    ~Loan() { pool.give_back(std::move(hand)); }
+    WorkerPool& pool;
+    Slot slot;
+    ~Loan() { pool.give_back(std::move(slot)); }
   } loan{*this, take(request.source.name())};
 
   for (;;) {
-    auto hand = std::exchange(loan.hand, {});  // An exception ends this worker.
-    const bool is_fresh = !hand.worker;
-    if (is_fresh) hand.worker = std::make_unique<Worker>(options_);
+    auto slot = std::exchange(loan.slot, {});  // An exception ends this worker.
+    const bool is_fresh = !slot.worker;
+    if (is_fresh) slot.worker = std::make_unique<Worker>(options_);
     try {
-      auto report = hand.worker->compile({tools, current_directory()}, encoded,
+      auto report = slot.worker->compile({tools, current_directory()}, encoded,
                                          request.options.find_header, stop);
-      hand.precompiled = report.precompiled;
-      if (report.had_heavy_headers) hand.topic = request.source.name();
-      if (!hand.worker->is_bloated()) loan.hand = std::move(hand);
+      slot.precompiled = report.precompiled;
+      if (report.had_heavy_headers) slot.heavy_source = request.source.name();
+      if (!slot.worker->is_bloated()) loan.slot = std::move(slot);
       return std::move(report.result);
-    } catch (const Breakdown& breakdown) {
+    } catch (const WorkerFailure& failure) {
       // A used worker may have been killed while idle, or be the worse for an earlier compile.
-      if (is_fresh || breakdown.kind != Breakdown::Kind::death)
-        return BuildResult::of(explain_breakdown(breakdown, request, options_));
+      if (is_fresh || failure.kind != WorkerFailure::Kind::death)
+        return BuildResult::of(explain_worker_failure(failure, request, options_));
     }
   }
 }
 
-Pool::Hand Pool::take(const std::string& topic) {
+WorkerPool::Slot WorkerPool::take(const std::string& heavy_source) {
   const std::lock_guard lock(mutex_);
   ++busy_;
   // The headers of an edited source are worth waiting for. Those of another source are not.
-  const auto rank = [&topic](const Hand& hand) {
-    if (hand.precompiled != Precompiled::nothing && hand.topic == topic) return 0;
-    if (hand.worker->is_precompiling()) return 3;
-    return hand.precompiled == Precompiled::something ? 1 : 2;
+  const auto rank = [&heavy_source](const Slot& slot) {
+    if (slot.precompiled != Precompiled::nothing && slot.heavy_source == heavy_source) return 0;
+    if (slot.worker->is_precompiling()) return 3;
+    return slot.precompiled == Precompiled::something ? 1 : 2;
   };
   const auto best = std::min_element(idle_.begin(), idle_.end(),
                                      [&rank](auto& a, auto& b) { return rank(a) < rank(b); });
-  if (best == idle_.end() || (rank(*best) == 3 && busy_ + idle_.size() <= seats_.count()))
+  if (best == idle_.end() || (rank(*best) == 3 && busy_ + idle_.size() <= limit_.count()))
     return {};
-  auto hand = std::move(*best);
+  auto slot = std::move(*best);
   idle_.erase(best);
-  return hand;
+  return slot;
 }
 
-void Pool::give_back(Hand hand) {
+void WorkerPool::give_back(Slot slot) {
   const std::lock_guard lock(mutex_);
   --busy_;
   changed_.notify_all();
-  if (!hand.worker) return;
-  if (!tending_) {
-    if (tender_.joinable()) tender_.join();
+  if (!slot.worker) return;
+  if (!is_watching_) {
+    if (idle_watcher_.joinable()) idle_watcher_.join();
     try {
-      tender_ = background_thread([this] { tend(); });
+      idle_watcher_ = background_thread([this] { watch_idle(); });
     } catch (const std::system_error&) {
       return;  // With nobody to end it later, it ends now.
     }
-    tending_ = true;
+    is_watching_ = true;
   }
-  hand.idle_since = Worker::Clock::now();
-  idle_.push_front(std::move(hand));
+  slot.idle_since = Worker::Clock::now();
+  idle_.push_front(std::move(slot));
 }
 
-Worker::Clock::time_point Pool::end_of(const Hand& hand) const {
+Worker::Clock::time_point WorkerPool::end_of(const Slot& slot) const {
   const auto stay = duration_of(options_.idle_seconds);
-  return hand.idle_since +
-         (hand.precompiled == Precompiled::nothing ? std::min(stay, short_stay) : stay);
+  return slot.idle_since +
+         (slot.precompiled == Precompiled::nothing ? std::min(stay, short_stay) : stay);
 }
 
 // After a batch every worker has a plan, mostly the same. One is enough.
-void Pool::start_precompiling() {
+void WorkerPool::start_precompiling() {
   bool is_first = true;
-  for (auto& hand : idle_) {
-    if (hand.precompiled != Precompiled::planned) continue;
-    if (is_first) hand.worker->precompile();
-    hand.precompiled =
+  for (auto& slot : idle_) {
+    if (slot.precompiled != Precompiled::planned) continue;
+    if (is_first) slot.worker->precompile();
+    slot.precompiled =
         std::exchange(is_first, false) ? Precompiled::something : Precompiled::nothing;
   }
 }
 
-void Pool::tend() {
+void WorkerPool::watch_idle() {
   std::unique_lock lock(mutex_);
   while (!idle_.empty()) {
     const auto now = Worker::Clock::now();
@@ -135,7 +135,7 @@ void Pool::tend() {
       changed_.wait_until(lock, std::min(end, now + short_stay));
     }
   }
-  tending_ = false;
+  is_watching_ = false;
 }
 
 }  // namespace cukiln::detail

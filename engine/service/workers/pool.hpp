@@ -12,41 +12,41 @@
 namespace cukiln::detail {
 
 /// Starts workers on demand and ends them when they are idle. Safe to use from many threads.
-class Pool {
+class WorkerPool {
  public:
-  explicit Pool(WorkerOptions options);
-  ~Pool();
+  explicit WorkerPool(WorkerOptions options);
+  ~WorkerPool();
 
   /// How many may compile at once.
-  unsigned size() { return seats_.count(); }
+  unsigned size() { return limit_.count(); }
   /// Waits for a worker and for its answer. `encoded` is `request`. A crash or a limit is a result.
   /// Throws NoWorker, Stopped once `stop` is set, and whatever find_header throws.
   BuildResult compile(const ToolSettings& tools, const BuildRequest& request,
                       std::string_view encoded, const std::atomic<bool>* stop);
 
  private:
-  struct Hand {
+  struct Slot {
     std::unique_ptr<Worker> worker{};  // Null until one is started.
     Precompiled precompiled = Precompiled::nothing;
-    std::string topic{};  // The last source with heavy headers that it compiled.
+    std::string heavy_source{};  // The last source with heavy headers that it compiled.
     Worker::Clock::time_point idle_since{};
   };
 
-  Hand take(const std::string& topic);
-  void give_back(Hand hand);
-  Worker::Clock::time_point end_of(const Hand& hand) const;
+  Slot take(const std::string& heavy_source);
+  void give_back(Slot slot);
+  Worker::Clock::time_point end_of(const Slot& slot) const;
   void start_precompiling();
-  void tend();
+  void watch_idle();
 
   const WorkerOptions options_;
-  Seats own_seats_;
-  Seats& seats_;
+  ConcurrencyLimit own_limit_;
+  ConcurrencyLimit& limit_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::list<Hand> idle_;  // The last used comes first.
+  std::list<Slot> idle_;  // The last used comes first.
   unsigned busy_ = 0;
-  std::thread tender_;  // Runs while there are idle workers.
-  bool tending_ = false;
+  std::thread idle_watcher_;  // Runs while there are idle workers.
+  bool is_watching_ = false;
 };
 
 }  // namespace cukiln::detail

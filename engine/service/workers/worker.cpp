@@ -52,12 +52,12 @@ Channel::Message Worker::receive(Clock::time_point start, const std::atomic<bool
     if (stop != nullptr && *stop) throw Stopped{};
     const std::chrono::duration<double> spent = Clock::now() - start;
     if (options_.timeout_seconds > 0 && spent.count() > options_.timeout_seconds)
-      throw Breakdown{Breakdown::Kind::time};
+      throw WorkerFailure{WorkerFailure::Kind::time};
     if (options_.memory_bytes > 0 && child_->resident_bytes() > options_.memory_bytes)
-      throw Breakdown{Breakdown::Kind::memory};
+      throw WorkerFailure{WorkerFailure::Kind::memory};
   }
   if (auto next = channel.receive()) return std::move(*next);
-  throw Breakdown{Breakdown::Kind::death, child_->ending_signal(), child_->take_output()};
+  throw WorkerFailure{WorkerFailure::Kind::death, child_->ending_signal(), child_->take_output()};
 }
 
 WorkReport Worker::compile(const WorkOrder& order, std::string_view request,

@@ -20,7 +20,7 @@ struct NoWorker {
 struct Stopped {};
 
 /// Why a compile did not come to an end.
-struct Breakdown {
+struct WorkerFailure {
   enum class Kind { time, memory, death };
 
   Kind kind = Kind::death;
@@ -36,8 +36,8 @@ class Worker {
   /// Throws NoWorker.
   explicit Worker(const WorkerOptions& options);
 
-  /// `request` is encoded. Throws Breakdown, Stopped once `stop` is set, and whatever `find_header`
-  /// throws.
+  /// `request` is encoded. Throws WorkerFailure, Stopped once `stop` is set, and whatever
+  /// `find_header` throws.
   WorkReport compile(const WorkOrder& order, std::string_view request,
                      const FindHeader& find_header, const std::atomic<bool>* stop);
   /// Returns at once.

@@ -4,7 +4,7 @@
 
 #include "cukiln/engine.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// Multiplies many wide unsigned integers. Making one compiles a kernel for its width.
 class CUKILN_API Multiplier {
@@ -22,4 +22,4 @@ class CUKILN_API Multiplier {
   Kernel kernel_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

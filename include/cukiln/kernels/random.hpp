@@ -6,7 +6,7 @@
 
 #include "cukiln/engine.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// A place in cuRAND's numbers, as `curand_init` takes it. The same place gives the same numbers.
 struct RandomOptions {
@@ -46,4 +46,4 @@ enum class Generator {
 CUKILN_API Buffer<std::byte> random_states(const Engine& engine, Generator generator,
                                            std::size_t count, const RandomOptions& options = {});
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -8,7 +8,7 @@
 
 #include "cukiln/engine.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// A square matrix on the host, in compressed sparse rows that count from 0. A row's entries may be
 /// in any order, and those of one column are added up.
@@ -50,4 +50,4 @@ class CUKILN_API RandomWalkSolver {
   std::shared_ptr<const State> state_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

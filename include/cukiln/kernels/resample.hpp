@@ -7,7 +7,7 @@
 
 #include "cukiln/engine.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 struct ResampleOptions {
   /// Of the output, in pixels. Each is at most 1,000,000.
@@ -47,4 +47,4 @@ class CUKILN_API Resampler {
   Kernel kernel_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

@@ -6,7 +6,7 @@
 #include "cukiln/engine.hpp"
 #include "cukiln/kernels/summable.hpp"
 
-namespace cukiln {
+namespace cukiln::inline CUKILN_RELEASE {
 
 namespace detail {
 
@@ -46,4 +46,4 @@ class Scan {
   detail::UntypedScan scan_;
 };
 
-}  // namespace cukiln
+}  // namespace cukiln::inline CUKILN_RELEASE

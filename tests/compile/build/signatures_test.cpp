@@ -1,5 +1,5 @@
-#include "compile/build/signature_probe.hpp"
 
+#include "image/signatures.hpp"
 #include "support/support.hpp"
 
 using cukiln::Type;

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "diagnostics/text.hpp"
 #include "image/input_kind.hpp"
 #include "platform/checksum.hpp"
 #include "support/command.hpp"
@@ -85,24 +86,26 @@ TEST_CASE("a bundle that is damaged or from a later release is refused with the 
   };
   for (const auto& damaged : {whole.substr(0, 900), whole + "\n", std::string()})
     test::Refusal{refusal(damaged)}.says("checksum");
-  test::Refusal{refusal(sealed(bundle_magic, 3, ""))}.says("version 3").says("update cukiln");
+  test::Refusal{refusal(with_checksum(bundle_magic, 3, ""))}
+      .says("version 3")
+      .says("update cukiln");
 }
 
-TEST_CASE("property: a changed bundle is refused, and one that is sealed again cannot crash") {
+TEST_CASE("property: a changed bundle is refused, and one with a new checksum cannot crash") {
   using namespace cukiln::detail;
   std::mt19937 random(5);
   for (const int version : {1, 2}) {
     const auto whole = sample_bundle(version);
-    const std::string content(unsealed(bundle_magic, whole)->content);
+    const std::string content(checked_content(bundle_magic, whole)->content);
     const auto head = version == 1 ? content.size() : content.find('\n');
     for (int round = 0; round < 1000; ++round) {
       const auto changed = test::mutated(whole, random);
-      CHECK(unsealed(bundle_magic, changed).has_value() == (changed == whole));
+      CHECK(checked_content(bundle_magic, changed).has_value() == (changed == whole));
       const auto mutant =
           test::mutated(content.substr(0, head), random, version == 1 ? "" : "0123456789-") +
           content.substr(head);
       const auto code =
-          REFUSAL(read_bundle({"b", sealed(bundle_magic, version, mutant)})).diagnostic.code;
+          REFUSAL(read_bundle({"b", with_checksum(bundle_magic, version, mutant)})).diagnostic.code;
       CHECK((code.empty() || code == "invalid-binary"));
     }
   }
@@ -147,7 +150,7 @@ TEST_CASE("a bundle holds no path of the machine that made it") {
   }
 }
 
-TEST_CASE("the page on bundles states every key of the manifest") {
+TEST_CASE("the page on formats states every key of the manifest") {
   const test::Scratch scratch;
   cukiln::Compiler().write_bundle(
       scratch.path("b"),
@@ -157,7 +160,7 @@ TEST_CASE("the page on bundles states every key of the manifest") {
   auto manifest = nlohmann::json::parse(
       bundle.substr(bundle.find('{'), bundle.find('\n', 20) - bundle.find('{')));
   manifest["images"][0]["symbols"].clear();
-  const auto page = test::read(test::source_path("docs/bundles.md"));
+  const auto page = test::read(test::source_path("docs/formats.md"));
   const auto values = manifest.flatten();
   for (const auto& item : values.items()) {
     const auto& pointer = item.key();

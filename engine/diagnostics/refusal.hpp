@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <string>
 #include <utility>
 
@@ -9,6 +7,7 @@
 
 namespace cukiln::detail {
 
+/// Throws `invalid-argument`, by the public API alone.
 [[noreturn]] inline void refuse_call(std::string message, std::string fix) {
   throw Error(
       Diagnostic{.code = "invalid-argument", .message = std::move(message), .fix = std::move(fix)});

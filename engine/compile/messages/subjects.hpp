@@ -8,7 +8,7 @@
 #include "compile/messages/tool_log.hpp"
 #include "image/source_map.hpp"
 
-/// What the wording of NVRTC's front end says.
+/// What a message of NVRTC's front end is about, where its kind alone does not tell.
 namespace cukiln::detail {
 
 struct MissingName {
@@ -23,15 +23,6 @@ std::string missing_header_of(const LogMessage& message);
 /// The last name in each quoted part: `f` for "ns::f(int)".
 std::vector<std::string_view> quoted_names(std::string_view text);
 
-/// Whether NVRTC refuses a function or a variable for being the host's.
-bool refuses_host_declaration(const LogMessage& message);
-bool needs_constant_initializer(const LogMessage& message);
-/// Whether it refuses an exception or an initializer that would run at start-up.
-bool needs_host_runtime(const LogMessage& message);
-bool is_syntax_error(const LogMessage& message);
-bool is_ambiguous_call(const LogMessage& message);
-/// Whether a static_assert of the user's or of a library is false.
-bool is_failed_assertion(const LogMessage& message);
 /// The function in "function "f" was referenced but not defined", or nothing.
 std::string_view undefined_function_of(const LogMessage& message);
 /// The option that would let NVRTC take a type that it has refused, or nothing.

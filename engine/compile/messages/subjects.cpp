@@ -1,4 +1,4 @@
-#include "compile/messages/missing_names.hpp"
+#include "compile/messages/subjects.hpp"
 
 #include <algorithm>
 
@@ -44,8 +44,8 @@ std::optional<MissingName> name_in_place_of_type(const LogMessage& message,
 
 std::optional<MissingName> missing_name_of(const LogMessage& message, const SourceMap& sources) {
   const std::string_view text = message.text;
-  if (text.starts_with("identifier \"") && text.ends_with("\" is undefined"))
-    return MissingName{"", std::string(between(text, "\"", "\""))};
+  if (message.is(MessageKind::undefined_identifier))
+    return MissingName{"", std::string(message.subject(MessageKind::undefined_identifier))};
   if (text.starts_with("the global scope has no \""))
     return MissingName{"", std::string(between(text, "\"", "\""))};
   if (contains(text, "\" has no member \"")) {
@@ -87,33 +87,6 @@ std::vector<std::string_view> quoted_names(std::string_view text) {
     text.remove_prefix(std::min(open + quoted.size() + 2, text.size()));
   }
   return names;
-}
-
-bool refuses_host_declaration(const LogMessage& message) {
-  return contains(message.text, "not allowed in JIT mode");
-}
-
-bool needs_constant_initializer(const LogMessage& message) {
-  return contains(message.text, "dynamic initialization") ||
-         contains(message.text, "in-class initializer");
-}
-
-bool needs_host_runtime(const LogMessage& message) {
-  return needs_constant_initializer(message) || contains(message.text, "exception handling") ||
-         contains(message.text, "typeid") || contains(message.text, "dynamic_cast");
-}
-
-bool is_syntax_error(const LogMessage& message) {
-  return message.text.starts_with("expected ") || message.text == "unrecognized token";
-}
-
-bool is_ambiguous_call(const LogMessage& message) {
-  return message.text.starts_with("more than one instance of overloaded function");
-}
-
-bool is_failed_assertion(const LogMessage& message) {
-  return message.text.starts_with("static assertion failed") &&
-         !contains(message.text, "__host_only");
 }
 
 std::string_view undefined_function_of(const LogMessage& message) {
