@@ -1,5 +1,7 @@
 #include "compile/build/signature_probe.hpp"
 
+#include <fmt/core.h>
+
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
 #include "engine_sources.hpp"

@@ -4,6 +4,7 @@
 
 #include "compile/build/signature_probe.hpp"
 #include "compile/build/symbol_checks.hpp"
+#include "compile/request/tool_options.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
 #include "image/signatures.hpp"

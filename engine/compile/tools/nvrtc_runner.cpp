@@ -1,5 +1,7 @@
 #include "compile/tools/nvrtc_runner.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
