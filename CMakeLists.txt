@@ -34,8 +34,6 @@ if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 14)
 endif()
 add_compile_options(-Wall -Wextra $<$<BOOL:${CUKILN_WERROR}>:-Werror>)
-# It puts cukiln::detail into the release's namespace, before any file can open it elsewhere.
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-include${PROJECT_SOURCE_DIR}/include/cukiln/export.h>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # GCC 12 warns falsely inside std::string (its bug 105329).
 elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

@@ -9,8 +9,7 @@
 #include "platform/process.hpp"
 #include "platform/thread_pool.hpp"
 
-namespace cukiln::inline CUKILN_RELEASE {
-namespace detail {
+namespace cukiln::detail {
 namespace {
 
 /// Runs `work(0)` to `work(count - 1)` at once, and throws what the first of them threw.
@@ -74,7 +73,9 @@ std::vector<std::vector<Image>> compile_for_each(CompileService& compile_service
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 std::vector<PreparedDevice> prepare_devices(const std::vector<Job>& jobs,
                                             const EngineOptions& options) {

@@ -8,8 +8,7 @@
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 
-namespace cukiln::inline CUKILN_RELEASE {
-namespace detail {
+namespace cukiln::detail {
 namespace {
 
 [[noreturn]] void refuse_texture(std::string_view reason, std::string fix) {
@@ -95,7 +94,9 @@ TextureLayout plan_texture(const Texels& texels, TextureOptions options, bool in
   return layout;
 }
 
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 unsigned long long Texture::handle() const noexcept {
   return state_ ? state_->texture->handle() : 0;

@@ -7,9 +7,6 @@
 
 #include "diagnostics/text.hpp"
 
-#define CUKILN_QUOTED(word) #word
-#define CUKILN_TEXT_OF(macro) CUKILN_QUOTED(macro)
-
 namespace cukiln::detail {
 namespace {
 
@@ -52,7 +49,7 @@ std::string name_of(const HostType& type) {
   text.remove_prefix(start + 4);
   std::string name(text.substr(0, text.rfind(']')));
   erase_namespace(name, "cukiln::capi");
-  constexpr std::string_view with_release = "cukiln::" CUKILN_TEXT_OF(CUKILN_RELEASE) "::";
+  constexpr std::string_view with_release = "cukiln::" CUKILN_RELEASE_TEXT "::";
   for (auto at = name.find(with_release); at != std::string::npos; at = name.find(with_release))
     name.replace(at, with_release.size(), "cukiln::");
   return name;

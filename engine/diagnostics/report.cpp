@@ -43,7 +43,9 @@ const std::string& Error::log() const noexcept {
   return content_->log;
 }
 
-namespace detail {
+}  // namespace cukiln::inline CUKILN_RELEASE
+
+namespace cukiln::detail {
 
 void fail(Diagnostic diagnostic) {
   throw Error(std::move(diagnostic));
@@ -87,5 +89,4 @@ std::string to_string(const Place& place) {
   return place.line > 0 ? fmt::format("{}:{}", place.file, place.line) : place.file;
 }
 
-}  // namespace detail
-}  // namespace cukiln::inline CUKILN_RELEASE
+}  // namespace cukiln::detail

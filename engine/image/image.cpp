@@ -33,7 +33,9 @@ std::vector<Signature> Image::kernels() const {
   return signatures;
 }
 
-namespace detail {
+}  // namespace cukiln::inline CUKILN_RELEASE
+
+namespace cukiln::detail {
 
 const std::shared_ptr<const ImageData>& shared_data_of(const Image& image) {
   return image.data_;
@@ -49,5 +51,4 @@ bool has_writable_variables(const ImageData& image) {
   });
 }
 
-}  // namespace detail
-}  // namespace cukiln::inline CUKILN_RELEASE
+}  // namespace cukiln::detail

@@ -21,7 +21,9 @@ CUKILN_FIELDS(Define, name, replacement)
 CUKILN_FIELDS(Options, kernels, defines, headers, include_dirs, find_header, link, lto, fast_math,
               checked, dump_dir, nvrtc_options, linker_options)
 
-namespace detail {
+}  // namespace cukiln::inline CUKILN_RELEASE
+
+namespace cukiln::detail {
 
 namespace ptx {
 CUKILN_FIELDS(PointerWord, parameter, offset)
@@ -121,5 +123,4 @@ CUKILN_CODEC(WorkReport)
 
 #undef CUKILN_CODEC
 
-}  // namespace detail
-}  // namespace cukiln::inline CUKILN_RELEASE
+}  // namespace cukiln::detail

@@ -5,8 +5,7 @@
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
 
-namespace cukiln::inline CUKILN_RELEASE {
-namespace detail {
+namespace cukiln::detail {
 namespace {
 
 constexpr std::size_t most_combinations = 1'000'000;
@@ -48,7 +47,9 @@ void check_choices(const std::vector<Choice>& choices) {
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 std::int64_t Candidate::operator[](std::string_view name) const {
   const auto define = std::find_if(defines.rbegin(), defines.rend(),

@@ -9,8 +9,7 @@
 #include "tune/search.hpp"
 #include "tune/store.hpp"
 
-namespace cukiln::inline CUKILN_RELEASE {
-namespace detail {
+namespace cukiln::detail {
 namespace {
 
 void check_tune_options(const TuneOptions& options) {
@@ -138,7 +137,9 @@ class Tuner {
 };
 
 }  // namespace
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 Tuning tune(const Engine& engine, const Source& source, std::string_view kernel,
             const TuneOptions& options) {

@@ -11,9 +11,7 @@
 #include "cukiln/host_type.hpp"
 #include "cukiln/texture.hpp"
 
-namespace cukiln::inline CUKILN_RELEASE {
-
-namespace detail {
+namespace cukiln::detail {
 
 struct ArgumentAccess;
 
@@ -65,7 +63,9 @@ struct ArgumentData {
   void* value() { return data != nullptr ? const_cast<void*>(data) : &bits; }
 };
 
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// One argument of a list that is built at run time. It holds a copy of a number or a struct, and
 /// keeps a `Buffer` or a `Texture` alive.

@@ -11,9 +11,7 @@
 #include "cukiln/host_type.hpp"
 #include "cukiln/stream.hpp"
 
-namespace cukiln::inline CUKILN_RELEASE {
-
-namespace detail {
+namespace cukiln::detail {
 
 /// The untyped half of a view. A null `stream` argument means "and wait for it".
 struct CUKILN_API Memory {
@@ -23,17 +21,22 @@ struct CUKILN_API Memory {
   std::size_t bytes = 0;
 
   /// The address for the host to keep.
-  void* exposed_address() const;
-  Memory slice(std::size_t first, std::size_t count, std::size_t element_size) const;
-  void require_elements(std::size_t size, std::size_t alignment) const;
-  void read(void* host, std::size_t count, std::size_t element_size, const StreamRef* stream) const;
-  void write(const void* host, std::size_t count, std::size_t element_size,
-             const StreamRef* stream) const;
-  void copy_from(const Memory& source, std::size_t element_size, const StreamRef* stream) const;
-  void zero(const StreamRef* stream) const;
+  CUKILN_DETAIL_API void* exposed_address() const;
+  CUKILN_DETAIL_API Memory slice(std::size_t first, std::size_t count,
+                                 std::size_t element_size) const;
+  CUKILN_DETAIL_API void require_elements(std::size_t size, std::size_t alignment) const;
+  CUKILN_DETAIL_API void read(void* host, std::size_t count, std::size_t element_size,
+                              const StreamRef* stream) const;
+  CUKILN_DETAIL_API void write(const void* host, std::size_t count, std::size_t element_size,
+                               const StreamRef* stream) const;
+  CUKILN_DETAIL_API void copy_from(const Memory& source, std::size_t element_size,
+                                   const StreamRef* stream) const;
+  CUKILN_DETAIL_API void zero(const StreamRef* stream) const;
 };
 
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// Elements in device memory that something else owns. A kernel takes one as a `T*`.
 ///

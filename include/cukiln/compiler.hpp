@@ -13,11 +13,11 @@
 #include "cukiln/source.hpp"
 #include "cukiln/workers.hpp"
 
-namespace cukiln::inline CUKILN_RELEASE {
-
-namespace detail {
+namespace cukiln::detail {
 class CompileService;
 }
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 struct CompilerOptions {
   /// The only place to look for the CUDA toolkit. Default: CUKILN_TOOLKIT, else a search.

@@ -9,15 +9,15 @@
 #include "cukiln/export.h"
 #include "cukiln/host_type.hpp"
 
-namespace cukiln::inline CUKILN_RELEASE {
+namespace cukiln::detail {
+CUKILN_DETAIL_API std::string spell(float value);
+CUKILN_DETAIL_API std::string spell(double value);
+CUKILN_DETAIL_API std::string spell(long long value, const char* suffix);
+CUKILN_DETAIL_API std::string spell(unsigned long long value, const char* suffix);
+CUKILN_DETAIL_API std::string spell(const HostType& type);
+}  // namespace cukiln::detail
 
-namespace detail {
-CUKILN_API std::string spell(float value);
-CUKILN_API std::string spell(double value);
-CUKILN_API std::string spell(long long value, const char* suffix);
-CUKILN_API std::string spell(unsigned long long value, const char* suffix);
-CUKILN_API std::string spell(const HostType& type);
-}  // namespace detail
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// What a kernel is specialized with: a number, an enumerator, a `type<T>()`, or code as text.
 /// A number keeps its type and, if it is a float, every bit.

@@ -32,7 +32,9 @@ struct DeviceInfo {
 /// The GPUs that this process can see. Throws, with the reason, if there is none.
 CUKILN_API std::vector<DeviceInfo> devices();
 
-namespace detail {
+}  // namespace cukiln::inline CUKILN_RELEASE
+
+namespace cukiln::detail {
 
 class Device;
 
@@ -43,5 +45,4 @@ struct DeviceTag {
   bool moves = false;  ///< Then `identity` is that of a variable which reloads move, and is alive.
 };
 
-}  // namespace detail
-}  // namespace cukiln::inline CUKILN_RELEASE
+}  // namespace cukiln::detail

@@ -22,13 +22,13 @@
 
 struct CUctx_st;
 
-namespace cukiln::inline CUKILN_RELEASE {
-
-namespace detail {
+namespace cukiln::detail {
 class Reloader;
 class CompileService;
 struct EngineParts;
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 struct EngineOptions {
   /// A GPU's number; "emulator" (sm_90) or "emulator:sm_80"; or "auto", for a GPU if there is one

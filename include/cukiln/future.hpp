@@ -4,12 +4,12 @@
 
 #include "cukiln/export.h"
 
-namespace cukiln::inline CUKILN_RELEASE {
-
-namespace detail {
+namespace cukiln::detail {
 template <class T>
 struct Pending;
 }
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// An `Image` or a `Reload` that is on its way. Copies share it, and dropping them does not wait.
 template <class T>

@@ -11,12 +11,16 @@ namespace cukiln::inline CUKILN_RELEASE {
 
 class Image;
 
-namespace detail {
+}  // namespace cukiln::inline CUKILN_RELEASE
+
+namespace cukiln::detail {
 struct ImageData;
 struct Recipe;
 const std::shared_ptr<const ImageData>& shared_data_of(const Image& image);
 const Recipe* recipe_of(const Image& image);
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// `off` also for what is never cached: cubins, bundles, and compiles with a `dump_dir`.
 enum class CacheUse { off, miss, hit };

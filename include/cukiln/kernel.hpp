@@ -16,9 +16,13 @@ namespace cukiln::inline CUKILN_RELEASE {
 
 class Module;
 
-namespace detail {
+}  // namespace cukiln::inline CUKILN_RELEASE
+
+namespace cukiln::detail {
 struct KernelState;
 }
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 struct KernelResources {
   int registers = 0;             ///< Per thread.

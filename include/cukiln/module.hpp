@@ -14,11 +14,11 @@
 
 struct CUmod_st;
 
-namespace cukiln::inline CUKILN_RELEASE {
-
-namespace detail {
+namespace cukiln::detail {
 class ModuleState;
 }
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// A `__device__` or `__constant__` variable. It keeps its module loaded.
 template <class T>

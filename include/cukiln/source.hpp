@@ -6,9 +6,7 @@
 
 #include "cukiln/export.h"
 
-namespace cukiln::inline CUKILN_RELEASE {
-
-namespace detail {
+namespace cukiln::detail {
 template <class T>
 struct StandIn;
 struct SourceEditor;
@@ -20,8 +18,10 @@ struct SourceDefaults {
 
 /// Where the files of `cukiln_embed_sources` are, which a program does not hold: the build writes
 /// it to `marker`, in a directory above the program or library that has `anchor`. Empty elsewhere.
-CUKILN_API std::string embedded_directory(const void* anchor, const std::string& marker);
-}  // namespace detail
+CUKILN_DETAIL_API std::string embedded_directory(const void* anchor, const std::string& marker);
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// CUDA source, a header, PTX, a cubin, a fatbin or a bundle, under the name that diagnostics give
 /// it. The kind is told from the content and the name's extension. Copies share the content.

@@ -7,12 +7,12 @@
 struct CUstream_st;
 struct CUevent_st;
 
-namespace cukiln::inline CUKILN_RELEASE {
-
-namespace detail {
+namespace cukiln::detail {
 struct StreamState;
 struct EventState;
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// A point in a stream, made by `Stream::record`. Copies are the same event.
 class CUKILN_API Event {

@@ -25,7 +25,9 @@ struct TextureOptions {
   bool normalized_values = false;       ///< 8- and 16-bit integers read as floats, at most 1.
 };
 
-namespace detail {
+}  // namespace cukiln::inline CUKILN_RELEASE
+
+namespace cukiln::detail {
 struct TextureState;
 
 /// Elements on the host or, if `device` is set, on a device.
@@ -35,7 +37,9 @@ struct Texels {
   std::size_t count = 0;
   const Memory* device = nullptr;
 };
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// A texture object. A kernel takes one as a `cudaTextureObject_t`. Destroying it waits for the
 /// device. Its copies are ordered like those of a `View`.

@@ -38,6 +38,10 @@ constexpr auto header_rows = std::to_array<StandardHeader>({
      "streambuf string string_view system_error thread typeindex typeinfo unordered_map "
      "unordered_set valarray vector",
      "names", true},
+    {"bits/stdc++.h",
+     "stdint inttypes limits float stddef stdlib stdio string time math cmath assert traits "
+     "numeric_limits names",
+     true},
     {"cctype cerrno cfenv clocale csetjmp csignal cuchar cwchar cwctype ctype.h errno.h fenv.h "
      "locale.h setjmp.h signal.h uchar.h wchar.h wctype.h dirent.h dlfcn.h err.h execinfo.h "
      "fcntl.h getopt.h libgen.h omp.h pthread.h sched.h semaphore.h strings.h unistd.h sys/file.h "
@@ -58,7 +62,7 @@ constexpr auto header_rows = std::to_array<StandardHeader>({
      "", true},
     {"sys/* net/* netinet/* arpa/* linux/* X11/* GL/* GLFW/* EGL/* GLES* vulkan/* openssl/* curl/* "
      "torch/* ATen/* c10/* pybind11/* opencv2/* gtest/* boost/algorithm* boost/asio* "
-     "boost/date_time* boost/filesystem* boost/format* "
+     "boost/date_time* boost/filesystem* boost/format* boost/functional/* boost/unordered* "
      "boost/lexical_cast* boost/program_options* boost/sort/* boost/test/* boost/thread* "
      "boost/timer* nvtx3/* "
      "cudnn* npp*",

@@ -35,7 +35,9 @@ std::vector<TokenRange> deciding_ranges(const Preprocessed& code, const TokenEdi
   }
   std::vector<TokenRange> ranges;
   for (const auto& declaration : code.declarations) {
-    if (is_kept_function(declaration) && definitions[overload_set(declaration)] > 1)
+    // To choose an overload that has lost its body is an error in any case.
+    const bool is_callable = !declaration.body || !edits.is_removed(declaration.end - 1);
+    if (is_kept_function(declaration) && is_callable && definitions[overload_set(declaration)] > 1)
       ranges.push_back({*declaration.parameters, outline.partners[*declaration.parameters]});
     if (declaration.is_specialization) {
       ranges.push_back(

@@ -8,8 +8,7 @@
 #include "diagnostics/names.hpp"
 #include "diagnostics/report.hpp"
 
-namespace cukiln::inline CUKILN_RELEASE {
-namespace detail {
+namespace cukiln::detail {
 namespace {
 
 /// A minus sign must not join the token before it.
@@ -60,7 +59,9 @@ std::string spell(const HostType& type) {
   return name;
 }
 
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 std::string instance(std::string_view name, std::initializer_list<Constant> arguments) {
   std::string list;

@@ -6,8 +6,7 @@
 #include "platform/process.hpp"
 #include "platform/process_static.hpp"
 
-namespace cukiln::inline CUKILN_RELEASE {
-namespace detail::cuda {
+namespace cukiln::detail::cuda {
 namespace {
 
 Driver load_driver() {
@@ -117,7 +116,9 @@ void fail_forked() {
        "exec in the child (or use posix_spawn), or fork before making the first Engine");
 }
 
-}  // namespace detail::cuda
+}  // namespace cukiln::detail::cuda
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 std::vector<DeviceInfo> devices() {
   const auto& driver = detail::cuda::Driver::get();

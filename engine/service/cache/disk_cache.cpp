@@ -10,8 +10,7 @@
 #include "platform/replace_file.hpp"
 #include "service/codec.hpp"
 
-namespace cukiln::inline CUKILN_RELEASE {
-namespace detail {
+namespace cukiln::detail {
 namespace {
 
 using CacheFile = PrivateDirectory::Entry;
@@ -154,7 +153,9 @@ CacheInfo DiskCache::includes(Purpose purpose) const {
   return info;
 }
 
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 CacheInfo cache_info(const CacheOptions& options) {
   return detail::DiskCache(options).includes(detail::DiskCache::Purpose::read);

@@ -6,9 +6,7 @@
 #include "cukiln/engine.hpp"
 #include "cukiln/kernels/summable.hpp"
 
-namespace cukiln::inline CUKILN_RELEASE {
-
-namespace detail {
+namespace cukiln::detail {
 
 class CUKILN_API UntypedScan {
  public:
@@ -21,7 +19,9 @@ class CUKILN_API UntypedScan {
   std::shared_ptr<State> state_;
 };
 
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// Queues prefix sums. `output` is as long as `input`, and may be the same memory. The same floats
 /// give the same sums every time on one model of GPU. Making one compiles its kernels. Copies share

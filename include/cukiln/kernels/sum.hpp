@@ -6,9 +6,7 @@
 #include "cukiln/engine.hpp"
 #include "cukiln/kernels/summable.hpp"
 
-namespace cukiln::inline CUKILN_RELEASE {
-
-namespace detail {
+namespace cukiln::detail {
 
 class CUKILN_API UntypedSum {
  public:
@@ -22,7 +20,9 @@ class CUKILN_API UntypedSum {
   std::shared_ptr<State> state_;
 };
 
-}  // namespace detail
+}  // namespace cukiln::detail
+
+namespace cukiln::inline CUKILN_RELEASE {
 
 /// Adds up an array. The same floats give the same sum every time on one model of GPU. Making one
 /// compiles its kernel. Copies share that, and are safe to use from many threads and streams.
