@@ -31,7 +31,7 @@ std::string name_variable(std::string_view space, std::string_view symbol) {
                      function_end == std::string::npos ? name : name.substr(function_end + 2));
 }
 
-AccessReport in_dynamic_shared_memory(std::uint64_t size, std::int64_t offset) {
+ObjectOffset in_dynamic_shared_memory(std::uint64_t size, std::int64_t offset) {
   return {.object = "the dynamic shared memory",
           .size = size,
           .offset = offset,
@@ -48,9 +48,9 @@ std::string name_culprit(std::string_view kernel, const Coordinates& block,
   return fmt::format("in kernel '{}', {}", kernel, name_thread(block, thread));
 }
 
-std::string to_string(const AccessReport& whereabouts) {
-  return fmt::format("offset {} of {} ({})", whereabouts.offset, whereabouts.object,
-                     counted(whereabouts.size, "byte"));
+std::string to_string(const ObjectOffset& place) {
+  return fmt::format("offset {} of {} ({})", place.offset, place.object,
+                     counted(place.size, "byte"));
 }
 
 Diagnostic explain_access(const BadAccess& access) {

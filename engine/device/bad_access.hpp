@@ -13,7 +13,7 @@
 namespace cukiln::detail {
 
 /// Where an address lies in relation to a buffer or a variable.
-struct AccessReport {
+struct ObjectOffset {
   std::string object{};  ///< "the buffer of argument 0", "the shared variable 'tile'".
   std::uint64_t size = 0;
   std::int64_t offset = 0;
@@ -25,7 +25,7 @@ struct BadAccess {
   const char* noun = "";  ///< "a read".
   std::uint64_t bytes = 0;
   std::uint64_t address = 0;
-  std::optional<AccessReport> near{};
+  std::optional<ObjectOffset> near{};
   std::string stray{};  ///< What the address is, if it is near nothing and is wrong.
 };
 
@@ -39,7 +39,7 @@ std::string name_pointer(std::size_t argument, std::size_t offset, std::size_t s
 std::string name_memory(std::string_view noun, const std::vector<std::string>& pointers);
 /// `space` is ".global", ".const" or ".shared"; or ".local", with the symbol of the function.
 std::string name_variable(std::string_view space, std::string_view symbol);
-AccessReport in_dynamic_shared_memory(std::uint64_t size, std::int64_t offset);
+ObjectOffset in_dynamic_shared_memory(std::uint64_t size, std::int64_t offset);
 
 using Coordinates = std::array<std::uint32_t, 3>;
 /// "block (0, 0, 0), thread (100, 0, 0)".
@@ -49,7 +49,7 @@ std::string name_culprit(std::string_view kernel, const Coordinates& block,
                          const Coordinates& thread);
 
 /// "offset 400 of the buffer of argument 0 (400 bytes)".
-std::string to_string(const AccessReport& whereabouts);
+std::string to_string(const ObjectOffset& place);
 
 /// `use-after-free`, `out-of-bounds` or, for an access within bounds, `misaligned-address`.
 Diagnostic explain_access(const BadAccess& access);

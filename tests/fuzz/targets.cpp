@@ -145,7 +145,7 @@ void binary(std::string_view bytes) {
     inspect_cubin("fuzz", cubin);
     kernel_usage("fuzz", cubin);
   });
-  // Sealed anew, as the checksum would stop nearly every input.
+  // With a new checksum, as the old one would stop nearly every input.
   allow_refusal(bytes, [bytes] {
     const auto head = std::min(bundle_magic.size() + 4, bytes.size());
     const auto content = bytes.substr(head, bytes.size() - head - 32);

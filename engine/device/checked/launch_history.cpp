@@ -8,7 +8,7 @@
 namespace cukiln::detail {
 namespace {
 
-AccessReport within_variable(const ptx::BoundedVariable& variable, AccessReport place) {
+ObjectOffset within_variable(const ptx::BoundedVariable& variable, ObjectOffset place) {
   if (variable.is_dynamic) return in_dynamic_shared_memory(place.size, place.offset);
   place.object = name_variable(variable.space, variable.symbol);
   return place;
@@ -49,7 +49,7 @@ Diagnostic LaunchHistory::explain_bad_access(const ptx::FaultRecord& record,
       .bytes = record.bytes,
       .address = record.address};
   const auto place_within = [&](std::string object, std::uint64_t low) {
-    return AccessReport{std::move(object), bounds.high - low,
+    return ObjectOffset{std::move(object), bounds.high - low,
                         static_cast<std::int64_t>(record.address - low), bounds.low == bounds.high};
   };
   if (bounds.object != ptx::Bounds::by_address) {
