@@ -121,7 +121,7 @@ class MachineCheck {
 
   void examine_cache(const CacheOptions& options) {
     const auto usable = attempt("cache", [&] {
-      const auto info = detail::DiskCache(options).includes(detail::DiskCache::Purpose::write);
+      const auto info = detail::DiskCache(options).inspect(detail::DiskCache::Purpose::write);
       return fmt::format("{} {}, {} MiB, {}", info.entries, info.entries == 1 ? "entry" : "entries",
                          info.bytes >> 20, info.directory);
     });

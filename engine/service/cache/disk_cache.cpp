@@ -129,7 +129,7 @@ void DiskCache::make_room(const PrivateDirectory& directory, std::size_t bytes) 
   lock.file().write(fmt::format("{:0{}}", *total + bytes, digits));
 }
 
-CacheInfo DiskCache::includes(Purpose purpose) const {
+CacheInfo DiskCache::inspect(Purpose purpose) const {
   if (path_.empty()) {
     fail(code::file_error, "the cache has no directory, as HOME is not set",
          "set CUKILN_CACHE_DIR");
@@ -158,11 +158,11 @@ CacheInfo DiskCache::includes(Purpose purpose) const {
 namespace cukiln::inline CUKILN_RELEASE {
 
 CacheInfo cache_info(const CacheOptions& options) {
-  return detail::DiskCache(options).includes(detail::DiskCache::Purpose::read);
+  return detail::DiskCache(options).inspect(detail::DiskCache::Purpose::read);
 }
 
 CacheInfo clear_cache(const CacheOptions& options) {
-  return detail::DiskCache(options).includes(detail::DiskCache::Purpose::clear);
+  return detail::DiskCache(options).inspect(detail::DiskCache::Purpose::clear);
 }
 
 }  // namespace cukiln::inline CUKILN_RELEASE

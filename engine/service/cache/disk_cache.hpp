@@ -33,7 +33,7 @@ class DiskCache {
 
   enum class Purpose { read, write, clear };
   /// Throws `file-error` if the directory does not serve that purpose.
-  CacheInfo includes(Purpose purpose) const;
+  CacheInfo inspect(Purpose purpose) const;
 
  private:
   void make_room(const PrivateDirectory& directory, std::size_t bytes) const;
