@@ -35,6 +35,10 @@ void read_file_argument(std::string_view path, ArgumentSpec& spec) {
   spec.scalar = scalar;
 }
 
+bool is_zero(const ArgumentSpec& spec) {
+  return spec.form == Form::number && spec.text == "0";
+}
+
 /// Holds an argument against its parameter.
 class ArgumentFit {
  public:
@@ -47,9 +51,12 @@ class ArgumentFit {
   ArgumentLayout layout() const {
     const auto& whole = *parameter_.layout;
     const bool is_pointer = whole.kind == Layout::Kind::pointer;
-    const bool may_be_pointer = parameter_.type_name.starts_with('.') && whole.size == 8 &&
-                                whole.kind != Layout::Kind::floating;
-    if (is_pointer && !spec_.is_buffer()) refuse(takes(), "pass a buffer, such as zeros:N");
+    // PTX does not tell a pointer from an integer, whatever name its symbol gives the type.
+    const bool may_be_pointer = whole.size == 8 && (whole.kind == Layout::Kind::integer ||
+                                                    whole.kind == Layout::Kind::unknown);
+    if (is_pointer && is_zero(spec_)) return {.is_null = true};
+    if (is_pointer && !spec_.is_buffer())
+      refuse(takes(), "pass a buffer, such as zeros:N, or 0 for a null pointer");
     if (spec_.is_buffer() && may_be_pointer && !is_pointer) return numbers_in({});
     if (is_pointer) {
       const auto* element = whole.element;

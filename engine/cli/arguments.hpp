@@ -31,6 +31,7 @@ ArgumentSpec parse_argument(const std::string& text);
 struct ArgumentLayout {
   std::optional<ElementType> element{};  ///< Nothing for a number that the engine converts.
   std::size_t size = 0;
+  bool is_null = false;
 };
 
 /// Throws unless the argument suits parameter `position`.

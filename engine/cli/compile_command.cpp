@@ -15,7 +15,7 @@ namespace {
 
 std::string form_to_emit(const Request& request, bool is_run) {
   if (request.output.empty()) {
-    if (request.emit == "cubin" || (request.emit == "ptx" && is_run))
+    if (request.emit == "cubin" || request.emit == "ltoir" || (request.emit == "ptx" && is_run))
       fail_usage("--emit needs a file here", "add -o OUT");
     return request.emit;
   }
@@ -27,7 +27,10 @@ std::string form_to_emit(const Request& request, bool is_run) {
       fail_usage(fmt::format("-o would overwrite the input {}", input), "choose another name");
     }
   }
-  return !request.emit.empty() ? request.emit : request.output.ends_with(".ptx") ? "ptx" : "cubin";
+  if (!request.emit.empty()) return request.emit;
+  return request.output.ends_with(".ptx")     ? "ptx"
+         : request.output.ends_with(".ltoir") ? "ltoir"
+                                              : "cubin";
 }
 
 }  // namespace
@@ -73,7 +76,7 @@ CompileStep::CompileStep(const Request& request)
       source_(Source::file(request.file)),
       options_{.kernels = request.kernels,
                .include_dirs = request.include_dirs,
-               .lto = request.lto,
+               .lto = request.lto || emit_ == "ltoir",
                .fast_math = request.fast_math,
                .checked = request.checked,
                .dump_dir = request.dump_dir,
@@ -118,6 +121,10 @@ void CompileStep::bundle(Report& report) const {
 }
 
 void CompileStep::emit(const Image& image, Report& report) const {
+  if (emit_ == "ltoir") {
+    if (image.lto_ir().empty()) fail_usage("only CUDA source yields LTO-IR", "use --emit cubin");
+    return write_output(request_.output, image.lto_ir());
+  }
   if (emit_ == "cubin") {
     if (image.cubin().empty())
       fail_usage(fmt::format("the target {} has no cubin", image.target()),

@@ -50,8 +50,10 @@ DeviceArguments::DeviceArguments(const Engine& engine, const std::vector<Argumen
                                  const Signature& signature)
     : specs_(specs), layouts_(layouts_for(specs, signature)) {
   for (std::size_t i = 0; i < specs.size(); ++i) {
-    const auto& [element, size] = layouts_[i];
-    if (!element) {
+    const auto& [element, size, is_null] = layouts_[i];
+    if (is_null) {
+      list.emplace_back(nullptr);
+    } else if (!element) {
       std::visit([this](auto value) { list.emplace_back(value); }, specs[i].numbers[0]);
     } else if (!specs[i].is_buffer() || signature.parameters[i].type.kind == TypeKind::structure) {
       list.push_back(Argument::from_bytes(bytes_of(specs[i], layouts_[i])));

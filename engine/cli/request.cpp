@@ -59,7 +59,7 @@ void add_target_options(CLI::App& command, Request& request) {
             "A GPU's number, emulator, emulator:sm_80 or auto (default: CUKILN_DEVICE, else "
             "the GPU for compile and auto for the rest)");
   command.add_option("--emit", request.emit, "What to write (default: by OUT's extension)")
-      ->check(CLI::IsMember({"cubin", "ptx"}));
+      ->check(CLI::IsMember({"cubin", "ptx", "ltoir"}));
   add_value(command, "-o", request.output, "OUT", "Write the cubin or the PTX here");
 }
 

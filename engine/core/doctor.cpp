@@ -29,6 +29,9 @@ class MachineCheck {
     if (driver.major != 0) {
       attempt("GPUs", [&] { return std::to_string((gpus = devices()).size()); });
     }
+    if (!gpus.empty())
+      driver =
+          detail::newest_cuda_for(detail::parse_target(gpus[0].architecture).architecture, driver);
     for (const auto& gpu : gpus) {
       report_.facts.push_back(
           {fmt::format("GPU {}", gpu.index),
@@ -68,7 +71,13 @@ class MachineCheck {
 
   void examine_toolkit(detail::LazyToolkit& tools, const std::vector<DeviceInfo>& gpus) {
     const auto& toolkit = tools.toolkit();
-    attempt("nvJitLink", [&] {
+    if (const auto missing = detail::describe_missing(toolkit.info().abilities); !missing.empty())
+      report_.facts.push_back({"lacks", detail::join(missing)});
+    for (int number = 0; const auto& other : toolkit.passed_over()) {
+      report_.facts.push_back({fmt::format("passed over {}", ++number),
+                               fmt::format("{}, as {}", other.nvrtc, other.passed_over)});
+    }
+    has_linker_ = attempt("nvJitLink", [&] {
       return fmt::format("{}, {}", to_string(toolkit.linker().version), toolkit.linker().path);
     });
     attempt("headers", [&] {
@@ -94,17 +103,18 @@ class MachineCheck {
                    detail::Version driver) {
     const auto& known = toolkit.architectures;
     options.cache.enabled = false;
+    detail::CompileService compile_service(options, driver);
+    // CUDA 12.9 warns of those before it.
+    const auto first = std::lower_bound(known.begin(), known.end(), 75);
+    const detail::Target oldest{{first != known.end() ? *first : 0}};
+    const auto compile = [&](const char* text, const Options& with) {
+      return compile_service.compile({{"doctor.cu", text}, with, {oldest.architecture, oldest}})
+          .warnings();
+    };
+    constexpr auto kernel = "__global__ void k(int* x) { *x = 1; }";
     std::string workers;
-    attempt("compiles", [&] {
-      detail::CompileService compile_service(options, driver);
-      // CUDA 12.9 warns of those before it.
-      const auto first = std::lower_bound(known.begin(), known.end(), 75);
-      const detail::Target oldest{{first != known.end() ? *first : 0}};
-      const auto warnings = compile_service
-                                .compile({{"doctor.cu", "__global__ void k(int* x) { *x = 1; }"},
-                                          {},
-                                          {oldest.architecture, oldest}})
-                                .warnings();
+    const bool compiles = attempt("compiles", [&] {
+      const auto warnings = compile(kernel, {});
       report_.diagnostics.insert(report_.diagnostics.end(), warnings.begin(), warnings.end());
       const auto& chosen = compile_service.options().workers;
       const auto count = chosen.count.value_or(detail::ConcurrencyLimit().count());
@@ -116,7 +126,24 @@ class MachineCheck {
                     : fmt::format("up to {}, {}", count, detail::worker_program(chosen));
       return fmt::format("for sm_{} to sm_{}", known.front(), known.back());
     });
-    if (!workers.empty()) report_.facts.push_back({"workers", workers});
+    if (!compiles) return;
+    if (has_linker_) {
+      attempt("links", [&] {
+        compile("__device__ int f(); __global__ void k(int* x) { *x = f(); }",
+                {.link = {{"f.cu", "__device__ int f() { return 1; }"}}});
+        return "yes";
+      });
+    }
+    attempt("checked builds", [&] {
+      for (const auto& warning : compile(kernel, {.checked = true})) {
+        if (warning.code != detail::code::unchecked_code) continue;
+        auto error = warning;
+        error.severity = Severity::error;
+        detail::fail(std::move(error));
+      }
+      return "yes";
+    });
+    report_.facts.push_back({"workers", workers});
   }
 
   void examine_cache(const CacheOptions& options) {
@@ -129,6 +156,7 @@ class MachineCheck {
   }
 
   MachineReport report_;
+  bool has_linker_ = false;
 };
 
 }  // namespace

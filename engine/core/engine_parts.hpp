@@ -21,7 +21,7 @@ inline std::shared_ptr<CompileService> compile_service_for(const Device& device,
                                                            const EngineOptions& options) {
   return std::make_shared<CompileService>(
       CompilerOptions{options.toolkit_dir, options.log, options.cache, options.workers},
-      device.driver_version());
+      newest_cuda_for(device.architecture(), device.driver_version()));
 }
 
 inline Destination destination_of(const Device& device) {

@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 
@@ -37,6 +38,8 @@ std::string demangle(std::string_view symbol) {
       abi::__cxa_demangle(text.c_str(), nullptr, nullptr, nullptr), &std::free);
   if (!plain) return text;
   text = plain.get();
+  for (auto tag = text.find("[abi:"); tag != std::string::npos; tag = text.find("[abi:", tag))
+    text.erase(tag, std::min(text.find(']', tag), text.size() - 1) + 1 - tag);
   erase_namespace(text, "(anonymous namespace)");
   erase_namespace(text, "_INTERNAL_");
   return text;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "image/origin.hpp"
+
 namespace cukiln::detail {
 namespace {
 
@@ -46,6 +48,10 @@ Place place_of(const ImageData& image, const CallStack& stack) {
 Diagnostic blame(const ImageData& image, const CallStack& stack, Diagnostic diagnostic) {
   bool is_generated = false;
   auto found = places_in(image, stack, is_generated);
+  for (std::size_t unit = 0; unit < image.ptx.size(); ++unit) {
+    if (!image.ptx_sources[unit] && image.ptx_names[unit] == found[0].file)
+      note_producer(image.ptx[unit], found[0].line, diagnostic);
+  }
   for (std::size_t i = 1; i < std::min(found.size(), most_places); ++i) {
     if (found[i].line != found[i - 1].line || found[i].file != found[i - 1].file)
       diagnostic.notes.push_back("called from " + to_string(found[i]));

@@ -9,7 +9,7 @@
 
 namespace cukiln::detail {
 
-/// Reads parts of a cubin or a fatbin, and throws `invalid-binary` rather than pass its end.
+/// Reads parts of a binary file, and throws `invalid-binary` rather than pass its end.
 class ByteReader {
  public:
   ByteReader(std::string_view file, std::string_view format, std::string_view bytes)

@@ -2,9 +2,11 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
+#include "diagnostics/text.hpp"
 #include "image/byte_reader.hpp"
 #include "platform/digest.hpp"
 
@@ -44,6 +46,26 @@ void for_each_attribute(const ByteReader& section, const Visit& visit) {
     visit(attribute, data);
     offset += 4 + data.size();
   }
+}
+
+/// "#ilb16" is "(8, 16) -> 4". Empty for any other form.
+std::string read_prototype(std::string_view code) {
+  if (!code.starts_with('#')) return {};
+  std::vector<std::uint64_t> sizes;
+  for (code.remove_prefix(1); !code.empty();) {
+    const auto length = std::min(code.find_first_not_of("0123456789", 1), code.size());
+    const auto item = code.substr(0, length);
+    code.remove_prefix(length);
+    const auto size = item == "i"      ? 4
+                      : item == "l"    ? 8
+                      : item[0] == 'b' ? parse_count(item.substr(1))
+                                       : 0;
+    if (size == 0 && (item != "v" || !sizes.empty())) return {};
+    sizes.push_back(size);
+  }
+  if (sizes.empty()) return {};
+  return prototype_text({sizes.begin() + 1, sizes.end()},
+                        {sizes.begin(), sizes.begin() + (sizes[0] > 0 ? 1 : 0)});
 }
 
 class ElfFile {
@@ -139,7 +161,11 @@ class ElfFile {
   }
 
   void check_relocations(const Elf64_Shdr& entry) const {
-    const auto symbols = content(section(entry.sh_link));
+    // Before CUDA 12.3, `sh_link` may name another section than the table of symbols.
+    const auto table_of_symbols = std::find_if(sections_.begin(), sections_.end(),
+                                               [](auto& one) { return one.sh_type == SHT_SYMTAB; });
+    if (table_of_symbols == sections_.end()) file_.reject("is corrupt: it has no symbol table");
+    const auto symbols = content(*table_of_symbols);
     const auto patched_size = section(entry.sh_info).sh_size;
     const auto table = content(entry);
     const auto step = entry.sh_type == SHT_REL ? sizeof(Elf64_Rel) : sizeof(Elf64_Rela);
@@ -247,12 +273,21 @@ class ElfFile {
     const auto table = content(".symtab");
     const auto names = content(".strtab");
     if (table.size() == 0) file_.reject("is corrupt: it has no symbol table");
+    std::map<std::uint64_t, std::string> prototypes;
+    const auto listed = content(".nv.prototype");
+    for (std::uint64_t offset = 0; header_.e_type == ET_REL && offset < listed.size();
+         offset += 8) {
+      const auto [index, code] = listed.read<std::array<std::uint32_t, 2>>(offset, "a prototype");
+      prototypes[index * sizeof(Elf64_Sym)] = read_prototype(names.string_at(code));
+    }
     std::vector<Symbol> result;
     for (std::uint64_t offset = 0; offset < table.size(); offset += sizeof(Elf64_Sym)) {
       const auto entry = table.read<Elf64_Sym>(offset, "a symbol");
       if (entry.st_shndx < SHN_LORESERVE) section(entry.st_shndx);
-      if (auto symbol = describe(entry, names.string_at(entry.st_name)))
-        result.push_back(std::move(*symbol));
+      auto symbol = describe(entry, names.string_at(entry.st_name));
+      if (!symbol) continue;
+      if (symbol->kind == Symbol::Kind::function) symbol->prototype = prototypes[offset];
+      result.push_back(std::move(*symbol));
     }
     return result;
   }

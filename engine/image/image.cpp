@@ -16,6 +16,9 @@ const std::vector<std::string>& Image::ptx() const {
   const auto& checks = data_->checks;
   return checks && !checks->units.empty() ? checks->units : data_->ptx.texts();
 }
+const std::string& Image::lto_ir() const noexcept {
+  return data_->lto_ir;
+}
 const std::vector<Diagnostic>& Image::warnings() const noexcept {
   return data_->warnings;
 }

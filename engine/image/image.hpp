@@ -64,6 +64,7 @@ struct ImageData {
   std::optional<ptx::CheckedCode> checks{};
   /// The options that went into the cubin and that the PTX does not hold.
   std::vector<std::string> assembler_options{};
+  std::string lto_ir{};  ///< Never in a bundle.
 };
 
 bool has_writable_variables(const ImageData& image);

@@ -6,6 +6,7 @@
 #include "diagnostics/text.hpp"
 #include "image/cubin.hpp"
 #include "image/fatbin.hpp"
+#include "image/host_files.hpp"
 #include "platform/files.hpp"
 
 namespace cukiln::detail {
@@ -26,11 +27,17 @@ bool begins_like_ptx(std::string_view text) {
 
 InputKind kind_of(const Source& source) {
   const auto& name = source.name();
+  if (is_host_object(source.content())) return InputKind::object;
+  if (has_archive_magic(source.content())) return InputKind::archive;
+  if (source.content().starts_with(lto_ir_magic) ||
+      source.content().starts_with(llvm_bitcode_magic))
+    return InputKind::lto_ir;
   if (has_elf_magic(source.content())) return InputKind::cubin;
   if (has_fatbin_magic(source.content())) return InputKind::fatbin;
   if (source.content().starts_with(bundle_magic) || name.ends_with(".bundle"))
     return InputKind::bundle;
   if (name.ends_with(".ptx") || begins_like_ptx(source.content())) return InputKind::ptx;
+  if (name.ends_with(".ltoir")) return InputKind::lto_ir;
   if (name.ends_with(".cubin")) return InputKind::cubin;
   return name.ends_with(".fatbin") ? InputKind::fatbin : InputKind::cuda;
 }

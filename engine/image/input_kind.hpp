@@ -7,7 +7,10 @@
 
 namespace cukiln::detail {
 
-enum class InputKind { cuda, ptx, cubin, fatbin, bundle };
+enum class InputKind { cuda, ptx, cubin, fatbin, lto_ir, object, archive, bundle };
+
+inline constexpr std::string_view lto_ir_magic = "\xED\x43\x4E\x7F";
+inline constexpr std::string_view llvm_bitcode_magic = "BC\xC0\xDE";
 
 inline constexpr std::string_view bundle_magic =
     "\x89"

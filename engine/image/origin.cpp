@@ -5,6 +5,7 @@
 namespace cukiln::detail {
 
 Place Origin::place(ptx::Position position) const {
+  if (ptx.empty()) return {name};
   if (!sources) return place_in(name, ptx, position.line, position.column);
   return sources->place(ptx::LineTable(ptx).at(position.line)).value_or(Place{name});
 }
@@ -25,6 +26,16 @@ Place Origin::place_of_symbol(std::string_view symbol) const {
     if (first_mention == 0) first_mention = number;
   }
   return place({first_mention});
+}
+
+void note_producer(std::string_view ptx, int line, Diagnostic& diagnostic) {
+  if (line == 0 || !contains(ptx, ".loc")) return;
+  const char* verb = "generated from";
+  for (const auto& frame : ptx::LineTable(ptx).at(line)) {
+    if (frame.line == 0 || diagnostic.notes.size() >= most_notes) continue;
+    diagnostic.notes.push_back(fmt::format("{} {}:{}", verb, frame.file, frame.line));
+    verb = "inlined at";
+  }
 }
 
 }  // namespace cukiln::detail

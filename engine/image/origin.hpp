@@ -21,4 +21,7 @@ struct Origin {
   Place place_of_symbol(std::string_view symbol) const;
 };
 
+/// Notes where another compiler's `.loc` lines say that a line of its PTX came from.
+void note_producer(std::string_view ptx, int line, Diagnostic& diagnostic);
+
 }  // namespace cukiln::detail

@@ -102,6 +102,26 @@ Linkage read_linkage(Lexer& lexer) {
   return lexer.accept(".extern") ? Linkage::external : Linkage::internal;
 }
 
+void refuse_dot_after(const Token& name, const Lexer& lexer) {
+  if (!lexer.at(TokenKind::directive) ||
+      lexer.peek().text.data() != name.text.data() + name.text.size())
+    return;
+  auto whole = std::string(name.text);
+  for (auto ahead = lexer; ahead.at(TokenKind::directive) &&
+                           ahead.peek().text.data() == name.text.data() + whole.size();)
+    whole += ahead.take().text;
+  auto renamed = whole;
+  std::replace(renamed.begin(), renamed.end(), '.', '_');
+  lexer.fail_at(lexer.peek().position, fmt::format("a name cannot hold a dot, as '{}' does", whole),
+                fmt::format("call it '{}', here and wherever it is used", renamed));
+}
+
+Token read_name(Lexer& lexer, std::string_view description) {
+  const auto name = lexer.expect(TokenKind::identifier, description);
+  refuse_dot_after(name, lexer);
+  return name;
+}
+
 /// Everything before the name: ".param .align 8 .b8".
 Variable read_qualifiers(Lexer& lexer) {
   Variable variable;
@@ -126,7 +146,7 @@ Variable read_qualifiers(Lexer& lexer) {
 }
 
 Variable read_declarator(Lexer& lexer, Variable variable) {
-  const auto name = lexer.expect(TokenKind::identifier, "a name");
+  const auto name = read_name(lexer, "a name");
   variable.name = name.text;
   variable.position = name.position;
   if (lexer.accept("<")) {
@@ -172,9 +192,11 @@ Statement read_instruction_or_label(Lexer& lexer) {
   }
   instruction.opcode = lexer.expect(TokenKind::identifier, "an instruction or '}'").text;
   if (instruction.guard.empty() && lexer.accept(":")) return Label{first.position, first.text};
+  const auto after_opcode = lexer;
   while (lexer.at(TokenKind::directive) && !lexer.at(".loc")) {
     instruction.modifiers.push_back(lexer.take().text);
   }
+  if (lexer.at(":")) refuse_dot_after(first, after_opcode);
   if (!lexer.at(";") && !lexer.at("}") && !lexer.at(".loc")) {
     do {
       instruction.operands.push_back(parse_operand(lexer, instruction.opcode == "call"));
@@ -214,7 +236,7 @@ Function read_function(Lexer& lexer, const Token& first, Linkage linkage) {
   function.is_kernel = lexer.take().text == ".entry";
   if (lexer.accept(".attribute")) skip_group(lexer, "(", ")");
   if (!function.is_kernel) function.results = read_parameters(lexer);
-  function.name = lexer.expect(TokenKind::identifier, "the function's name").text;
+  function.name = read_name(lexer, "the function's name").text;
   const auto list = lexer.peek();
   function.parameters = read_parameters(lexer);
   function.parameter_list =

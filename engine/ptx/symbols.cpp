@@ -1,5 +1,8 @@
 #include "ptx/symbols.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <map>
 #include <set>
 
@@ -13,6 +16,12 @@ namespace cukiln::detail {
 SharedLayout layout_of_bytes(std::size_t size) {
   const LayoutPool pool;
   return pool.share(layout_of(pool, {TypeKind::unknown, size}, fmt::format(".b8[{}]", size)));
+}
+
+std::string prototype_text(const std::vector<std::uint64_t>& parameters,
+                           const std::vector<std::uint64_t>& results) {
+  return fmt::format("({}) -> {}", fmt::join(parameters, ", "),
+                     results.empty() ? "nothing" : fmt::format("{}", fmt::join(results, ", ")));
 }
 
 namespace ptx {
@@ -66,13 +75,12 @@ Initializer initializer_of(const Variable& variable) {
 
 std::string prototype_of(const Function& function) {
   const auto sizes = [](const std::vector<Variable>& list) {
-    std::vector<std::string> words;
-    words.reserve(list.size());
-    for (const auto& variable : list) words.push_back(std::to_string(variable.size()));
-    return join(words);
+    std::vector<std::uint64_t> bytes;
+    bytes.reserve(list.size());
+    for (const auto& variable : list) bytes.push_back(variable.size());
+    return bytes;
   };
-  return fmt::format("({}) -> {}", sizes(function.parameters),
-                     function.results.empty() ? "nothing" : sizes(function.results));
+  return prototype_text(sizes(function.parameters), sizes(function.results));
 }
 
 /// The parameters that go from ld.param straight into a texture instruction.

@@ -55,6 +55,10 @@ struct Symbol {
 /// For a parameter or a variable of which only the size is known.
 SharedLayout layout_of_bytes(std::size_t size);
 
+/// For `Symbol::prototype`.
+std::string prototype_text(const std::vector<std::uint64_t>& parameters,
+                           const std::vector<std::uint64_t>& results);
+
 namespace ptx {
 
 std::vector<Symbol> symbols_of(const Module& module);

@@ -8,6 +8,7 @@
 #include "platform/duration.hpp"
 #include "service/build_id.hpp"
 #include "service/codec.hpp"
+#include "toolkit/choice.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -15,8 +16,9 @@ namespace {
 /// The files of the toolkit that a result came from are among its dependencies. What the key needs
 /// is which toolkit would be chosen now.
 std::string identity_of(const ToolSettings& settings) {
+  const auto toolkits = rank_toolkits(settings.places, settings.driver.major);
   return digest_of(std::string(build_id()) + encode(settings) +
-                   join(find_nvrtc(settings.places, settings.driver.major, true)));
+                   (toolkits.empty() ? "" : toolkits.front().nvrtc));
 }
 
 Diagnostic missing_worker(const NoWorker& failure) {

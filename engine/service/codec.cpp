@@ -43,10 +43,10 @@ CUKILN_FIELDS(ImageVariable, name, symbol, size, layout, initializer, writers)
 CUKILN_FIELDS(KernelNames, symbols, refusals, templates)
 CUKILN_FIELDS(ImageData, name, architecture, toolkit, cubin, ptx, ptx_names, ptx_sources, checked,
               device_runtime, kernels, variables, names, warnings, log, times, checks,
-              assembler_options)
+              assembler_options, lto_ir)
 CUKILN_FIELDS(Target, architecture, ptx_only, warning)
 CUKILN_FIELDS(Destination, architecture, named, emulated, facts)
-CUKILN_FIELDS(SearchPlaces, roots, use_loader)
+CUKILN_FIELDS(SearchPlaces, roots, use_loader, named)
 CUKILN_FIELDS(ToolSettings, places, driver)
 CUKILN_FIELDS(BuildRequest, source, options, destination)
 CUKILN_FIELDS(BuildResult, image, diagnostics, log, dependencies, remarks)

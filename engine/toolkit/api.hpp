@@ -35,15 +35,17 @@ struct NvJitLinkApi {
   using GetSize = int(Handle, std::size_t*);
   using GetData = int(Handle, char*);
 
-  enum Input : int { cubin = 1, ptx = 2, lto_ir = 3, library = 6 };
+  enum Input : int { cubin = 1, ptx = 2, lto_ir = 3, fatbin = 4, library = 6 };
 
-  int (*nvJitLinkVersion)(unsigned*, unsigned*);
+  int (*nvJitLinkVersion)(unsigned*, unsigned*);  ///< Null before CUDA 12.3.
   int (*nvJitLinkCreate)(Handle*, std::uint32_t, const char* const*);
   int (*nvJitLinkDestroy)(Handle*);
   int (*nvJitLinkAddData)(Handle, Input, const void*, std::size_t, const char*);
   int (*nvJitLinkComplete)(Handle);
-  GetSize *nvJitLinkGetLinkedCubinSize, *nvJitLinkGetErrorLogSize, *nvJitLinkGetInfoLogSize;
-  GetData *nvJitLinkGetLinkedCubin, *nvJitLinkGetErrorLog, *nvJitLinkGetInfoLog;
+  GetSize *nvJitLinkGetLinkedCubinSize, *nvJitLinkGetLinkedPtxSize, *nvJitLinkGetErrorLogSize,
+      *nvJitLinkGetInfoLogSize;
+  GetData *nvJitLinkGetLinkedCubin, *nvJitLinkGetLinkedPtx, *nvJitLinkGetErrorLog,
+      *nvJitLinkGetInfoLog;
 };
 
 }  // namespace cukiln::detail

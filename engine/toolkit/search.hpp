@@ -2,41 +2,44 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "toolkit/architecture.hpp"
+#include "toolkit/places.hpp"
 
 /// Where the parts of a CUDA toolkit lie. Only looks at files; loads nothing.
+///
+/// A library's path keeps its last link: in a farm of links, as Spack and Nix make, the rest of the
+/// toolkit is beside the link and not beside the file.
 namespace cukiln::detail {
 
-struct SearchPlaces {
-  /// Toolkits, conda prefixes, Python environments, site-packages or library directories.
-  std::vector<std::string> roots;
-  /// Whether to ask the dynamic loader too. False when the user named the one place.
-  bool use_loader = false;
-};
+/// Every copy of NVRTC 12 or later under a root.
+std::vector<std::string> find_nvrtc(const std::string& root);
 
-/// `toolkit_dir`, or else CUKILN_TOOLKIT, or else every usual place, most specific first.
-SearchPlaces search_places(const std::string& toolkit_dir);
-/// "searched: ...", for a diagnostic.
-std::string searched_note(const SearchPlaces& places);
+/// Of NVRTC or nvJitLink, as far as the names of files tell it.
+std::optional<Version> release_of(const std::string& library);
 
-/// Every copy of NVRTC 12 or later, in the order of the places. Those whose major version is above
-/// `driver_major`, unless that is 0, come last.
-std::vector<std::string> find_nvrtc(const SearchPlaces& places, int driver_major,
-                                    bool first_only = false);
-
-/// Copies of a library such as "libnvJitLink.so.13": beside NVRTC first, then elsewhere.
-std::vector<std::string> find_companion(const std::string& nvrtc, const std::string& file,
-                                        const SearchPlaces& places);
+/// A library such as "libnvJitLink.so.13", where it was installed with `nvrtc`.
+std::vector<std::string> libraries_beside(const std::string& nvrtc, const std::string& file);
+/// Every copy of it.
+std::vector<std::string> find_libraries(const std::string& file, const SearchPlaces& places);
 
 struct HeaderSet {
-  std::vector<std::string> directories;  ///< Empty if there are no headers anywhere.
+  std::vector<std::string> directories;  ///< Empty if there are no headers.
   std::optional<Version> version;
+
+  bool has(const std::string& header) const;
 };
 
-/// The headers installed with `nvrtc`; failing that, those of its release; failing that, any.
+/// One header of each package that is installed apart from cuda.h.
+inline constexpr const char* compiler_header = "crt/host_defines.h";
+inline constexpr const char* cccl_header = "cuda/std/type_traits";
+inline constexpr const char* curand_header = "curand_kernel.h";
+
+/// The headers that were installed with a library.
+HeaderSet headers_beside(const std::string& library);
+/// Those of `nvrtc` if they are of its release; failing that, others that are; failing that, any.
+/// What they lack is taken from packages that belong to no other toolkit.
 HeaderSet find_headers(const std::string& nvrtc, Version nvrtc_version, const SearchPlaces& places);
 
 /// Whether a directory is /usr/include or its like, whose standard headers NVRTC cannot read.

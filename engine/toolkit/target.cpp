@@ -24,10 +24,10 @@ constexpr std::array<LastToolkit, 5> last_toolkits{{
     {72, "12.9"},
 }};
 
-bool has_variant(Architecture architecture, Version toolkit) {
+bool has_variant(Architecture architecture, const ToolkitInfo& toolkit) {
   switch (architecture.variant) {
     case Variant::specific: return architecture.number >= 90;
-    case Variant::family: return architecture.number >= 100 && toolkit >= Version{12, 9};
+    case Variant::family: return architecture.number >= 100 && toolkit.abilities.family_targets;
     default: return true;
   }
 }
@@ -45,7 +45,7 @@ std::string supported_note(const ToolkitInfo& toolkit) {
     fix = architecture.number >= 50
               ? fmt::format(
                     "use CUDA {}, the last toolkit that supports it (pip install "
-                    "nvidia-cuda-nvrtc-cu12 nvidia-nvjitlink-cu12)",
+                    "nvidia-cuda-nvrtc-cu12 nvidia-nvjitlink-cu12), and name it in CUKILN_TOOLKIT",
                     last.release)
               : fmt::format(
                     "use a newer GPU: the last toolkit that supports this one is CUDA {}, "
@@ -74,9 +74,8 @@ Target choose_target(Architecture gpu, const ToolkitInfo& toolkit, Version drive
 
   const int nearest = *(newer - 1);
   const Architecture special{nearest, nearest == gpu.number ? Variant::specific : Variant::family};
-  Target target{has_variant(special, toolkit.version) && ptx_runs_on(special, gpu)
-                    ? special
-                    : Architecture{nearest}};
+  Target target{has_variant(special, toolkit) && ptx_runs_on(special, gpu) ? special
+                                                                           : Architecture{nearest}};
   if (nearest == gpu.number) return target;
 
   // A driver cannot read PTX that is newer than itself, but may still load the cubin.
@@ -110,7 +109,7 @@ void require_supported(Architecture architecture, const ToolkitInfo& toolkit) {
   const auto& known = toolkit.architectures;
   if (known.empty() || architecture.number < known.front()) fail_too_old(architecture, toolkit);
   const bool listed = std::binary_search(known.begin(), known.end(), architecture.number);
-  if (listed && has_variant(architecture, toolkit.version)) return;
+  if (listed && has_variant(architecture, toolkit)) return;
   fail({.code = code::architecture_mismatch,
         .message = fmt::format("CUDA {} cannot compile for {}", to_string(toolkit.version),
                                to_string(architecture)),

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cukiln/diagnostic.hpp"
+#include "toolkit/abilities.hpp"
 #include "toolkit/architecture.hpp"
 
 namespace cukiln::detail {
@@ -13,6 +14,7 @@ namespace cukiln::detail {
 struct ToolkitInfo {
   Version version;
   std::vector<int> architectures;  ///< Ascending.
+  NvrtcAbilities abilities{};
 };
 
 /// What to generate code for.
@@ -34,5 +36,10 @@ Target parse_target(std::string_view text);
 void require_supported(Architecture architecture, const ToolkitInfo& toolkit);
 /// Throws unless the driver loads cubins from this release of the toolkit.
 void require_driver_for(Version toolkit, Version driver);
+
+/// The driver's release, or the last one that compiles for this GPU if that is older.
+inline Version newest_cuda_for(Architecture gpu, Version driver) {
+  return gpu.number < 75 && driver.major > 12 ? Version{12, 9} : driver;
+}
 
 }  // namespace cukiln::detail

@@ -25,65 +25,107 @@ bool bind(const Library& library, NvrtcApi& api) {
          CUKILN_BIND(nvrtcGetLTOIRSize) && CUKILN_BIND(nvrtcGetLTOIR);
 }
 
+#undef CUKILN_BIND
+// Before CUDA 12.3, each name has a release's number.
+#define CUKILN_BIND(name) \
+  (library.find(#name, api.name) || library.find("__" #name "_12_0", api.name))
+
 bool bind(const Library& library, NvJitLinkApi& api) {
-  return CUKILN_BIND(nvJitLinkVersion) && CUKILN_BIND(nvJitLinkCreate) &&
-         CUKILN_BIND(nvJitLinkDestroy) && CUKILN_BIND(nvJitLinkAddData) &&
-         CUKILN_BIND(nvJitLinkComplete) && CUKILN_BIND(nvJitLinkGetLinkedCubinSize) &&
-         CUKILN_BIND(nvJitLinkGetLinkedCubin) && CUKILN_BIND(nvJitLinkGetErrorLogSize) &&
-         CUKILN_BIND(nvJitLinkGetErrorLog) && CUKILN_BIND(nvJitLinkGetInfoLogSize) &&
-         CUKILN_BIND(nvJitLinkGetInfoLog);
+  CUKILN_BIND(nvJitLinkVersion);
+  return CUKILN_BIND(nvJitLinkCreate) && CUKILN_BIND(nvJitLinkDestroy) &&
+         CUKILN_BIND(nvJitLinkAddData) && CUKILN_BIND(nvJitLinkComplete) &&
+         CUKILN_BIND(nvJitLinkGetLinkedCubinSize) && CUKILN_BIND(nvJitLinkGetLinkedCubin) &&
+         CUKILN_BIND(nvJitLinkGetLinkedPtxSize) && CUKILN_BIND(nvJitLinkGetLinkedPtx) &&
+         CUKILN_BIND(nvJitLinkGetErrorLogSize) && CUKILN_BIND(nvJitLinkGetErrorLog) &&
+         CUKILN_BIND(nvJitLinkGetInfoLogSize) && CUKILN_BIND(nvJitLinkGetInfoLog);
 }
 
 #undef CUKILN_BIND
 
-/// Opens the first candidate that `accept` takes and returns its path. Otherwise throws `missing`,
-/// with a note for each file that exists and is unusable.
-template <class Accept>
-std::string open_first(const std::vector<std::string>& candidates, Diagnostic missing,
-                       const Accept& accept) {
-  for (const auto& candidate : candidates) {
-    const Library library(candidate);
-    if (library && accept(library)) return library.path();
-    if (library) {
-      missing.notes.push_back(library.path() + " lacks functions that cukiln needs: it is too old");
-    } else if (contains(candidate, "/")) {
-      missing.notes.push_back(library.error());
-    }
+Version release_of_linker(const Library& library, const NvJitLinkApi& api) {
+  unsigned major = 12;
+  unsigned minor = 0;
+  if (api.nvJitLinkVersion != nullptr) {
+    api.nvJitLinkVersion(&major, &minor);
+  } else {
+    void (*function)() = nullptr;
+    while (library.find(fmt::format("__nvJitLinkCreate_12_{}", minor + 1).c_str(), function))
+      ++minor;
   }
-  fail(std::move(missing));
+  return {static_cast<int>(major), static_cast<int>(minor)};
+}
+
+std::string lacks_functions(const Library& library) {
+  return library.path() + " lacks functions that cukiln needs: it is too old";
 }
 
 }  // namespace
 
 Toolkit::Toolkit(SearchPlaces places, int driver_major) : places_(std::move(places)) {
-  info_.version = {driver_major == 12 ? 12 : 13, 0};  // What to recommend if none is found.
-  const auto soname = fmt::format("libnvrtc.so.{}", info_.version.major);
-  const auto accept = [this](const Library& library) { return bind(library, nvrtc_); };
-  const auto first = find_nvrtc(places_, driver_major, true);  // The whole search is slow.
-  if (!first.empty() && accept(Library(first[0]))) {
-    nvrtc_path_ = first[0];
-  } else {
-    auto candidates = find_nvrtc(places_, driver_major);
-    if (places_.use_loader) candidates.insert(candidates.end(), {soname, "libnvrtc.so.12"});
-    nvrtc_path_ = open_first(candidates, missing(soname), accept);
-  }
+  load_nvrtc(driver_major);
   nvrtc_.nvrtcVersion(&info_.version.major, &info_.version.minor);
   int count = 0;
   nvrtc_.nvrtcGetNumSupportedArchs(&count);
   info_.architectures.resize(count);
   nvrtc_.nvrtcGetSupportedArchs(info_.architectures.data());
   std::sort(info_.architectures.begin(), info_.architectures.end());
-  const auto builtins = load_builtins();
+  // NVRTC opens this library by name, which fails in a wheel unless it is loaded already.
+  const auto builtins = open_companion("libnvrtc-builtins.so." + to_string(info_.version),
+                                       [](const Library&) { return ""; });
+  info_.abilities = abilities_of(nvrtc_);
   headers_ = find_headers(nvrtc_path_, info_.version, places_);
   take_fingerprint(builtins);
 }
 
+void Toolkit::load_nvrtc(int driver_major) {
+  info_.version = {driver_major == 12 ? 12 : 13, 0};  // What to recommend if none is found.
+  const auto soname = fmt::format("libnvrtc.so.{}", info_.version.major);
+  auto found = rank_toolkits(places_, driver_major);
+  if (places_.use_loader) found.insert(found.end(), {{soname}, {"libnvrtc.so.12"}});
+  for (auto& toolkit : found) {
+    const bool is_path = contains(toolkit.nvrtc, "/");
+    if (nvrtc_path_.empty()) {
+      const Library library(toolkit.nvrtc);
+      if (library && bind(library, nvrtc_)) {
+        nvrtc_path_ = is_path ? toolkit.nvrtc : library.path();
+        continue;
+      }
+      toolkit.passed_over = library ? lacks_functions(library) : library.error();
+    }
+    if (is_path) passed_over_.push_back(std::move(toolkit));
+  }
+  if (!nvrtc_path_.empty()) return;
+  auto diagnostic = missing(soname);
+  for (const auto& toolkit : passed_over_) diagnostic.notes.push_back(toolkit.passed_over);
+  fail(std::move(diagnostic));
+}
+
+std::string Toolkit::open_companion(
+    const std::string& file, const std::function<std::string(const Library&)>& refusal_of) const {
+  auto diagnostic = missing(file);
+  auto& notes = diagnostic.notes;
+  for (const bool anywhere : {false, true}) {
+    auto paths = anywhere ? find_libraries(file, places_) : libraries_beside(nvrtc_path_, file);
+    if (anywhere && places_.use_loader) paths.push_back(file);
+    for (const auto& path : paths) {
+      const Library library(path);
+      if (!library && path == file) continue;
+      const auto refusal = library ? refusal_of(library) : library.error();
+      if (refusal.empty()) return library.path();
+      if (std::find(notes.begin(), notes.end(), refusal) == notes.end()) notes.push_back(refusal);
+    }
+  }
+  if (notes.size() > 1)
+    diagnostic.message = fmt::format("cannot find a {} that works with {}", file, nvrtc_path_);
+  fail(std::move(diagnostic));
+}
+
 void Toolkit::take_fingerprint(const std::string& builtins) {
-  auto files = find_companion(nvrtc_path_, linker_file(), {});
+  auto files = libraries_beside(nvrtc_path_, linker_file());
   files.insert(files.end(), {nvrtc_path_, builtins});
   // One header of each package, as they are installed and updated apart.
   for (const char* header :
-       {"cuda.h", "crt/host_defines.h", "cuda/std/__cccl/version.h", "curand_kernel.h"}) {
+       {"cuda.h", compiler_header, "cuda/std/__cccl/version.h", cccl_header, curand_header}) {
     for (const auto& directory : headers_.directories) {
       if (is_file(files.emplace_back(directory + "/" + header))) break;
     }
@@ -100,42 +142,29 @@ std::map<std::string, std::string> Toolkit::fingerprint() const {
   return fingerprint_;
 }
 
-// NVRTC opens this library by name, which fails in a wheel unless it is loaded already.
-std::string Toolkit::load_builtins() const {
-  const auto file = "libnvrtc-builtins.so." + to_string(info_.version);
-  auto candidates = find_companion(nvrtc_path_, file, places_);
-  if (places_.use_loader) candidates.push_back(file);
-  return open_first(candidates, missing(file), [](const Library&) { return true; });
-}
-
 const Linker& Toolkit::linker() const {
   const std::lock_guard lock(linker_mutex_);
   if (linker_) return *linker_;
-  const auto file = linker_file();
-  auto candidates = find_companion(nvrtc_path_, file, places_);
-  if (places_.use_loader) candidates.push_back(file);
   Linker linker;
-  linker.path = open_first(candidates, missing(file),
-                           [&linker](const Library& library) { return bind(library, linker.api); });
-  unsigned major = 0;
-  unsigned minor = 0;
-  linker.api.nvJitLinkVersion(&major, &minor);
-  linker.version = {static_cast<int>(major), static_cast<int>(minor)};
-  if (linker.version < info_.version) {
-    fail({.code = code::missing_toolkit,
-          .message = fmt::format("nvJitLink {} cannot link the output of the newer NVRTC {}",
-                                 to_string(linker.version), to_string(info_.version)),
-          .notes = {linker.path, nvrtc_path_},
-          .fix = "install both from the same release of CUDA"});
-  }
+  linker.path = open_companion(linker_file(), [&](const Library& library) {
+    if (!bind(library, linker.api)) return lacks_functions(library);
+    linker.version = release_of_linker(library, linker.api);
+    if (linker.version >= info_.version) return std::string();
+    return fmt::format("{} is nvJitLink {}, and cannot link the output of the newer NVRTC {}",
+                       library.path(), to_string(linker.version), to_string(info_.version));
+  });
+  linker.abilities = abilities_of(linker.api, {info_.architectures.back()});
   fingerprint_.emplace(linker.path, stamp_of(linker.path));
   return linker_.emplace(std::move(linker));
 }
 
 std::string Toolkit::device_runtime() const {
-  const auto found = find_companion(nvrtc_path_, "libcudadevrt.a", places_);
-  if (found.empty()) fail(missing("libcudadevrt.a"));
-  return found.front();
+  const std::string file = "libcudadevrt.a";
+  if (const auto own = libraries_beside(nvrtc_path_, file); !own.empty()) return own.front();
+  for (const auto& path : find_libraries(file, places_)) {
+    if (headers_beside(path).version.value_or(info_.version) == info_.version) return path;
+  }
+  fail(missing(file));
 }
 
 std::optional<Diagnostic> Toolkit::header_mismatch() const {

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 
 #include "cukiln/diagnostic.hpp"
+#include "platform/library.hpp"
 #include "toolkit/api.hpp"
-#include "toolkit/search.hpp"
+#include "toolkit/choice.hpp"
 #include "toolkit/target.hpp"
 
 namespace cukiln::detail {
@@ -16,18 +18,20 @@ struct Linker {
   NvJitLinkApi api{};
   std::string path{};
   Version version{};
+  LinkerAbilities abilities{};
 };
 
 /// A loaded NVRTC, and the rest of its installation. Safe to use from many threads.
 class Toolkit {
  public:
-  /// Prefers a release that a driver for CUDA `driver_major` can serve; 0 means any.
+  /// Takes the first of `rank_toolkits` that loads.
   Toolkit(SearchPlaces places, int driver_major);
 
   const NvrtcApi& nvrtc() const { return nvrtc_; }
   const std::string& nvrtc_path() const { return nvrtc_path_; }
   const ToolkitInfo& info() const { return info_; }
   const HeaderSet& headers() const { return headers_; }
+  const std::vector<FoundToolkit>& passed_over() const { return passed_over_; }
 
   /// Loaded at the first call, as most compiles need no linker.
   const Linker& linker() const;
@@ -44,7 +48,11 @@ class Toolkit {
   Diagnostic missing(const std::string& file) const;
 
  private:
-  std::string load_builtins() const;
+  void load_nvrtc(int driver_major);
+  /// The first copy of a library that `refusal_of` has nothing against, from beside NVRTC or else
+  /// from anywhere.
+  std::string open_companion(const std::string& file,
+                             const std::function<std::string(const Library&)>& refusal_of) const;
   void take_fingerprint(const std::string& builtins);
   std::string linker_file() const;
 
@@ -53,6 +61,7 @@ class Toolkit {
   std::string nvrtc_path_;
   ToolkitInfo info_;
   HeaderSet headers_;
+  std::vector<FoundToolkit> passed_over_;
   mutable std::mutex linker_mutex_;
   mutable std::optional<Linker> linker_;
   mutable std::map<std::string, std::string> fingerprint_;

@@ -48,6 +48,9 @@ class CUKILN_API Image {
   /// The PTX of each unit, with the checks if it has any; empty after LTO, or if a unit was a
   /// cubin.
   const std::vector<std::string>& ptx() const;
+  /// The source as LTO-IR, without the units that it links; empty unless it was CUDA source and
+  /// compiled with `lto`. In `Options::link`, its functions are inlined into other sources.
+  const std::string& lto_ir() const noexcept;
   std::vector<Signature> kernels() const;
   const std::vector<Diagnostic>& warnings() const noexcept;
   /// The unedited output of the compiler and the linker.

@@ -2,24 +2,25 @@
 
 #include "support/command.hpp"
 
-TEST_CASE("the run cases give what nvcc's builds gave") {
+TEST_CASE("the run cases give their expected values") {
   test::device();
   int cases = 0;
-  for (const auto& path : test::files_under(test::source_path("tests/cases/run"))) {
-    if (!path.ends_with(".cu")) continue;
+  for (const auto& path : test::files_under(test::source_path("tests/cases"))) {
+    if (!test::has(path.substr(path.rfind("tests/cases")), "/run/") || path.ends_with(".json"))
+      continue;
     INFO(path);
     ++cases;
     auto outcome = test::cukiln_json(test::command_of_case(path));
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err, outcome.out);
     auto buffers = test::parse_buffers(outcome.values["/buffers"]);
     for (const auto& [position, expected] :
-         test::parse_buffers(test::read(path.substr(0, path.size() - 2) + "expected.json"))) {
+         test::parse_buffers(test::read(path.substr(0, path.rfind('.')) + ".expected.json"))) {
       REQUIRE(buffers[position].size() == expected.size());
       for (std::size_t i = 0; i < expected.size(); ++i)
         CHECK(std::abs(buffers[position][i] - expected[i]) < 1e-5);
     }
   }
-  CHECK(cases == 15);
+  CHECK(cases == 18);
 }
 
 TEST_CASE("a kernel's printf goes to standard error under --json, and before the buffers without") {

@@ -42,6 +42,14 @@ TEST_CASE("our declarations of the entry points match NVIDIA's headers") {
 #if CUDA_VERSION >= 12080
   SAME_CALL(NvrtcApi, nvrtcSetPCHHeapSize);
 #endif
+#if CUDA_VERSION >= 12040
+  SAME_CALL(ours::Api, cuStreamGetGreenCtx);
+  SAME_CALL(ours::Api, cuGreenCtxGetDevResource);
+  SAME_FIELD(ours::DeviceResource, count, CUdevResource, sm.smCount);
+  SAME_VALUE(sizeof(ours::DeviceResource), sizeof(CUdevResource));
+  SAME_VALUE(ours::DeviceResource::multiprocessors, CU_DEV_RESOURCE_TYPE_SM);
+#endif
+  SAME_VALUE(NvJitLinkApi::fatbin, NVJITLINK_INPUT_FATBIN);
   SAME_CALL(NvJitLinkApi, nvJitLinkCreate);
   SAME_CALL(NvJitLinkApi, nvJitLinkAddData);
   SAME_VALUE(NvrtcApi::invalid_option, NVRTC_ERROR_INVALID_OPTION);

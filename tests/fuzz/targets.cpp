@@ -5,6 +5,7 @@
 #include <string>
 
 #include "compile/adapt/launches.hpp"
+#include "compile/build/inputs.hpp"
 #include "compile/build/symbol_checks.hpp"
 #include "compile/build/unit.hpp"
 #include "compile/explain/back_end.hpp"
@@ -15,7 +16,6 @@
 #include "compile/scan/volatility.hpp"
 #include "compile/tools/nvrtc_runner.hpp"
 #include "image/cubin.hpp"
-#include "image/fatbin.hpp"
 #include "image/input_kind.hpp"
 #include "platform/checksum.hpp"
 #include "ptx/checks/rewrite.hpp"
@@ -140,10 +140,10 @@ void ptx(std::string_view bytes) {
 
 void binary(std::string_view bytes) {
   allow_refusal(bytes, [bytes] {
-    const auto cubin =
-        has_fatbin_magic(bytes) ? extract_from_fatbin("fuzz", bytes, {90}) : std::string(bytes);
-    inspect_cubin("fuzz", cubin);
-    kernel_usage("fuzz", cubin);
+    for (const auto& input : unpack_inputs({{"fuzz", std::string(bytes)}, {}, {{90}}})) {
+      inspect_cubin("fuzz", input.source.content());
+      kernel_usage("fuzz", input.source.content());
+    }
   });
   // With a new checksum, as the old one would stop nearly every input.
   allow_refusal(bytes, [bytes] {

@@ -1,3 +1,4 @@
+#include "compile/build/inputs.hpp"
 #include "image/cubin.hpp"
 #include "image/fatbin.hpp"
 #include "image/signatures.hpp"
@@ -107,7 +108,7 @@ TEST_CASE("a fatbin's cubin comes out the same under each compression") {
     const auto bytes =
         test::nvcc(binary_source, {"-fatbin", "-arch=sm_90", "-Xfatbin=-compress-all", mode});
     CHECK(bytes.size() < cubin_90().size());
-    CHECK(extract_from_fatbin("k", bytes, {90}) == cubin_90());
+    CHECK(Fatbin("k", bytes, {90}).unpack(Fatbin::Kind::cubin) == cubin_90());
   }
 }
 
@@ -124,10 +125,14 @@ TEST_CASE("property: damage anywhere gives a result or a diagnostic") {
   std::mt19937 random(6);
   const auto small =
       test::nvcc("__global__ void k(int* x) { *x = 1; }", {"-fatbin", "-arch=sm_90"});
+  const auto archive =
+      test::nvcc("__device__ int f() { return 1; }", {"-lib", "-rdc=true", "-arch=sm_90"});
   int refused = 0;
   for (int round = 0; round < 4000; ++round) {
     try {
-      inspect_cubin("k", extract_from_fatbin("k", test::mutated(small, random), {90}));
+      for (const auto& input : unpack_inputs(
+               {{"k.fatbin", test::mutated(round % 2 == 0 ? small : archive, random)}, {}, {{90}}}))
+        inspect_cubin("k", input.source.content());
     } catch (const cukiln::Error& error) {
       ++refused;
       REQUIRE((error.code() == "invalid-binary" || error.code() == "architecture-mismatch"));

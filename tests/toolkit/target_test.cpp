@@ -10,7 +10,8 @@ namespace {
 const ToolkitInfo cuda_12_4{{12, 4}, {50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90}};
 const ToolkitInfo cuda_12_8{
     {12, 8}, {50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 101, 120}};
-const ToolkitInfo cuda_13_0{{13, 0}, {75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121}};
+const ToolkitInfo cuda_13_0{
+    {13, 0}, {75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121}, {.family_targets = true}};
 
 Architecture named(const char* name) {
   return parse_target(name).architecture;

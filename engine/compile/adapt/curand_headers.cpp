@@ -8,11 +8,11 @@
 #include "compile/adapt/toolkit_headers.hpp"
 #include "platform/digest.hpp"
 #include "platform/files.hpp"
+#include "toolkit/search.hpp"
 
 namespace cukiln::detail {
 namespace {
 
-constexpr auto curand_header = "curand_kernel.h";
 constexpr std::array table_header_names{"curand_precalc.h", "curand_mrg32k3a.h"};
 
 using Macros = std::map<std::string, int, std::less<>>;

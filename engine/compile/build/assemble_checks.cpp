@@ -45,7 +45,7 @@ void assemble_checks(ImageData& image, Options options, const CodeSettings& sett
     }
     try {
       auto linked = link_units(units, image.device_runtime, options, settings, toolkit);
-      return adopt_checks(image, std::move(*code), std::move(linked.cubin));
+      return adopt_checks(image, std::move(*code), std::move(linked.code));
     } catch (const Error& error) {
       refusal = error.diagnostics().front().message;
       image.log += error.log();

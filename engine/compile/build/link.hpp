@@ -9,13 +9,13 @@
 namespace cukiln::detail {
 
 struct Linked {
-  std::string cubin;
+  std::string code;  ///< The cubin, or PTX if the linker is given "-ptx".
   std::string log;
   std::vector<Diagnostic> warnings;
 };
 
-/// Throws what the linker has against the units, explained. `device_runtime` is the bytes of
-/// libcudadevrt.a, or empty.
+/// Throws what the tools have against the units, explained. `device_runtime` is the bytes of
+/// libcudadevrt.a, or empty. PTX with nothing to link is assembled as a whole program.
 Linked link_units(const std::vector<Unit>& units, const std::string& device_runtime,
                   const Options& options, const CodeSettings& settings, const Toolkit& toolkit);
 

@@ -7,6 +7,8 @@
 #include "compile/build/assemble_checks.hpp"
 #include "compile/build/contents.hpp"
 #include "compile/build/curand_unit.hpp"
+#include "compile/build/inputs.hpp"
+#include "compile/build/libraries.hpp"
 #include "compile/build/link.hpp"
 #include "compile/build/symbol_checks.hpp"
 #include "compile/request/source_defaults.hpp"
@@ -20,21 +22,13 @@
 namespace cukiln::detail {
 namespace {
 
-/// Of a fatbin, the entry for the destination. Any other source stays as it is.
-Source unpacked(const Source& source, const Destination& destination) {
-  if (kind_of(source) != InputKind::fatbin) return source;
-  auto wanted = destination.architecture;
-  if (!destination.named && wanted.number >= 90) wanted.variant = Architecture::Variant::specific;
-  return {source.name(),
-          extract_from_fatbin(source.name(), source.content(), wanted, destination.emulated)};
-}
-
 /// The state of one build. Its public functions are the stages that `build_image` runs.
 class Build {
  public:
   Build(const BuildRequest& request, bool line_info, LazyToolkit& tools, NvrtcRunner& nvrtc,
         Dependencies& dependencies)
-      : source_(request.source),
+      : request_(request),
+        source_(request.source),
         destination_(request.destination),
         given_(request.options),
         options_(options_for(source_)),
@@ -49,11 +43,18 @@ class Build {
   }
 
   void read_units() {
-    add_unit(source_, options_);
-    for (const auto& other : options_.link) {
-      auto options = options_for(other);
-      options.kernels.clear();
-      add_unit(other, options);
+    const auto inputs = unpack_inputs(request_);
+    has_lto_input_ = std::any_of(inputs.begin(), inputs.end(),
+                                 [](const Input& input) { return input.is_lto_ir; });
+    std::vector<Unit> members;
+    for (const auto& input : inputs) {
+      auto unit = read_unit(input);
+      if (!input.listing.empty()) adopt_listing(input.listing, unit);
+      (input.is_optional ? members : units_).push_back(std::move(unit));
+    }
+    if (has_lto_input_ || !members.empty()) {
+      resolve_libraries(units_, std::move(members), options_, settings(true), context());
+      finish_stage("validate");
     }
     own_units_ = units_.size();
     require_use_of_options();
@@ -87,7 +88,7 @@ class Build {
     auto linked =
         link_units(units_, image_.device_runtime, options_, link_settings, tools_.toolkit());
     image_.architecture = link_settings.architecture;
-    image_.cubin = std::move(linked.cubin);
+    image_.cubin = std::move(linked.code);
     image_.log = std::move(linked.log);
     image_.warnings = std::move(linked.warnings);
     finish_stage("link");
@@ -149,6 +150,8 @@ class Build {
     };
     if (has([](const Unit& unit) { return unit.origin.sources.has_value(); })) return;
     const bool has_ptx = has([](const Unit& unit) { return !unit.origin.ptx.empty(); });
+    if (has_lto_input_)
+      return refuse_unused_options(source_, options_, ToolsLeft::optimizer, "LTO-IR");
     const auto tools = has_ptx                   ? ToolsLeft::assembler
                        : units_[0].needs_linking ? ToolsLeft::linker
                                                  : ToolsLeft::none;
@@ -167,7 +170,7 @@ class Build {
 
   CodeSettings settings(bool relocatable) {
     const bool needs_ptx = target().ptx_only || options_.checked || destination_.emulated;
-    const bool lto = asks_for_lto(options_) && !needs_ptx;
+    const bool lto = (asks_for_lto(options_) || has_lto_input_) && !needs_ptx;
     return {.architecture = target().architecture,
             .relocatable = relocatable || lto,
             .lto = lto,
@@ -175,25 +178,42 @@ class Build {
             .is_linked = !options_.link.empty()};
   }
 
-  void add_unit(const Source& given, const Options& options) {
-    const auto source = unpacked(given, destination_);
-    const auto kind = kind_of(source);
+  Unit read_unit(const Input& input) {
+    const auto& source = input.source;
+    const auto kind = input.is_lto_ir ? InputKind::lto_ir : kind_of(source);
     if (kind == InputKind::bundle) {
       fail({.code = code::invalid_option,
             .message = "a bundle is linked already, and cannot be linked with other units",
             .file = source.name(),
             .fix = "link them when the bundle is made"});
-    } else if (kind == InputKind::cuda) {
-      const bool relocatable = !options_.link.empty() || !options_.linker_options.empty() ||
-                               asks_for_relocatable(options_);
-      units_.push_back(compile_cuda(source, options, settings(relocatable), context()));
-    } else if (kind == InputKind::ptx) {
-      units_.push_back(
-          read_ptx_unit(source, target().architecture, tools_.toolkit().info().version));
-    } else {
-      units_.push_back(read_cubin_unit(source, destination_.architecture));
     }
+    auto unit = kind == InputKind::cuda     ? compile_unit(source)
+                : kind == InputKind::lto_ir ? read_lto_unit(source)
+                : kind == InputKind::ptx
+                    ? read_ptx_unit(source, target().architecture, tools_.toolkit().info().version)
+                    : read_cubin_unit(source, destination_.architecture);
     finish_stage(kind == InputKind::cuda ? "compile" : "validate");
+    return unit;
+  }
+
+  Unit compile_unit(const Source& source) {
+    auto options = options_for(source);
+    if (!units_.empty()) options.kernels.clear();
+    auto code = settings(!options_.link.empty() || !options_.linker_options.empty() ||
+                         asks_for_relocatable(options_));
+    if (!units_.empty() || !asks_for_lto(options_))
+      return compile_cuda(source, options, code, context());
+
+    // The image offers the IR even where its own code must come from PTX.
+    const bool links_ir = std::exchange(code.lto, true);
+    code.relocatable = true;
+    auto unit = compile_cuda(source, options, code, context());
+    const auto modes = float_modes_of(options);
+    image_.lto_ir = modes == float_modes_of({})
+                        ? unit.lto_ir
+                        : fatbin_of_lto_ir(unit.lto_ir, code.architecture, modes);
+    if (!links_ir) unit.lto_ir.clear();
+    return unit;
   }
 
   bool has_lto_ir() const {
@@ -228,6 +248,7 @@ class Build {
     image_.warnings.insert(image_.warnings.begin(), warnings.begin(), warnings.end());
   }
 
+  const BuildRequest& request_;
   const Source& source_;
   const Destination& destination_;
   const Options& given_;
@@ -239,6 +260,7 @@ class Build {
   Dump dump_;
   std::optional<Target> target_;
   std::vector<Unit> units_;
+  bool has_lto_input_ = false;
   std::size_t own_units_ = 0;  // The rest are libraries.
   ImageData image_;
   Clock::time_point stage_start_ = Clock::now();
@@ -264,11 +286,12 @@ ImageData build_image(const BuildRequest& request, bool line_info, LazyToolkit& 
 
 bool needs_toolkit(const BuildRequest& request) {
   const auto kind = kind_of(request.source);
-  if ((kind != InputKind::cubin && kind != InputKind::fatbin) || !request.options.link.empty())
+  if (kind == InputKind::cuda || kind == InputKind::ptx || !request.options.link.empty())
     return true;
   try {
-    const auto code = unpacked(request.source, request.destination);
-    return kind_of(code) != InputKind::cubin ||
+    const auto inputs = unpack_inputs(request);
+    const auto& code = inputs.front().source;
+    return inputs.size() > 1 || kind_of(code) != InputKind::cubin ||
            read_cubin_unit(code, request.destination.architecture).needs_linking;
   } catch (const Error&) {  // The build meets the same error before it needs one.
     return false;

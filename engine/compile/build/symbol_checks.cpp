@@ -152,6 +152,15 @@ Diagnostic unresolved(const Undefined& missing, const std::vector<Unit>& units) 
     }
   }
   const auto& origin = missing.unit->origin;
+  if (!origin.sources) note_producer(origin.ptx, missing.use.line, result);
+  if (name.starts_with("__nv_") && missing.declaration->kind == Symbol::Kind::function) {
+    result.message += ": it belongs to libdevice, which was left out";
+    result.notes.emplace_back("libdevice is LLVM bitcode, which nvJitLink does not read");
+    result.fix =
+        "have the compiler that makes the PTX link the toolkit's nvvm/libdevice/libdevice.10.bc: "
+        "with clang, give --cuda-path and drop -nocudalib; with LLVM, run llvm-link before llc; "
+        "with libNVVM, call nvvmLazyAddModuleToProgram";
+  }
   return at(origin.place(origin.sources ? missing.use : missing.declaration->position),
             std::move(result));
 }

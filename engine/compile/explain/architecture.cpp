@@ -15,8 +15,7 @@ std::vector<Architecture> every_other(Architecture target, const ToolkitInfo& to
   std::vector<Architecture> all;
   for (const int number : toolkit.architectures) {
     all.push_back({number});
-    if (number >= 100 && toolkit.version >= Version{12, 9})
-      all.push_back({number, Variant::family});
+    if (number >= 100 && toolkit.abilities.family_targets) all.push_back({number, Variant::family});
     if (number >= 90) all.push_back({number, Variant::specific});
   }
   std::erase(all, target);
@@ -84,6 +83,22 @@ std::optional<Architecture> architecture_for_ptx(const std::string& ptx, const L
   } catch (const Error&) {  // There is no nvJitLink. The error in hand matters more.
     return std::nullopt;
   }
+}
+
+std::optional<Version> first_ptx_for(Architecture target, const Toolkit& toolkit) {
+  const auto newest = newest_ptx(toolkit.info().version);
+  try {
+    for (int number = 40; Version{number / 10, number % 10} <= newest; ++number) {
+      const Version version{number / 10, number % 10};
+      const auto header =
+          fmt::format(".version {}\n.target {}\n.address_size 64\n.entry k() {{ ret; }}",
+                      to_string(version), to_string(target));
+      const auto oldest = std::max(target.number, toolkit.info().architectures.front());
+      if (assembler_errors(header, {oldest, target.variant}, toolkit).empty()) return version;
+    }
+  } catch (const Error&) {  // There is no nvJitLink.
+  }
+  return std::nullopt;
 }
 
 void blame_architecture(Architecture needed, Architecture target, bool has_source,

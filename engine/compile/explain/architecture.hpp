@@ -22,6 +22,9 @@ std::optional<Architecture> architecture_for_ptx(const std::string& ptx, const L
                                                  const std::vector<LogMessage>& errors,
                                                  const Toolkit& toolkit);
 
+/// The first version of PTX that knows an architecture.
+std::optional<Version> first_ptx_for(Architecture target, const Toolkit& toolkit);
+
 /// Makes an error an `architecture-mismatch` that names both sides.
 void blame_architecture(Architecture needed, Architecture target, bool has_source,
                         Diagnostic& diagnostic);

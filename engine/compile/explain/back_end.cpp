@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "compile/explain/architecture.hpp"
+#include "compile/explain/operands.hpp"
+#include "compile/messages/advice.hpp"
 #include "compile/messages/hints.hpp"
 #include "compile/messages/readable.hpp"
 #include "diagnostics/text.hpp"
@@ -26,42 +28,94 @@ void read_architecture(const LogMessage& message, const Origin& origin, Architec
   }
 }
 
+int ptx_line_of(const LogMessage& message) {
+  return message.line > 0 ? message.line : parse_count(message.subject(MessageKind::at_ptx_line));
+}
+
 Place place_of(const LogMessage& message, const Origin& origin) {
-  const auto inner_line = parse_count(message.subject(MessageKind::at_ptx_line));
-  const int line = message.line > 0 ? message.line : inner_line;
+  const int line = ptx_line_of(message);
   if (line > 0) return origin.place({line});
   const auto symbol = message.subject(MessageKind::about_symbol);
   return origin.place_of_symbol(symbol.empty() ? message.subject(MessageKind::about_entry)
                                                : symbol);
 }
 
+/// Line information leads to the start of an asm statement, which may have many lines.
+void name_strange_character(const Origin& origin, int ptx_line, Diagnostic& diagnostic) {
+  constexpr int most_lines = 64;
+  const auto line = place_in("", origin.ptx, ptx_line).source_line;
+  const auto found = std::find_if(line.begin(), line.end(), [](char c) { return (c & 0x80) != 0; });
+  if (found == line.end()) return;
+  std::string character(found, line.end());
+  character.resize(read_character(character).size);
+  diagnostic.message = fmt::format("the inline asm holds {}, but PTX is ASCII, even in comments",
+                                   describe_character(character));
+  if (!origin.sources || diagnostic.line == 0) return;
+  for (int number = diagnostic.line; number < diagnostic.line + most_lines; ++number) {
+    const auto text = origin.sources->place(diagnostic.file, number, 0).source_line;
+    const auto column = text.find(character);
+    if (column == std::string::npos) continue;
+    auto place = origin.sources->place(diagnostic.file, number, static_cast<int>(column) + 1);
+    diagnostic = at(std::move(place), std::move(diagnostic));
+    return;
+  }
+}
+
+void advise(const LogMessage& message, const Origin& origin, Diagnostic& diagnostic) {
+  const std::string advice(advice_for(message.text));
+  if (message.severity != Severity::error) {
+    diagnostic.fix = advice;
+  } else if (message.tool != LogMessage::Tool::assembler) {
+    diagnostic.code = code::link_error;
+    diagnostic.fix = !advice.empty() ? advice
+                                     : "check that all units were built for this architecture, by "
+                                       "this release of CUDA or an "
+                                       "older one";
+  } else if (origin.sources) {
+    diagnostic.message = "the generated PTX is invalid: " + diagnostic.message;
+    diagnostic.fix =
+        "check the inline asm here: " +
+        (!advice.empty() ? advice : "its operands, its types, and a ';' after each instruction");
+  } else {
+    diagnostic.fix = !advice.empty() ? advice : "correct it as the PTX ISA describes";
+  }
+}
+
+/// What takes further runs of the assembler.
+void search_for_cause(const LogMessage& message, const std::vector<LogMessage>& errors,
+                      const Origin& origin, Architecture target, const Toolkit& toolkit,
+                      Diagnostic& diagnostic) {
+  if (const auto named = parse_architecture(message.subject(MessageKind::version_lacks_target))) {
+    if (const auto version = first_ptx_for(*named, toolkit))
+      diagnostic.fix = fmt::format("raise .version to {} or later", to_string(*version));
+    return;
+  }
+  if (const auto needed = architecture_for_ptx(origin.ptx, message, errors, toolkit)) {
+    diagnostic.message = readable(message.text);
+    blame_architecture(*needed, target, origin.sources.has_value(), diagnostic);
+  } else if (message.is(MessageKind::operand_mismatch)) {
+    blame_operand(origin, message.line, target, toolkit, diagnostic);
+  }
+}
+
 }  // namespace
 
 Diagnostic explain_back_end(const LogMessage& message, const Origin& origin, Architecture target) {
-  Diagnostic result{message.severity, code::invalid_ptx, readable(message.text)};
   const bool is_error = message.severity == Severity::error;
-  if (!is_error) result.code = code::compile_warning;
-  if (apply_hint(message.text, result) || !is_error)
-    return at(place_of(message, origin), std::move(result));
-
-  read_architecture(message, origin, target, result);
-  if (result.code == code::architecture_mismatch)
-    return at(place_of(message, origin), std::move(result));
-  if (message.tool != LogMessage::Tool::assembler) {
-    result.code = code::link_error;
-    result.fix =
-        "check that all units were built for this architecture, by this release of CUDA or an "
-        "older one";
-  } else if (origin.sources) {
-    result.message = "the generated PTX is invalid: " + result.message;
-    result.fix =
-        "check the inline asm here: its operands, its types, and a ';' after each instruction";
-  } else {
-    result.fix =
-        "correct it as the PTX ISA describes; every register and symbol must be declared before "
-        "its use";
+  auto result = at(place_of(message, origin),
+                   {message.severity, is_error ? code::invalid_ptx : code::compile_warning,
+                    readable(message.text)});
+  if (!origin.sources) note_producer(origin.ptx, ptx_line_of(message), result);
+  if (apply_hint(message.text, result)) {
+    if (message.is(MessageKind::non_ascii))
+      name_strange_character(origin, ptx_line_of(message), result);
+    if (const auto version = message.subject(MessageKind::needs_version); !version.empty())
+      result.fix = fmt::format("raise .version to {} or later", version);
+    return result;
   }
-  return at(place_of(message, origin), std::move(result));
+  if (is_error) read_architecture(message, origin, target, result);
+  if (result.code != code::architecture_mismatch) advise(message, origin, result);
+  return result;
 }
 
 std::vector<Diagnostic> explain_back_end(std::vector<LogMessage> messages, const Origin& origin,
@@ -93,15 +147,12 @@ std::vector<Diagnostic> explain_back_end(std::vector<LogMessage> messages, const
       diagnostics.back().notes.push_back(readable(message.text));
       continue;
     }
-    Diagnostic plain{.message = readable(message.text)};
+    Diagnostic hinted;
     if (toolkit != nullptr && is_error && message.tool == LogMessage::Tool::assembler &&
-        !message.is(MessageKind::ptx_syntax_error) && !apply_hint(message.text, plain) &&
-        ++searches <= most_searches) {
-      if (const auto needed = architecture_for_ptx(origin.ptx, message, errors, *toolkit)) {
-        diagnostic.message = plain.message;
-        blame_architecture(*needed, target, origin.sources.has_value(), diagnostic);
-      }
-    }
+        !message.is(MessageKind::ptx_syntax_error) &&
+        (!apply_hint(message.text, hinted) || message.is(MessageKind::version_lacks_target)) &&
+        ++searches <= most_searches)
+      search_for_cause(message, errors, origin, target, *toolkit, diagnostic);
     diagnostics.push_back(std::move(diagnostic));
   }
   return diagnostics;

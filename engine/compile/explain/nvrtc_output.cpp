@@ -6,10 +6,10 @@
 #include "compile/explain/architecture.hpp"
 #include "compile/explain/back_end.hpp"
 #include "compile/explain/front_end.hpp"
+#include "compile/explain/room.hpp"
 #include "compile/explain/syntax.hpp"
 #include "diagnostics/names.hpp"
 #include "image/symbol_names.hpp"
-#include "ptx/symbols.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -91,7 +91,8 @@ class OutputExplainer {
         diagnostic.code = code::compile_error;
         diagnostic.fix = "read NVRTC's log (Error::log, or --verbose)";
       }
-      if (diagnostic.line == 0) place_by_name(origin, diagnostic);
+      const auto largest = note_users_of_room({origin.ptx}, diagnostic);
+      if (diagnostic.line == 0) place_by_name(largest, diagnostic);
     }
     return diagnostics;
   }
@@ -171,29 +172,14 @@ class OutputExplainer {
   }
 
   /// Line information covers no variables, and a compile that succeeds may have none.
-  void place_by_name(const Origin& origin, Diagnostic& diagnostic) const {
+  void place_by_name(const std::string& largest, Diagnostic& diagnostic) const {
     auto name = std::string(subject_of(diagnostic.message, MessageKind::about_symbol));
     if (name.empty()) name = subject_of(diagnostic.message, MessageKind::entry_limit);
-    if (is_kind(diagnostic.message, MessageKind::too_much_constant_data))
-      name = largest_constant(origin, diagnostic);
+    if (is_kind(diagnostic.message, MessageKind::too_much_constant_data)) name = largest;
     name = split_function(name).name;
     name = name.substr(0, name.find('<'));
     if (const auto spot = program_.declaration_of(name.substr(name.rfind(':') + 1)))
       diagnostic = at(program_.place(*spot), std::move(diagnostic));
-  }
-
-  static std::string largest_constant(const Origin& origin, Diagnostic& diagnostic) {
-    Symbol largest;
-    try {
-      for (const auto& symbol : ptx::symbols_of(ptx::parse(origin.name, origin.ptx))) {
-        if (symbol.space == ".const" && symbol.size > largest.size) largest = symbol;
-      }
-    } catch (const Error&) {
-      return {};
-    }
-    diagnostic.notes.push_back(fmt::format("the largest is '{}', with {}", demangle(largest.name),
-                                           counted(largest.size, "byte")));
-    return demangle(largest.name);
   }
 
   const SourceFiles& program_;

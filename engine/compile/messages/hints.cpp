@@ -58,6 +58,22 @@ constexpr auto hints = std::to_array<Hint>({
     {"Undefined reference to", code::unresolved_symbol,
      "link the source that defines it (Options::link, or --link FILE)"},
     {"Multiple definition of", code::duplicate_symbol, "keep one definition"},
+    {"symbol multiply defined", code::duplicate_symbol, "keep one definition"},
+    {"requires ABI", code::invalid_ptx,
+     "only a whole program can have a function with several results, or .reg and .local variables "
+     "outside a function: put all the code in one unit"},
+    {"'setmaxnreg' ignored to maintain compat", code::compile_warning,
+     "setmaxnreg works only in a whole program: put all the kernel's code in one unit"},
+    {"'setmaxnreg' ignored", code::compile_warning,
+     "give the kernel __launch_bounds__(threads, 1), or in PTX .maxntid and .minnctapersm, and no "
+     "calls that are not inlined"},
+    {"instructions are serialized", code::compile_warning,
+     "leave the accumulators alone, and call no function, between wgmma.fence and "
+     "wgmma.wait_group"},
+    {"compiler-generated constants", code::resource_limit,
+     "give the option -Xptxas=--disable-optimizer-constants"},
+    {"Unknown option", code::invalid_option,
+     "remove it, and give each option as an element of its own"},
     {"unrecognized option", code::invalid_option,
      "remove it, and give each option as an element of its own"},
 

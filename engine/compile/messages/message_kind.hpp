@@ -57,7 +57,16 @@ enum class MessageKind {
 
   // The assembler and the linker.
   unresolved_function,  ///< Its symbol.
-  needs_target,         ///< The architecture.
+  unresolved_variable,
+  defined_twice,
+  needs_version,         ///< The version.
+  version_lacks_target,  ///< The architecture.
+  operand_mismatch,
+  non_ascii,
+  too_much_shared_data,
+  too_much_local_data,
+  too_many_parameters,
+  needs_target,  ///< The architecture.
   wrong_target,
   unknown_symbol,
   ptx_syntax_error,

@@ -75,7 +75,9 @@ std::optional<LogMessage> read_unlocated(std::string_view line) {
   if (colon == std::string_view::npos) return std::nullopt;
   const auto label = line.substr(0, colon);
   const auto text = trim(line.substr(colon + 1));
-  const auto severity = read_severity(label.substr(label.rfind(';') + 1));
+  const auto severity = contains(text, "Potential Performance Loss")
+                            ? Severity::warning
+                            : read_severity(label.substr(label.rfind(';') + 1));
   if (!severity || contains(text, "aborted due to errors")) return std::nullopt;
   return LogMessage{.tool = label.starts_with("ptxas") ? Tool::assembler : Tool::other,
                     .severity = *severity,

@@ -7,7 +7,7 @@
 
 #include "compile/request/dependencies.hpp"
 #include "image/image.hpp"
-#include "toolkit/search.hpp"
+#include "toolkit/places.hpp"
 #include "toolkit/target.hpp"
 
 namespace cukiln::detail {

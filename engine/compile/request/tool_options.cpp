@@ -216,7 +216,7 @@ std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSetti
       "-arch=" + to_string(settings.architecture, settings.ptx_only ? "compute_" : "sm_"),
       "--ptxas-options=-v"};
   // NVRTC's own cache initializes the driver, and drops the log on a hit.
-  if (toolkit.info().version >= Version{12, 9}) words.emplace_back("--no-cache");
+  if (toolkit.info().abilities.no_cache) words.emplace_back("--no-cache");
   if (settings.relocatable) words.emplace_back("-rdc=true");
   if (settings.lto) words.emplace_back("-dlto");
   if (settings.line_info && !is_on(options.nvrtc_options, {"G", "device-debug"}))
@@ -239,9 +239,9 @@ std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSetti
 }
 
 std::vector<std::string> linker_arguments(const Options& options, const CodeSettings& settings,
-                                          Version linker) {
+                                          const LinkerAbilities& linker) {
   std::vector<std::string> words{"-arch=" + to_string(settings.architecture), "-Xptxas=-v"};
-  if (linker >= Version{12, 4}) words.emplace_back("-no-cache");
+  if (linker.no_cache) words.emplace_back("-no-cache");
   if (settings.lto) words.emplace_back("-lto");
   if (is_on(options.nvrtc_options, {"G", "device-debug"})) {
     words.emplace_back("-g");
@@ -265,6 +265,36 @@ std::vector<std::string> linker_arguments(const Options& options, const CodeSett
     if (!is_option(option, {"lto"})) words.push_back(option);
   }
   return words;
+}
+
+std::optional<std::vector<std::string>> assembler_arguments(const Options& options,
+                                                            const CodeSettings& settings) {
+  if (asks_for_relocatable(options)) return std::nullopt;
+  std::vector<std::string> words;
+  for (const auto& word : linker_arguments(options, settings, {})) {
+    if (is_option(word, {"arch", "no-cache"}) || word == "-Xptxas=-v") continue;
+    if (word == "-g" || word == "-lineinfo") {
+      words.push_back(word);
+    } else if (is_option(word, {"Xptxas", "maxrregcount"}) && contains(word, "=")) {
+      for (auto& part : assembler_words({word})) words.push_back(std::move(part));
+    } else {
+      return std::nullopt;
+    }
+  }
+  return words;
+}
+
+std::string float_modes_of(const Options& options) {
+  auto given = code_options_for_linker(options);
+  given.insert(given.end(), options.linker_options.begin(), options.linker_options.end());
+  const auto value = [&given](std::string_view name, bool is_set) {
+    for (const auto& option : given) {
+      if (is_option(option, {name})) is_set = is_true(value_of_option(option));
+    }
+    return is_set ? 1 : 0;
+  };
+  return fmt::format("-ftz={} -prec_div={} -prec_sqrt={} -fmad={} ", value("ftz", false),
+                     value("prec-div", true), value("prec-sqrt", true), value("fma", true));
 }
 
 std::vector<std::string> assembler_options_of(const Options& options) {

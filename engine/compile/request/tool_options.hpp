@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,7 +48,14 @@ std::vector<Source> define_headers(const Options& options);
 std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSettings& settings,
                                          const Toolkit& toolkit);
 std::vector<std::string> linker_arguments(const Options& options, const CodeSettings& settings,
-                                          Version linker);
+                                          const LinkerAbilities& linker);
+
+/// For ptxas on a whole program. Nothing if an option asks for the linker.
+std::optional<std::vector<std::string>> assembler_arguments(const Options& options,
+                                                            const CodeSettings& settings);
+
+/// How floating point is compiled, as nvcc records it beside LTO-IR: "-ftz=0 -prec_div=1 ...".
+std::string float_modes_of(const Options& options);
 
 /// Those of ptxas that change its code: "-O1", "--maxrregcount=32".
 std::vector<std::string> assembler_options_of(const Options& options);

@@ -13,14 +13,18 @@ std::string first_unused(const Options& options, ToolsLeft tools) {
   if (!options.defines.empty()) return fmt::format("the macro {}", options.defines.front().name);
   if (!options.include_dirs.empty()) return "a directory of headers";
   if (options.fast_math) return "fast math";
-  if (options.lto) return "link-time optimization";
+  if (options.lto && tools < ToolsLeft::optimizer) return "link-time optimization";
   for (const auto& option : whole_options(options.nvrtc_options)) {
-    if (tools != ToolsLeft::assembler ||
+    if (tools == ToolsLeft::optimizer &&
+        is_option(option, {"dlto", "fmad", "ftz", "prec-div", "prec-sqrt"}))
+      continue;
+    if (tools < ToolsLeft::assembler ||
         !is_option(option, {"Xptxas", "ptxas-options", "maxrregcount", "lineinfo",
                             "generate-line-info", "G", "device-debug", "rdc", "dc"}))
       return fmt::format("the option '{}'", option);
   }
   for (const auto& option : options.linker_options) {
+    if (tools == ToolsLeft::optimizer) break;
     if (tools == ToolsLeft::none ||
         is_option(option, {"lto", "fma", "ftz", "prec-div", "prec-sqrt"}) ||
         (tools == ToolsLeft::linker && is_option(option, {"Xptxas", "maxrregcount"})))

@@ -5,7 +5,7 @@
 namespace cukiln::detail {
 
 /// The tools that some input still has to pass through, if NVRTC is not among them.
-enum class ToolsLeft { none, linker, assembler };
+enum class ToolsLeft { none, linker, assembler, optimizer };
 
 /// Throws `invalid-option` for an option that could have no effect. `what` is "a bundle" or the
 /// like.

@@ -1,7 +1,9 @@
 #include "compile/tools/linker.hpp"
 
+#include "compile/request/raw_options.hpp"
 #include "compile/request/tool_options.hpp"
 #include "compile/tools/tool_output.hpp"
+#include "image/fatbin.hpp"
 #include "platform/signal_guard.hpp"
 
 namespace cukiln::detail {
@@ -30,15 +32,18 @@ class LinkJob {
       return api_.nvJitLinkAddData(handle_, NvJitLinkApi::ptx, text.c_str(), text.size() + 1,
                                    name.c_str()) == 0;
     }
-    const auto type = kind == cubin    ? NvJitLinkApi::cubin
-                      : kind == lto_ir ? NvJitLinkApi::lto_ir
-                                       : NvJitLinkApi::library;
+    const auto type = kind == cubin             ? NvJitLinkApi::cubin
+                      : kind == library         ? NvJitLinkApi::library
+                      : has_fatbin_magic(bytes) ? NvJitLinkApi::fatbin
+                                                : NvJitLinkApi::lto_ir;
     return api_.nvJitLinkAddData(handle_, type, bytes.data(), bytes.size(), name.c_str()) == 0;
   }
 
   /// Empty after a failure.
-  std::string complete() {
+  std::string complete(bool to_ptx) {
     if (api_.nvJitLinkComplete(handle_) != 0) return {};
+    if (to_ptx)
+      return fetch_text(handle_, api_.nvJitLinkGetLinkedPtxSize, api_.nvJitLinkGetLinkedPtx);
     return fetch_bytes(handle_, api_.nvJitLinkGetLinkedCubinSize, api_.nvJitLinkGetLinkedCubin);
   }
 
@@ -68,16 +73,16 @@ LinkerOutput run_linker(const Toolkit& toolkit, const std::vector<std::string>& 
     if (!job.add(inputs[i]))
       return {.failure = input, .failed_input = i, .error_log = job.error_log()};
   }
-  auto cubin = job.complete();
-  const auto failure = cubin.empty() ? linking : none;
-  return {failure, 0, std::move(cubin), job.error_log(), job.info_log()};
+  auto code = job.complete(is_on(arguments, {"ptx"}));
+  const auto failure = code.empty() ? linking : none;
+  return {failure, 0, std::move(code), job.error_log(), job.info_log()};
 }
 
 std::vector<LogMessage> assembler_errors(const std::string& ptx, Architecture target,
                                          const Toolkit& toolkit) {
   LinkJob job(toolkit);
   if (job.start(linker_arguments({.linker_options = {"-Xptxas=-O0"}}, {target},
-                                 toolkit.linker().version)) &&
+                                 toolkit.linker().abilities)) &&
       job.add({LinkerInput::Kind::ptx, "trial", ptx}))
     return {};
   auto errors = errors_in(job.error_log());

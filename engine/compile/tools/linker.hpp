@@ -22,7 +22,7 @@ struct LinkerOutput {
 
   Failure failure = Failure::none;
   std::size_t failed_input = 0;
-  std::string cubin{};
+  std::string code{};  ///< The cubin, or PTX if "-ptx" is among the arguments.
   std::string error_log{};
   std::string info_log{};
 };

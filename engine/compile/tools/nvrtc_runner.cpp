@@ -68,7 +68,7 @@ std::optional<std::string_view> leading_directives(std::string_view source, int 
 std::optional<std::string_view> NvrtcRunner::directives_of(const Toolkit& toolkit,
                                                            const NvrtcInput& input,
                                                            std::optional<int> last_line) const {
-  return enabled_ && last_line && toolkit.nvrtc().nvrtcSetPCHHeapSize != nullptr
+  return enabled_ && last_line && toolkit.info().abilities.precompiled_headers
              ? leading_directives(input.texts.front().text, *last_line)
              : std::nullopt;
 }

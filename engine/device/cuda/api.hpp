@@ -9,6 +9,7 @@ struct CUctx_st;
 struct CUevent_st;
 struct CUfunc_st;
 struct CUgraph_st;
+struct CUgreenCtx_st;
 struct CUlinkState_st;
 struct CUuserObject_st;
 struct CUmod_st;
@@ -132,6 +133,15 @@ struct TextureDescriptor {
   std::array<int, 12> reserved;
 };
 
+/// The part of a GPU that a context has.
+struct DeviceResource {
+  enum Type : int { multiprocessors = 1 };
+  Type type;
+  std::array<unsigned char, 92> reserved;
+  unsigned count;
+  std::array<unsigned char, 44> more_reserved;
+};
+
 inline constexpr unsigned user_object_no_destructor_sync = 1;
 inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr unsigned event_without_timing = 2;
@@ -219,6 +229,10 @@ struct Api {
   /// Apart from the rest, as CUDA 13's header declares only a later version.
   Status (*cuStreamGetCaptureInfo_v2)(Stream, int*, std::uint64_t*, CUgraph_st**, void*,
                                       void*) = nullptr;
+  /// Null before CUDA 12.4.
+  Status (*cuStreamGetGreenCtx)(Stream, CUgreenCtx_st**) = nullptr;
+  Status (*cuGreenCtxGetDevResource)(CUgreenCtx_st*, DeviceResource*,
+                                     DeviceResource::Type) = nullptr;
   /// Null before CUDA 12.9.
   Status (*cuLogsDumpToMemory)(unsigned*, char*, std::size_t*, unsigned) = nullptr;
 };

@@ -5,12 +5,9 @@
 
 namespace cukiln::detail::cuda {
 
-CudaDevice::CudaDevice(const Driver& driver, int index, Context context,
+CudaDevice::CudaDevice(const Driver& driver, DeviceInfo info, Context context,
                        std::shared_ptr<void> primary)
-    : Device(driver.describe_device(index)),
-      driver_(driver),
-      context_(context),
-      primary_(std::move(primary)) {}
+    : Device(std::move(info)), driver_(driver), context_(context), primary_(std::move(primary)) {}
 
 Diagnostic CudaDevice::explain(Status status, std::string_view doing) {
   auto diagnostic = explain_status(driver_, status, doing);
@@ -120,6 +117,10 @@ void CudaDevice::require_own(Stream stream) {
     driver_.cuCtxGetDevice(&tag.index);
     driver_.cuCtxPopCurrent(&owner);
   }
+  // A green context shares the primary one's code and memory.
+  if (primary_.get() == context_ && tag.index == info().index &&
+      driver_.green_multiprocessors(stream) > 0)
+    return;
   fail_foreign(tag, "the stream");
 }
 

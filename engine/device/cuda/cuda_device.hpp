@@ -20,8 +20,8 @@ namespace cuda {
 
 class CudaDevice final : public Device, public std::enable_shared_from_this<CudaDevice> {
  public:
-  /// `primary` holds a reference to the context if it is the primary one.
-  CudaDevice(const Driver& driver, int index, Context context, std::shared_ptr<void> primary);
+  /// `primary` holds a reference to the primary context if this is that, or a green part of it.
+  CudaDevice(const Driver& driver, DeviceInfo info, Context context, std::shared_ptr<void> primary);
 
   /// Makes the context current, and puts the caller's back afterwards.
   class Scope {

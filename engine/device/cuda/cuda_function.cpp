@@ -120,8 +120,9 @@ BlockAdvice CudaFunction::compute_advice(std::uint32_t shared_bytes) {
     int resident = 0;
     device_.driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
         &resident, function_, static_cast<int>(volume(shape.block)), shape.shared_bytes);
-    diagnostic =
-        cooperative_grid_too_large(name(), shape.grid, resident * device_.info().multiprocessors);
+    const int green = device_.driver().green_multiprocessors(shape.stream);
+    diagnostic = cooperative_grid_too_large(
+        name(), shape.grid, resident * (green > 0 ? green : device_.info().multiprocessors));
   }
   fail(std::move(diagnostic));
 }

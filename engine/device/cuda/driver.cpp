@@ -29,6 +29,8 @@ Driver load_driver() {
   CUKILN_DRIVER_FUNCTIONS(CUKILN_BIND)
 #undef CUKILN_BIND
   library.find("cuStreamGetCaptureInfo_v2", driver.cuStreamGetCaptureInfo_v2);
+  library.find("cuStreamGetGreenCtx", driver.cuStreamGetGreenCtx);
+  library.find("cuGreenCtxGetDevResource", driver.cuGreenCtxGetDevResource);
   library.find("cuLogsDumpToMemory", driver.cuLogsDumpToMemory);
 
   int number = 0;
@@ -80,6 +82,16 @@ int Driver::attribute(DeviceAttribute which, int device) const {
   int value = 0;
   check(cuDeviceGetAttribute(&value, which, device), "reading the GPU's properties");
   return value;
+}
+
+int Driver::green_multiprocessors(Stream stream) const {
+  CUgreenCtx_st* green = nullptr;
+  DeviceResource resource{};
+  const bool is_green =
+      cuStreamGetGreenCtx != nullptr && cuGreenCtxGetDevResource != nullptr &&
+      cuStreamGetGreenCtx(stream, &green) == success && green != nullptr &&
+      cuGreenCtxGetDevResource(green, &resource, DeviceResource::multiprocessors) == success;
+  return is_green ? static_cast<int>(resource.count) : 0;
 }
 
 DeviceInfo Driver::describe_device(int device) const {

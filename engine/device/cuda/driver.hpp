@@ -22,6 +22,9 @@ struct Driver : Api {
   /// At least 1.
   int device_count() const;
   int attribute(DeviceAttribute which, int device) const;
+  /// How many the stream's green context has; 0 if it has none. For the null stream, that is the
+  /// current context.
+  int green_multiprocessors(Stream stream) const;
   DeviceInfo describe_device(int device) const;
 };
 

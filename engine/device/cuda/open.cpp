@@ -45,10 +45,13 @@ std::shared_ptr<Device> open_cuda_device(std::optional<std::uint64_t> index) {
   cuda::Context context = nullptr;
   int number = static_cast<int>(index.value_or(0));
   std::shared_ptr<void> primary;
+  int green_multiprocessors = 0;
   if (!index) driver.check(driver.cuCtxGetCurrent(&context), "finding the current context");
   if (context != nullptr) {
     driver.check(driver.cuCtxGetDevice(&number), "examining the current context");
-    primary = retain_if_primary(driver, number, context);
+    green_multiprocessors = driver.green_multiprocessors(nullptr);
+    primary = green_multiprocessors > 0 ? retain_primary(driver, number)
+                                        : retain_if_primary(driver, number, context);
   } else {
     primary = retain_primary(driver, number);
     context = static_cast<cuda::Context>(primary.get());
@@ -59,9 +62,10 @@ std::shared_ptr<Device> open_cuda_device(std::optional<std::uint64_t> index) {
   std::erase_if(open.by_context, [](const auto& entry) { return entry.second.expired(); });
   auto& known = open.by_context[{context, number}];
   auto device = known.lock();
-  if (!device)
-    known = device =
-        std::make_shared<cuda::CudaDevice>(driver, number, context, std::move(primary));
+  if (device) return device;
+  auto info = driver.describe_device(number);
+  if (green_multiprocessors > 0) info.multiprocessors = green_multiprocessors;
+  known = device = std::make_shared<cuda::CudaDevice>(driver, info, context, std::move(primary));
   return device;
 }
 

@@ -11,7 +11,12 @@ TEST_CASE("what the target or the assembler refuses is explained at its line, on
 }
 
 TEST_CASE("the cases from other compilers' bug reports get their verdicts") {
-  std::istringstream rows(test::read(test::source_path("tests/cases/compile.tsv")));
+  std::string directory = "tests/cases/";
+  SUBCASE("sources") {}
+  SUBCASE("PTX of other producers") {
+    directory += "foreign/";
+  }
+  std::istringstream rows(test::read(test::source_path(directory + "compile.tsv")));
   std::string row;
   for (std::getline(rows, row); std::getline(rows, row);) {
     std::istringstream cells(row);
@@ -23,8 +28,7 @@ TEST_CASE("the cases from other compilers' bug reports get their verdicts") {
     cells >> file >> target >> verdict >> lines >> word;
     INFO(file);
     const auto compile = [&] {
-      return test::compile(cukiln::Source::file(test::source_path("tests/cases/" + file)), {},
-                           target);
+      return test::compile(cukiln::Source::file(test::source_path(directory + file)), {}, target);
     };
     if (verdict != "reject") {
       CHECK(!compile().kernels().empty());
