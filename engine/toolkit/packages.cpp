@@ -51,19 +51,29 @@ std::optional<std::string> how_to_install(std::string_view file, int major) {
   // CUDA 12 has no wheel of its own for crt/.
   const auto wheel =
       major == 12 && package->file_prefix == "crt/" ? "nvidia-cuda-nvcc" : package->wheel;
+  const bool may_be_partial = major == 12 && package->wheel.ends_with("cccl");
   return fmt::format(
-      "install it (pip: {}{}; conda or NVIDIA's repository: {}), or set CUDA_HOME to a toolkit "
+      "install it (pip: {}{}{}; conda or NVIDIA's repository: {}), or set CUDA_HOME to a toolkit "
       "that has it",
-      wheel, major == 12 ? "-cu12" : "", package->system_package);
+      wheel, major == 12 ? "-cu12" : "",
+      may_be_partial
+          ? ", as 12.3.101.post1 or another .post1, or 12.6 or later: the rest lack headers"
+          : "",
+      package->system_package);
 }
 
 bool is_in_absent_package(std::string_view header, const std::vector<std::string>& directories) {
   const auto* package = package_of(header);
   return package != nullptr &&
-         std::all_of(
-             directories.begin(), directories.end(), [package](const std::string& directory) {
-               return find_paths(directory, std::string(package->file_prefix) + "*").empty();
-             });
+         std::all_of(directories.begin(), directories.end(),
+                     [package](const std::string& directory) {
+                       const auto prefix = package->file_prefix;
+                       // Some wheels have this directory without the headers that have no
+                       // extension.
+                       return find_paths(directory, prefix == "cuda/" ? "cuda/std/type_traits"
+                                                                      : std::string(prefix) + "*")
+                           .empty();
+                     });
 }
 
 }  // namespace cukiln::detail

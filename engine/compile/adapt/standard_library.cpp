@@ -269,6 +269,7 @@ void StandardLibrary::add_headers(std::vector<NamedText>& texts) const {
         texts.push_back({std::string(name), text});
     }
   }
+  unshadow_libcudacxx(program_, texts);
   Words by_prefix;
   for (const auto& file : program_.files()) {
     for (std::size_t i = 0; i < file.included.size(); ++i) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <utility>
 
 #include "compile/adapt/library_parts.hpp"
@@ -16,6 +17,13 @@ constexpr std::array with_own_integers{
     "cuda/std/cstdint",        "cuda/std/climits",
     "cuda/std/ctime",          "cuda/std/detail/libcxx/include/ctime",
     "cuda_pipeline_helpers.h", "cuda_awbarrier_helpers.h"};
+
+/// Up to CUDA 12.5, libcu++ includes its own files by these bare names.
+constexpr auto bare_names_of_libcudacxx =
+    "algorithm array atomic barrier bit cassert cfloat chrono climits cmath compare complex "
+    "concepts cstddef "
+    "cstdint cstdlib ctime functional initializer_list iosfwd iterator limits ratio stdexcept "
+    "string.h tuple type_traits utility version";
 
 /// Each with the parts of the standard library that it needs.
 constexpr auto with_stream_operators = std::to_array<std::pair<const char*, const char*>>(
@@ -41,6 +49,22 @@ std::string with_our_integers(std::string_view line) {
   if (definition == definitions.end() || !is_listed(definition->second.part, "stdint limits time"))
     return std::string(line);
   return fmt::format("#include <{}>", path_of_part(definition->second.part));
+}
+
+/// A copy in memory has no directory, in which an #include with quotes could look.
+std::string with_whole_includes(std::string_view header, std::string_view text) {
+  if (!header.starts_with("cuda/std/")) return std::string(text);
+  const auto directory = std::filesystem::path(header).parent_path();
+  std::string result;
+  while (!text.empty()) {
+    const auto line = take_line(text);
+    const auto name = trim(line).starts_with('#') ? between(line, "include \"", "\"") : "";
+    result += name.empty()
+                  ? std::string(line)
+                  : fmt::format("#include <{}>", (directory / name).lexically_normal().string());
+    result += '\n';
+  }
+  return result;
 }
 
 /// <cub/cub.cuh> without its host side, and without the #error that it has for NVRTC.
@@ -105,7 +129,7 @@ void add_container_headers(const SourceFiles& program, const std::vector<std::st
   for (const auto name :
        set_of("array detail/libcxx/include/array __tuple_dir/structured_bindings.h "
               "__tuple_dir/tuple.h __tuple_dir/tuple_size.h __utility/pair.h")) {
-    auto header = fmt::format("cuda/std/{}", name);
+    const auto header = fmt::format("cuda/std/{}", name);
     const auto path =
         has_tuple_size || name.ends_with("array") ? find_in(directories, header) : std::nullopt;
     if (!path) continue;
@@ -114,7 +138,8 @@ void add_container_headers(const SourceFiles& program, const std::vector<std::st
       const auto edited = has_array ? with_host_empty_array(line, has_both) : std::string(line);
       return has_tuple_size ? with_our_tuple_size(edited, std::exchange(previous, line)) : edited;
     });
-    texts.push_back({std::move(header), (has_tuple_size ? include_of("traits") : "") + text});
+    texts.push_back(
+        {header, (has_tuple_size ? include_of("traits") : "") + with_whole_includes(header, text)});
   }
 }
 
@@ -147,6 +172,21 @@ std::string edited_file(const std::string& path,
   return result;
 }
 
+void unshadow_libcudacxx(const SourceFiles& program, std::vector<NamedText>& texts) {
+  const auto& directories = program.toolkit_directories();
+  if (!find_in(directories, "cuda/std/detail/libcxx/include/atomic")) return;
+  for (auto& [name, text] : texts) {
+    if (!is_listed(name, bare_names_of_libcudacxx)) continue;
+    const auto own = (is_listed(name, "atomic barrier") ? "cuda/" : "cuda/std/") + name;
+    const auto inner = "cuda/std/detail/libcxx/include/" + name;
+    if (find_in(directories, own)) {
+      text.insert(0, fmt::format("#include <{}>\n", own));
+    } else if (find_in(directories, inner)) {
+      text.insert(0, fmt::format("#ifdef __cuda_std__\n#include <{}>\n#endif\n", inner));
+    }
+  }
+}
+
 std::vector<NamedText> adapted_toolkit_headers(const SourceFiles& program, bool driver_api) {
   auto directories = program.include_directories();  // Users may bring their own CCCL.
   directories.insert(directories.end(), program.toolkit_directories().begin(),
@@ -154,7 +194,12 @@ std::vector<NamedText> adapted_toolkit_headers(const SourceFiles& program, bool 
   std::vector<NamedText> texts;
   for (const auto* name : with_own_integers) {
     if (const auto path = find_in(directories, name))
-      texts.push_back({name, edited_file(*path, with_our_integers)});
+      texts.push_back({name, with_whole_includes(name, edited_file(*path, with_our_integers))});
+  }
+  constexpr auto old_limits = "cuda/std/detail/libcxx/include/__cuda/climits_prelude.h";
+  if (const auto path = find_in(directories, old_limits)) {  // Of CUDA 12.2 to 12.5.
+    texts.push_back({"__cuda/climits_prelude.h", edited_file(*path, with_our_integers)});
+    texts.push_back({"__cuda/cstdint_prelude.h", include_of("stdint")});
   }
   add_container_headers(program, directories, texts);
   if (const auto path = find_in(directories, "cub/cub.cuh");

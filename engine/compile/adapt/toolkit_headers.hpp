@@ -22,4 +22,8 @@ std::string edited_file(const std::string& path,
 /// whole only with `driver_api`, as it takes as long as a trivial compile.
 std::vector<NamedText> adapted_toolkit_headers(const SourceFiles& program, bool driver_api);
 
+/// NVRTC prefers a header in memory to the file beside the one that includes it. Where an old
+/// libcu++ would so get one of `texts` for its own file, this makes that bring in the file too.
+void unshadow_libcudacxx(const SourceFiles& program, std::vector<NamedText>& texts);
+
 }  // namespace cukiln::detail
