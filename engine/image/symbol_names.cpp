@@ -14,6 +14,7 @@ bool is_toolkit_variable(const std::string& name) {
                                 "__unnamed_",
                                 "__const_",
                                 "cuda::",
+                                "nv::target::",
                                 "thrust::",
                                 "cooperative_groups::",
                                 "cub::",

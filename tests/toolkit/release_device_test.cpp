@@ -1,4 +1,5 @@
 // The short suite that `./dev toolkits` runs with each release of CUDA. It needs no nvcc.
+#include <cukiln/kernels.hpp>
 #include <limits>
 
 #include "support/command.hpp"
@@ -90,6 +91,41 @@ __global__ void k(int* x) {
   *x = std::numeric_limits<int8_t>::max() + int(std::sqrt(__half2float(__float2half(9.f))));
 }
 int main() { std::vector<int> v(1); k<<<1, 1>>>(v.data()); })"}) == 130);
+}
+
+TEST_CASE("every release: limits and infinity are constants") {
+  CHECK(result_of_k({"k.cu", R"(
+#include <cmath>
+#include <limits>
+static_assert(std::numeric_limits<float>::max() == 0x1.fffffep127f, "");
+static_assert(std::numeric_limits<double>::denorm_min() == 0x1p-1074, "");
+constexpr float far = INFINITY;
+__global__ void k(int* x) { *x = __float_as_int(far) ^ __float_as_int(NAN); })"}) == 0x400000);
+}
+
+TEST_CASE("every release: libcu++ finds its own headers beside those of the standard library") {
+  CHECK(result_of_k({"k.cu", R"(
+#include <cstdint>
+#include <atomic>
+#include <complex>
+#include <cuda/std/chrono>
+__global__ void k(int* x) {
+  std::atomic<int> sum(std::int_fast16_t(3));
+  *x = sum.load() + int((std::complex<float>(1, 2) * std::complex<float>(3, 4)).imag());
+})"}) == 13);
+}
+
+TEST_CASE("every release: a wrong name gets the kernels that there are") {
+  REFUSAL(test::device().kernel({"k.cu", "__global__ void blur() {}"}, "blurr"))
+      .is("unknown-kernel")
+      .says("blur");
+}
+
+TEST_CASE("every release: the kernels that ship run") {
+  const auto engine = test::device();
+  const auto sums = engine.zeros<float>(4);
+  cukiln::Scan<float>(engine).exclusive(engine.upload(std::vector<float>{1, 2, 3, 4}), sums);
+  CHECK(sums.download() == std::vector<float>{0, 1, 3, 6});
 }
 
 TEST_CASE("every release: cooperative groups reduce") {

@@ -145,6 +145,7 @@ std::vector<std::string> StandardLibrary::supply(const std::vector<LogMessage>& 
 bool StandardLibrary::supply_missing(const MissingName& missing, bool in_kernel_name) {
   const auto& name = missing.name;
   if (missing.scope == "std") return supply_std(name);
+  if (name == "__builtin_bit_cast") return !std::exchange(lacks_bit_cast_, true);
   if (!missing.scope.empty()) return false;
   if (is_driver_name(name) && !std::exchange(driver_api_, true)) return true;
   const auto& definitions = library_parts().definitions;
@@ -221,6 +222,7 @@ std::string StandardLibrary::prelude() const {
     if (need != Need::withdrawn) text.append(library_parts().definitions.at(name).line) += '\n';
   }
   if (contains(text, "__std_")) text.insert(0, library_parts().texts.at("builtins"));
+  if (lacks_bit_cast_) text.insert(0, library_parts().texts.at("bit_cast"));
   for (const auto part : extra_parts_) text += library_parts().texts.at(part);
   if (default_arguments_) text += library_parts().texts.at("device_runtime");
   return with_int64(text) + (names_first_ ? include_of("names") : "");

@@ -52,6 +52,7 @@ class StandardLibrary {
   bool names_first_ = false;
   bool driver_api_ = false;
   Words extra_parts_;  // They go into the prelude whole.
+  bool lacks_bit_cast_ = false;
   bool default_arguments_ = false;
   int int64_changes_ = 0;
 };

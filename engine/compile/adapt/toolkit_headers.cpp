@@ -44,6 +44,7 @@ typedef double cufftDoubleReal; typedef cuDoubleComplex cufftDoubleComplex;
 )";
 
 std::string with_our_integers(std::string_view line) {
+  if (trim(line).starts_with("_LIBCUDACXX_ADDITIONAL_INTS(")) return {};  // int_fast16_t and more.
   const auto& definitions = library_parts().definitions;
   const auto definition = definitions.find(name_defined_by(line));
   if (definition == definitions.end() || !is_listed(definition->second.part, "stdint limits time"))
@@ -53,8 +54,8 @@ std::string with_our_integers(std::string_view line) {
 
 /// A copy in memory has no directory, in which an #include with quotes could look.
 std::string with_whole_includes(std::string_view header, std::string_view text) {
-  if (!header.starts_with("cuda/std/")) return std::string(text);
   const auto directory = std::filesystem::path(header).parent_path();
+  if (directory.empty()) return std::string(text);
   std::string result;
   while (!text.empty()) {
     const auto line = take_line(text);
@@ -70,7 +71,9 @@ std::string with_whole_includes(std::string_view header, std::string_view text) 
 /// <cub/cub.cuh> without its host side, and without the #error that it has for NVRTC.
 std::string cub_for_devices(const std::string& path, bool with_iterators) {
   bool error_continues = false;
-  return edited_file(path, [&](std::string_view line) {
+  return edited_file(path, [&](std::string_view spelled) {
+    const auto whole = with_whole_includes("cub/cub.cuh", spelled);
+    const auto line = std::string_view(whole).substr(0, whole.find('\n'));
     const bool is_error =
         error_continues || (line.starts_with('#') && trim(line.substr(1)).starts_with("error"));
     error_continues = is_error && line.ends_with('\\');
@@ -180,9 +183,15 @@ void unshadow_libcudacxx(const SourceFiles& program, std::vector<NamedText>& tex
     const auto own = (is_listed(name, "atomic barrier") ? "cuda/" : "cuda/std/") + name;
     const auto inner = "cuda/std/detail/libcxx/include/" + name;
     if (find_in(directories, own)) {
-      text.insert(0, fmt::format("#include <{}>\n", own));
+      // Ours must not come in the middle of libcu++'s, which it may build on.
+      text = fmt::format(
+          "#ifdef __STD_IN_LIBCUDACXX\n#include <{0}>\n#else\n#define __STD_IN_LIBCUDACXX\n"
+          "#include <{0}>\n#undef __STD_IN_LIBCUDACXX\n{1}#endif\n",
+          own, includes_header(program, name) ? text : "");
     } else if (find_in(directories, inner)) {
-      text.insert(0, fmt::format("#ifdef __cuda_std__\n#include <{}>\n#endif\n", inner));
+      text = fmt::format(
+          "#ifdef __cuda_std__\n#include <{}>\n#endif\n#ifndef __STD_IN_LIBCUDACXX\n{}#endif\n",
+          inner, text);
     }
   }
 }

@@ -48,6 +48,7 @@ void name_strange_character(const Origin& origin, int ptx_line, Diagnostic& diag
   if (found == line.end()) return;
   std::string character(found, line.end());
   character.resize(read_character(character).size);
+  apply_hint("Unexpected non-ASCII character", diagnostic);
   diagnostic.message = fmt::format("the inline asm holds {}, but PTX is ASCII, even in comments",
                                    describe_character(character));
   if (!origin.sources || diagnostic.line == 0) return;
@@ -112,6 +113,10 @@ Diagnostic explain_back_end(const LogMessage& message, const Origin& origin, Arc
     if (const auto version = message.subject(MessageKind::needs_version); !version.empty())
       result.fix = fmt::format("raise .version to {} or later", version);
     return result;
+  }
+  if (origin.sources && message.is(MessageKind::ptx_syntax_error)) {  // As CUDA 12.0 words it.
+    name_strange_character(origin, message.line, result);
+    if (result.code == code::invalid_text) return result;
   }
   if (is_error) read_architecture(message, origin, target, result);
   if (result.code != code::architecture_mismatch) advise(message, origin, result);
