@@ -11,8 +11,8 @@ set_target_properties(cukiln_worker PROPERTIES OUTPUT_NAME cukiln-worker EXPORT_
                                     RUNTIME_OUTPUT_DIRECTORY "${library_directory}")
 add_executable(cukiln::worker ALIAS cukiln_worker)
 
-find_program(CUKILN_LD NAMES ld.bfd ld REQUIRED)
-find_program(CUKILN_OBJCOPY objcopy REQUIRED)
+find_program(CUKILN_LD NAMES ${CMAKE_LINKER}.bfd ld.bfd ld REQUIRED)  # A cross-compiler's own first.
+find_program(CUKILN_OBJCOPY NAMES ${CMAKE_CXX_LIBRARY_ARCHITECTURE}-objcopy objcopy REQUIRED)
 set(prelinked "${CMAKE_CURRENT_BINARY_DIR}/cukiln.o")
 set(prelink "${PROJECT_SOURCE_DIR}/cmake/prelink.cmake")
 set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")

@@ -1,5 +1,9 @@
 #include "toolkit/search.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "platform/files.hpp"
 #include "support/command.hpp"
 #include "toolkit/toolkit.hpp"
