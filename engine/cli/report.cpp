@@ -130,7 +130,7 @@ void print_tuning(const Tuning& tuning, bool emulated, std::FILE* out) {
 
 void print(const Report& report, std::FILE* out) {
   if (report.json) return print_json(report, out);
-  for (const auto& fact : report.facts) fmt::print(out, "{:<11}{}\n", fact.topic, fact.text);
+  for (const auto& fact : report.facts) fmt::print(out, "{:<15} {}\n", fact.topic, fact.text);
   if (report.cache) {
     const auto& [info, removed] = *report.cache;
     fmt::print(out, "{}{} {} ({:.1f} MiB) {} {}\n", removed ? "removed " : "", info.entries,

@@ -58,7 +58,7 @@ class InputUnpacker {
       if (is_host_object(member.bytes)) {
         add_object(name, member.bytes);
       } else if (has_fatbin_magic(member.bytes) || member.bytes.starts_with(lto_ir_magic) ||
-                 member.name.ends_with(".cubin")) {
+                 has_elf_magic(member.bytes)) {
         add({name, std::string(member.bytes)}, true);
       }
     }

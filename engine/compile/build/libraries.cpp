@@ -11,18 +11,22 @@
 namespace cukiln::detail {
 namespace {
 
-/// The functions that LTO-IR could supply to these units, or define a second time.
-void add_shared_functions(const std::vector<Unit>& units, std::set<std::string>& names) {
-  for (const auto& unit : units) {
-    for (const auto& symbol : unit.symbols) {
-      const auto& name = symbol.name;
-      if (symbol.kind == Symbol::Kind::function &&
-          (!symbol.defined || symbol.linkage == ptx::Linkage::visible) &&
-          !is_provided_by_driver(symbol) && !is_device_runtime_symbol(name) && !is_probe(name) &&
-          std::all_of(name.begin(), name.end(), is_word_character))
-        names.insert(name);
-    }
+/// The functions that LTO-IR could supply to a unit, or define a second time; and its variables.
+void add_shared_symbols(const Unit& unit, bool with_variables, SharedSymbols& shared) {
+  for (const auto& symbol : unit.symbols) {
+    const auto& name = symbol.name;
+    const bool is_shared = symbol.kind == Symbol::Kind::variable
+                               ? with_variables && symbol.linkage != ptx::Linkage::internal
+                               : symbol.kind == Symbol::Kind::function &&
+                                     (!symbol.defined || symbol.linkage == ptx::Linkage::visible);
+    if (is_shared && !is_provided_by_driver(symbol) && !is_device_runtime_symbol(name) &&
+        !is_probe(name) && std::all_of(name.begin(), name.end(), is_word_character))
+      shared.emplace(name, symbol.space);
   }
+}
+
+Unit lto_ir_of(const Unit& unit) {
+  return {.origin = {unit.origin.name}, .lto_ir = unit.lto_ir};
 }
 
 bool take_needed_members(std::vector<Unit>& units, std::vector<Unit>& members) {
@@ -45,19 +49,18 @@ bool take_needed_members(std::vector<Unit>& units, std::vector<Unit>& members) {
 
 void resolve_libraries(std::vector<Unit>& units, std::vector<Unit> members, const Options& options,
                        const CodeSettings& settings, const BuildContext& context) {
-  std::set<std::string> functions;
+  SharedSymbols functions;
   for (bool is_first = true;; is_first = false) {
     const auto known = functions.size();
-    add_shared_functions(units, functions);
+    for (const auto& unit : units) add_shared_symbols(unit, false, functions);
     bool has_changed = false;
     if (is_first || functions.size() > known) {
       LtoLister lister(functions, options, settings, context.toolkit);
       for (auto* list : {&units, &members}) {
         for (auto& unit : *list) {
           if (!unit.has_only_lto_ir) continue;
-          auto listing = lister.list(unit);
-          unit.symbols = ptx::symbols_of(ptx::parse(unit.origin.name, listing));
-          if (!settings.lto) unit.origin.ptx = std::move(listing);
+          unit.symbols =
+              ptx::symbols_of(ptx::parse(unit.origin.name, lister.list({lto_ir_of(unit)})));
           has_changed = true;
         }
       }
@@ -65,9 +68,29 @@ void resolve_libraries(std::vector<Unit>& units, std::vector<Unit> members, cons
     if (!members.empty() && take_needed_members(units, members)) has_changed = true;
     if (!has_changed) break;
   }
-  for (auto& unit : units) {
-    if (!settings.lto) unit.lto_ir.clear();
+}
+
+// Together, as only the linker knows which of their variables are one and the same.
+void lower_lto_units(std::vector<Unit>& units, const Options& options, const CodeSettings& settings,
+                     const Toolkit& toolkit) {
+  const auto has_ir = [](const Unit& unit) { return !unit.lto_ir.empty(); };
+  SharedSymbols shared;
+  std::vector<Unit> together;
+  std::vector<std::string> names;
+  for (const auto& unit : units) {
+    if (has_ir(unit)) {
+      together.push_back(lto_ir_of(unit));
+      names.push_back(unit.origin.name);
+    } else {
+      add_shared_symbols(unit, true, shared);
+    }
   }
+  if (together.empty()) return;
+  auto& first = *std::find_if(units.begin(), units.end(), has_ir);
+  first = {
+      .origin = {join(names, "+"), LtoLister(shared, options, settings, toolkit).list(together)}};
+  first.symbols = ptx::symbols_of(ptx::parse(first.origin.name, first.origin.ptx));
+  std::erase_if(units, has_ir);
 }
 
 }  // namespace cukiln::detail

@@ -1,5 +1,7 @@
 #include "compile/build/lto_listing.hpp"
 
+#include <set>
+
 #include "compile/build/link.hpp"
 #include "compile/tools/nvrtc.hpp"
 #include "diagnostics/text.hpp"
@@ -15,8 +17,12 @@ const Unit& LtoLister::keeper() {
   if (!keeper_.lto_ir.empty()) return keeper_;
   std::string declarations;
   std::string body;
-  for (const auto& name : functions_) {
-    declarations += fmt::format("extern \"C\" __device__ void {}();\n", name);
+  for (const auto& [name, space] : shared_) {
+    const char* pattern = space.empty()        ? "__device__ void {}()"
+                          : space == ".const"  ? "__constant__ char {}[]"
+                          : space == ".shared" ? "__shared__ char {}[]"
+                                               : "__device__ char {}[]";
+    declarations += "extern \"C\" { extern " + fmt::format(fmt::runtime(pattern), name) + "; }\n";
     body += fmt::format("*all++ = (void*){};\n", name);
   }
   const auto text = fmt::format("{}extern \"C\" __global__ void {}(void** all) {{\n{}}}\n",
@@ -27,7 +33,7 @@ const Unit& LtoLister::keeper() {
   if (output.status != 0) {
     const auto errors = errors_in(output.log);
     throw Error({.code = code::link_error,
-                 .message = "a function that is shared with LTO-IR has a name that CUDA reserves",
+                 .message = "a symbol that is shared with LTO-IR has a name that CUDA reserves",
                  .notes = {errors.empty() ? output.log : errors.front().text},
                  .fix = "rename it, or give it C++ linkage"},
                 output.log);
@@ -36,14 +42,14 @@ const Unit& LtoLister::keeper() {
   return keeper_;
 }
 
-std::string LtoLister::list(const Unit& unit) {
+std::string LtoLister::list(std::vector<Unit> units) {
   auto options = options_;
   options.linker_options.emplace_back("-ptx");
   auto settings = settings_;
   settings.lto = true;
-  // The keeper comes last, so that the unit's own prototypes hold.
-  const std::vector<Unit> pair{{.origin = {unit.origin.name}, .lto_ir = unit.lto_ir}, keeper()};
-  return without_keeper(unit.origin.name, link_units(pair, "", options, settings, toolkit_).code);
+  units.push_back(keeper());  // Last, so that the units' own prototypes hold.
+  return without_keeper(units[0].origin.name,
+                        link_units(units, "", options, settings, toolkit_).code);
 }
 
 std::string LtoLister::without_keeper(const std::string& name, std::string text) const {
@@ -53,17 +59,30 @@ std::string LtoLister::without_keeper(const std::string& name, std::string text)
     if (symbol.name == keeper_name || !symbol.uses) continue;
     for (const auto& use : *symbol.uses) used.insert(use.name);
   }
-  // From the end, so that the earlier offsets stay true.
-  for (auto function = module.functions.rbegin(); function != module.functions.rend(); ++function) {
-    const std::string symbol(function->name);
-    const auto start = static_cast<std::size_t>(function->text.data() - module.text->data());
+  struct Cut {
+    std::size_t size;
+    const char* replacement;
+  };
+  std::map<std::size_t, Cut, std::greater<>> cuts;  // From the end, so that offsets stay true.
+  const auto offset_of = [&module](std::string_view part) {
+    return static_cast<std::size_t>(part.data() - module.text->data());
+  };
+  const auto revise = [&](const auto& declared, std::size_t start, std::size_t size,
+                          const char* linkage) {
+    const std::string symbol(declared.name);
     if (symbol == keeper_name ||
-        (function->linkage == ptx::Linkage::external && !used.contains(symbol))) {
-      text.erase(start, function->text.size());
-    } else if (function->linkage == ptx::Linkage::internal && functions_.contains(symbol)) {
-      text.insert(start, ".visible ");
-    }
+        (declared.linkage == ptx::Linkage::external && !used.contains(symbol)))
+      cuts[start] = {size, ""};
+    if (declared.linkage == ptx::Linkage::internal && shared_.contains(symbol))
+      cuts[start] = {0, linkage};
+  };
+  for (const auto& function : module.functions)
+    revise(function, offset_of(function.text), function.text.size(), ".visible ");
+  for (const auto& variable : module.variables) {
+    const auto start = text.rfind('\n', offset_of(variable.name)) + 1;
+    revise(variable, start, text.find(';', start) + 1 - start, ".weak ");
   }
+  for (const auto& [start, cut] : cuts) text.replace(start, cut.size, cut.replacement);
   return text;
 }
 

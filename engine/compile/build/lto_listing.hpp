@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <map>
 #include <string>
 
 #include "compile/build/unit.hpp"
@@ -8,24 +8,28 @@
 
 namespace cukiln::detail {
 
+/// The symbols through which other units meet LTO-IR, each with its state space if it is a
+/// variable.
+using SharedSymbols = std::map<std::string, std::string>;
+
 /// Has the linker turn LTO-IR, which nothing else can read, into PTX.
 ///
-/// The linker drops every function that no kernel reaches. So each unit is linked with a kernel
-/// that takes the addresses of `functions`, and that kernel is then cut out of the PTX.
+/// The linker drops every function that no kernel reaches, and takes a weak variable for its own.
+/// So the IR is linked with a kernel that takes the addresses of `shared`, which is then cut out.
 class LtoLister {
  public:
-  LtoLister(const std::set<std::string>& functions, const Options& options,
-            const CodeSettings& settings, const Toolkit& toolkit)
-      : functions_(functions), options_(options), settings_(settings), toolkit_(toolkit) {}
+  LtoLister(const SharedSymbols& shared, const Options& options, const CodeSettings& settings,
+            const Toolkit& toolkit)
+      : shared_(shared), options_(options), settings_(settings), toolkit_(toolkit) {}
 
-  /// PTX with the unit's kernels, its variables, and those of `functions` that it defines.
-  std::string list(const Unit& unit);
+  /// One module with the units' kernels and variables, and what they define of `shared`.
+  std::string list(std::vector<Unit> units);
 
  private:
   const Unit& keeper();
   std::string without_keeper(const std::string& name, std::string text) const;
 
-  const std::set<std::string>& functions_;
+  const SharedSymbols& shared_;
   const Options& options_;
   CodeSettings settings_;
   const Toolkit& toolkit_;

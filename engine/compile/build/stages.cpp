@@ -49,7 +49,8 @@ class Build {
     std::vector<Unit> members;
     for (const auto& input : inputs) {
       auto unit = read_unit(input);
-      if (!input.listing.empty()) adopt_listing(input.listing, unit);
+      if (!input.listing.empty() && (!input.is_lto_ir || settings(true).lto))
+        adopt_listing(input.listing, unit);
       (input.is_optional ? members : units_).push_back(std::move(unit));
     }
     if (has_lto_input_ || !members.empty()) {
@@ -84,6 +85,11 @@ class Build {
 
   void link() {
     auto link_settings = settings(true);
+    if (has_lto_input_ && !link_settings.lto) {
+      const auto libraries = units_.size() - own_units_;
+      lower_lto_units(units_, options_, link_settings, tools_.toolkit());
+      own_units_ = units_.size() - libraries;
+    }
     link_settings.lto = has_lto_ir();
     auto linked =
         link_units(units_, image_.device_runtime, options_, link_settings, tools_.toolkit());

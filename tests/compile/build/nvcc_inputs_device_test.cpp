@@ -87,6 +87,39 @@ TEST_CASE("an archive gives only the members that are needed, in any order") {
   }
 }
 
+TEST_CASE("a library and its user share variables, also those of inline functions") {
+  const auto engine = engine_for_nvcc();
+  const std::string header = R"(
+extern __device__ int step;
+__device__ void count();
+inline __device__ int& total() { static int value; return value; }
+inline __device__ int& staged() { __shared__ int value; return value; }
+template <class T> __constant__ T scale = 100;
+template <class T> __device__ T calls;)";
+  const auto library = header +
+                       "__device__ int step = 1; __device__ void count() { total() += step; "
+                       "calls<int> += staged() * scale<int>; }";
+  const cukiln::Source user{"k.cu", header + R"(
+__global__ void k(int* x) { step = 20; total() = 3; staged() = 2; count(); *x = total() + calls<int> - scale<int>; })"};
+  for (const auto& form : {nvcc_forms[1], nvcc_forms[2], nvcc_forms[3]}) {
+    INFO(form.back());
+    const auto x = engine.zeros<int>(1);
+    engine.kernel(user, "k", {.link = {{"lib.o", test::nvcc(library, form)}}})(cukiln::threads(1),
+                                                                               x);
+    CHECK(x.download()[0] == 123);
+
+    const cukiln::Source writer{
+        "w.o", test::nvcc(header + "__device__ void put() { total() = 7; }", form)};
+    const cukiln::Source reader{
+        "r.o", test::nvcc(header + "__device__ int get() { return total(); }", form)};
+    engine.kernel({"k.cu",
+                   "__device__ void put(); __device__ int get();\n"
+                   "__global__ void k(int* x) { put(); *x = get(); }"},
+                  "k", {.link = {writer, reader}})(cukiln::threads(1), x);
+    CHECK(x.download()[0] == 7);
+  }
+}
+
 TEST_CASE("an object's own kernels run") {
   const auto engine = engine_for_nvcc();
   for (const auto& form : {test::Words{"-c", "-arch=sm_90"}, nvcc_forms[1], nvcc_forms[3]}) {
