@@ -66,8 +66,9 @@ TEST_CASE("a kernel ignores the host's rounding mode and traps, and leaves them 
   const auto x = engine.upload(std::vector<float>{1, 3, 0});
   std::fesetround(FE_TOWARDZERO);
   feenableexcept(FE_DIVBYZERO);
+  const int traps = fegetexcept();  // Most Arm processors have none.
   kernel(cukiln::threads(1), x);
-  CHECK(fedisableexcept(FE_DIVBYZERO) == FE_DIVBYZERO);
+  CHECK(fedisableexcept(FE_DIVBYZERO) == traps);
   CHECK(std::fegetround() == FE_TOWARDZERO);
   std::fesetround(FE_TONEAREST);
   CHECK(x.download() == std::vector<float>{0x1.555556p-2F, INFINITY, 0});
