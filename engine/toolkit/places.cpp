@@ -8,6 +8,7 @@
 #include "platform/files.hpp"
 #include "platform/library.hpp"
 #include "platform/process.hpp"
+#include "toolkit/search.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -55,7 +56,9 @@ SearchPlaces search_places(const std::string& toolkit_dir) {
     append_new(roots, find_paths(home, "{.local,.nix-profile}"));
   append_new(roots, {"/usr/local", "/usr"});
   // The loader may find it by the host's own run path, which a worker does not have.
-  if (const auto loaded = loaded_library("libnvrtc.so"); !loaded.empty())
+  const auto loaded = loaded_library("libnvrtc.so");
+  const auto has_nvrtc = [](const std::string& root) { return !find_nvrtc(root).empty(); };
+  if (!loaded.empty() && std::none_of(roots.begin(), roots.end(), has_nvrtc))
     append_new(roots, {directory_of(loaded)});
   return {roots, true, named};
 }

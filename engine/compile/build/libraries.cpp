@@ -55,7 +55,7 @@ void resolve_libraries(std::vector<Unit>& units, std::vector<Unit> members, cons
     for (const auto& unit : units) add_shared_symbols(unit, false, functions);
     bool has_changed = false;
     if (is_first || functions.size() > known) {
-      LtoLister lister(functions, options, settings, context.toolkit);
+      LtoLister lister(functions, options, settings, context);
       for (auto* list : {&units, &members}) {
         for (auto& unit : *list) {
           if (!unit.has_only_lto_ir) continue;
@@ -72,7 +72,7 @@ void resolve_libraries(std::vector<Unit>& units, std::vector<Unit> members, cons
 
 // Together, as only the linker knows which of their variables are one and the same.
 void lower_lto_units(std::vector<Unit>& units, const Options& options, const CodeSettings& settings,
-                     const Toolkit& toolkit) {
+                     const BuildContext& context) {
   const auto has_ir = [](const Unit& unit) { return !unit.lto_ir.empty(); };
   SharedSymbols shared;
   std::vector<Unit> together;
@@ -88,7 +88,7 @@ void lower_lto_units(std::vector<Unit>& units, const Options& options, const Cod
   if (together.empty()) return;
   auto& first = *std::find_if(units.begin(), units.end(), has_ir);
   first = {
-      .origin = {join(names, "+"), LtoLister(shared, options, settings, toolkit).list(together)}};
+      .origin = {join(names, "+"), LtoLister(shared, options, settings, context).list(together)}};
   first.symbols = ptx::symbols_of(ptx::parse(first.origin.name, first.origin.ptx));
   std::erase_if(units, has_ir);
 }

@@ -15,6 +15,6 @@ void resolve_libraries(std::vector<Unit>& units, std::vector<Unit> members, cons
 
 /// Replaces all units of LTO-IR by one of PTX, for the emulator and for checks.
 void lower_lto_units(std::vector<Unit>& units, const Options& options, const CodeSettings& settings,
-                     const Toolkit& toolkit);
+                     const BuildContext& context);
 
 }  // namespace cukiln::detail

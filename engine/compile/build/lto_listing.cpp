@@ -3,7 +3,6 @@
 #include <set>
 
 #include "compile/build/link.hpp"
-#include "compile/tools/nvrtc.hpp"
 #include "diagnostics/text.hpp"
 
 namespace cukiln::detail {
@@ -29,7 +28,8 @@ const Unit& LtoLister::keeper() {
                                 declarations, keeper_name, body);
   const CodeSettings settings{
       .architecture = settings_.architecture, .relocatable = true, .lto = true};
-  auto output = run_nvrtc(toolkit_, {{{"keep.cu", text}}, nvrtc_arguments({}, settings, toolkit_)});
+  const NvrtcInput input{{{"keep.cu", text}}, nvrtc_arguments({}, settings, context_.toolkit)};
+  auto output = context_.nvrtc.run(context_.toolkit, input, {}, context_.dependencies);
   if (output.status != 0) {
     const auto errors = errors_in(output.log);
     throw Error({.code = code::link_error,
@@ -49,7 +49,7 @@ std::string LtoLister::list(std::vector<Unit> units) {
   settings.lto = true;
   units.push_back(keeper());  // Last, so that the units' own prototypes hold.
   return without_keeper(units[0].origin.name,
-                        link_units(units, "", options, settings, toolkit_).code);
+                        link_units(units, "", options, settings, context_.toolkit).code);
 }
 
 std::string LtoLister::without_keeper(const std::string& name, std::string text) const {

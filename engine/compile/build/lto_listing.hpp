@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "compile/build/context.hpp"
 #include "compile/build/unit.hpp"
 #include "compile/request/tool_options.hpp"
 
@@ -19,8 +20,8 @@ using SharedSymbols = std::map<std::string, std::string>;
 class LtoLister {
  public:
   LtoLister(const SharedSymbols& shared, const Options& options, const CodeSettings& settings,
-            const Toolkit& toolkit)
-      : shared_(shared), options_(options), settings_(settings), toolkit_(toolkit) {}
+            const BuildContext& context)
+      : shared_(shared), options_(options), settings_(settings), context_(context) {}
 
   /// One module with the units' kernels and variables, and what they define of `shared`.
   std::string list(std::vector<Unit> units);
@@ -32,7 +33,7 @@ class LtoLister {
   const SharedSymbols& shared_;
   const Options& options_;
   CodeSettings settings_;
-  const Toolkit& toolkit_;
+  BuildContext context_;
   Unit keeper_;
 };
 

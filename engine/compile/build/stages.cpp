@@ -87,7 +87,7 @@ class Build {
     auto link_settings = settings(true);
     if (has_lto_input_ && !link_settings.lto) {
       const auto libraries = units_.size() - own_units_;
-      lower_lto_units(units_, options_, link_settings, tools_.toolkit());
+      lower_lto_units(units_, options_, link_settings, context());
       own_units_ = units_.size() - libraries;
     }
     link_settings.lto = has_lto_ir();

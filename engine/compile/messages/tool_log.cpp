@@ -1,7 +1,10 @@
 #include "compile/messages/tool_log.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "diagnostics/text.hpp"
 
@@ -180,6 +183,21 @@ std::string without_placeless_errors(std::string_view log) {
     if (const auto line = take_line(log); !line.starts_with("Error: ")) rest.append(line) += '\n';
   }
   return rest;
+}
+
+std::string with_quoted_expressions(std::string_view log, const std::vector<std::string>& given) {
+  if (!contains(log, "__nv_name_map(") || contains(log, "nv_mangled_name")) return std::string(log);
+  const std::set distinct(given.begin(), given.end());
+  const std::vector expressions(distinct.begin(), distinct.end());
+  std::string result;
+  while (!log.empty()) {
+    const auto line = take_line(log);
+    result.append(line) += '\n';
+    const std::size_t number = parse_count(between(line, "__nv_name_map(", "): "));
+    if (number >= 2 && number - 2 < expressions.size())
+      result += fmt::format("  #pragma nv_mangled_name {}\n  ^\n", expressions[number - 2]);
+  }
+  return result;
 }
 
 std::map<std::string, std::size_t> parse_spills(std::string_view log) {

@@ -1,35 +1,12 @@
 #include "compile/tools/nvrtc.hpp"
 
-#include <fmt/core.h>
-
 #include <memory>
-#include <set>
 
 #include "compile/request/tool_options.hpp"
 #include "compile/tools/tool_output.hpp"
-#include "diagnostics/text.hpp"
 #include "platform/signal_guard.hpp"
 
 namespace cukiln::detail {
-namespace {
-
-/// CUDA 12.0 quotes no source, so only the number of a line tells which name expression is wrong.
-/// They stand in sorted order, from line 2.
-std::string with_quoted_expressions(std::string_view log, const std::vector<std::string>& given) {
-  const std::set distinct(given.begin(), given.end());
-  const std::vector expressions(distinct.begin(), distinct.end());
-  std::string result;
-  while (!log.empty()) {
-    const auto line = take_line(log);
-    result.append(line) += '\n';
-    const std::size_t number = parse_count(between(line, "__nv_name_map(", "): "));
-    if (number >= 2 && number - 2 < expressions.size())
-      result += fmt::format("  #pragma nv_mangled_name {}\n  ^\n", expressions[number - 2]);
-  }
-  return result;
-}
-
-}  // namespace
 
 NvrtcOutput run_nvrtc(const Toolkit& toolkit, const NvrtcInput& input) {
   const auto& [texts, arguments, name_expressions, directories] = input;
@@ -57,8 +34,7 @@ NvrtcOutput run_nvrtc(const Toolkit& toolkit, const NvrtcInput& input) {
                                           c_strings(arguments).data());
   output.log = fetch_text(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog);
   output.ptx = fetch_text(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX);
-  if (contains(output.log, "__nv_name_map(") && !contains(output.log, "nv_mangled_name"))
-    output.log = with_quoted_expressions(output.log, name_expressions);
+  output.log = with_quoted_expressions(output.log, name_expressions);
   if (output.status != 0) return output;
 
   output.cubin = fetch_bytes(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
