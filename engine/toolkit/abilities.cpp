@@ -27,10 +27,13 @@ bool takes_option(const NvrtcApi& api, const char* option) {
 
 NvrtcAbilities abilities_of(const NvrtcApi& api) {
   const SignalGuard guard(reinterpret_cast<void*>(api.nvrtcCompileProgram));
+  Version version;
+  api.nvrtcVersion(&version.major, &version.minor);
   return {.no_cache = takes_option(api, "--no-cache"),
           .minimal = takes_option(api, "--minimal"),
           .precompiled_headers = api.nvrtcSetPCHHeapSize != nullptr,
-          .family_targets = takes_option(api, "-arch=sm_100f")};
+          .family_targets = takes_option(api, "-arch=sm_100f"),
+          .crashes_on_lines = version == Version{12, 0}};
 }
 
 LinkerAbilities abilities_of(const NvJitLinkApi& api, Architecture known) {

@@ -6,8 +6,7 @@
 #include "toolkit/api.hpp"
 #include "toolkit/architecture.hpp"
 
-/// What differs between releases of CUDA. Each library is asked, so nothing tests a release's
-/// number.
+/// What differs between releases of CUDA. Each library is asked, unless asking would crash it.
 namespace cukiln::detail {
 
 struct NvrtcAbilities {
@@ -15,6 +14,8 @@ struct NvrtcAbilities {
   bool minimal = false;
   bool precompiled_headers = false;
   bool family_targets = false;
+  /// Its assembler can overflow the stack on the line information of an inlined function.
+  bool crashes_on_lines = false;
 };
 
 struct LinkerAbilities {

@@ -115,6 +115,20 @@ __global__ void k(int* x) {
 })"}) == 13);
 }
 
+TEST_CASE("every release: an inlined member has line information") {
+  const cukiln::Source source{
+      "k.cu",
+      "struct H { __device__ float sum() const { return a + b; } float a, b; };\n"
+      "__global__ void k(H h, float* out) { *out = h.sum(); }"};
+  const auto image = test::device({.device = "emulator:sm_80"}).compile(source);
+  CHECK(test::has(image.ptx().at(0), "inlined_at"));
+  const cukiln::Source ptx{"k.ptx", image.ptx().at(0)};
+  for (const auto& options : {cukiln::Options{}, {.link = {defines_twice}}, {.checked = true}}) {
+    CHECK(test::compile(ptx, options).warnings().empty());
+    CHECK(test::device().compile(ptx, options).kernels().size() == 1);
+  }
+}
+
 TEST_CASE("every release: a wrong name gets the kernels that there are") {
   REFUSAL(test::device().kernel({"k.cu", "__global__ void blur() {}"}, "blurr"))
       .is("unknown-kernel")

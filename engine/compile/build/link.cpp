@@ -112,7 +112,9 @@ std::string definitions_of_unused(const std::vector<Unit>& units) {
 }  // namespace
 
 Linked link_units(const std::vector<Unit>& units, const std::string& device_runtime,
-                  const Options& options, const CodeSettings& settings, const Toolkit& toolkit) {
+                  Options options, const CodeSettings& settings, const Toolkit& toolkit) {
+  if (toolkit.info().abilities.crashes_on_lines)
+    options.linker_options.emplace_back("-Xptxas=--suppress-debug-info");
   if (device_runtime.empty()) {
     if (auto whole = assemble_whole(units, options, settings, toolkit)) return std::move(*whole);
   }

@@ -17,6 +17,6 @@ struct Linked {
 /// Throws what the tools have against the units, explained. `device_runtime` is the bytes of
 /// libcudadevrt.a, or empty. PTX with nothing to link is assembled as a whole program.
 Linked link_units(const std::vector<Unit>& units, const std::string& device_runtime,
-                  const Options& options, const CodeSettings& settings, const Toolkit& toolkit);
+                  Options options, const CodeSettings& settings, const Toolkit& toolkit);
 
 }  // namespace cukiln::detail

@@ -219,8 +219,12 @@ std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSetti
   if (toolkit.info().abilities.no_cache) words.emplace_back("--no-cache");
   if (settings.relocatable) words.emplace_back("-rdc=true");
   if (settings.lto) words.emplace_back("-dlto");
-  if (settings.line_info && !is_on(options.nvrtc_options, {"G", "device-debug"}))
+  if (settings.line_info && !is_on(options.nvrtc_options, {"G", "device-debug"})) {
     words.emplace_back("-lineinfo");
+    // Reports take their lines from the PTX.
+    if (toolkit.info().abilities.crashes_on_lines && !settings.ptx_only && !settings.lto)
+      words.emplace_back("-Xptxas=--suppress-debug-info");
+  }
   if (options.fast_math) words.emplace_back("--use_fast_math");
   for (const auto& define : options.defines) {
     words.push_back(configures_nvrtc(define)
