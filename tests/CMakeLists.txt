@@ -12,7 +12,9 @@ target_compile_definitions(test_support
   PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}"
           NVCC="$<$<BOOL:${CUKILN_NVCC}>:${CUKILN_NVCC}>")
 
+# Most heavy headers are read once, so only the tests of precompiled ones keep them on disk.
 set(clean_environment CUKILN_DEVICE= CUKILN_CHECKED= CUKILN_CACHE= CUKILN_WORKERS= CUKILN_RELOAD=
+    CUKILN_RELOAD_QUICK= CUKILN_CACHE_HEADERS=0 CUKILN_CACHE_READ_ONLY= CUKILN_CACHE_RECORD=
     "CUKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache"
     "CUKILN_TUNING_FILE=${CMAKE_CURRENT_BINARY_DIR}/tuning.json")
 

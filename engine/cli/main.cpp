@@ -65,6 +65,11 @@ int execute(const std::vector<std::string>& words) {
       case Request::Command::bundle: bundle_command(*request, report); break;
       case Request::Command::cache_info: report.cache = {cache_info(), false}; break;
       case Request::Command::cache_clear: report.cache = {clear_cache(), true}; break;
+      case Request::Command::cache_warm:
+        report.warmed = warm_cache(request->file, request->targets, compiler_options(*request));
+        report.cache = {cache_info(), false};
+        break;
+      case Request::Command::cache_why: report.misses = cache_misses({}, request->file); break;
     }
   });
   if (has_report) print(report, out);

@@ -84,6 +84,13 @@ void print_json(const Report& report, std::FILE* out) {
     json["directory"] = report.cache->info.directory;
     json["entries"] = report.cache->info.entries;
     json["bytes"] = report.cache->info.bytes;
+    json["headers"] = report.cache->info.headers;
+  }
+  if (report.warmed) json["compiled"] = report.warmed->misses;
+  if (report.misses) {
+    json["misses"] = Json::array();
+    for (const auto& [source, target, reason] : *report.misses)
+      json["misses"].push_back({{"source", source}, {"target", target}, {"reason", reason}});
   }
   if (report.tuning) add_tuning(*report.tuning, json);
   if (report.buffers) {
@@ -93,6 +100,27 @@ void print_json(const Report& report, std::FILE* out) {
   }
   // File names and messages may hold bytes that are not UTF-8.
   fmt::print(out, "{}\n", json.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+void print_cache(const Report& report, std::FILE* out) {
+  if (report.warmed)
+    fmt::print(out, "compiled {}, and {} were there already\n", report.warmed->misses,
+               report.warmed->disk_hits);
+  if (report.cache) {
+    const auto& [info, removed] = *report.cache;
+    const auto headers =
+        fmt::format(" and {} precompiled header{}", info.headers, info.headers == 1 ? "" : "s");
+    fmt::print(out, "{}{} {}{} ({:.1f} MiB) {} {}\n", removed ? "removed " : "", info.entries,
+               info.entries == 1 ? "entry" : "entries", info.headers == 0 ? "" : headers,
+               static_cast<double>(info.bytes) / (1 << 20), removed ? "from" : "in",
+               info.directory);
+  }
+  if (!report.misses) return;
+  for (const auto& [source, target, reason] : *report.misses)
+    fmt::print(out, "{} for {}: {}\n", source, target, reason);
+  if (report.misses->empty())
+    fmt::print(out,
+               "the cache has no such entry; CUKILN_LOG=info says why a compile is not cached\n");
 }
 
 void print_buffer(std::size_t position, const Array& array, std::FILE* out) {
@@ -131,12 +159,7 @@ void print_tuning(const Tuning& tuning, bool emulated, std::FILE* out) {
 void print(const Report& report, std::FILE* out) {
   if (report.json) return print_json(report, out);
   for (const auto& fact : report.facts) fmt::print(out, "{:<15} {}\n", fact.topic, fact.text);
-  if (report.cache) {
-    const auto& [info, removed] = *report.cache;
-    fmt::print(out, "{}{} {} ({:.1f} MiB) {} {}\n", removed ? "removed " : "", info.entries,
-               info.entries == 1 ? "entry" : "entries", static_cast<double>(info.bytes) / (1 << 20),
-               removed ? "from" : "in", info.directory);
-  }
+  print_cache(report, out);
   std::fflush(out);
   bool failed = false;
   for (const auto& diagnostic : report.diagnostics) {

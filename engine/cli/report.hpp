@@ -38,6 +38,8 @@ struct Report {
   std::optional<DeviceInfo> device;
   std::optional<Compiled> compiled;
   std::optional<Cache> cache;
+  std::optional<CacheCounts> warmed;
+  std::optional<std::vector<CacheMiss>> misses;
   std::optional<Tuning> tuning;
   std::optional<std::string>
       emitted;  ///< PTX for standard output, in place of the list of kernels.

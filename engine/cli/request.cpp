@@ -143,9 +143,18 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
   auto& bundle = add_command(app, "bundle", "Compile for several GPUs into one file", request);
   add_compile_options(bundle, request);
   add_bundle_options(bundle, request);
-  auto& cache = add_command(app, "cache", "Show or empty the compile cache", request);
+  auto& cache =
+      add_command(app, "cache", "Show, empty, fill or explain the compile cache", request);
   std::string action;
-  cache.add_option("ACTION", action)->check(CLI::IsMember({"info", "clear"}))->required();
+  cache.add_option("ACTION", action)
+      ->check(CLI::IsMember({"info", "clear", "warm", "why"}))
+      ->required();
+  cache.add_option("FILE", request.file,
+                   "For warm, a list from CUKILN_CACHE_RECORD; for why, a source's name");
+  cache.add_option("--arch", request.targets, "For warm, the GPUs (default: those in the list)")
+      ->type_name("sm_80,sm_90,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
 
   if (const auto dashes = std::find(words.begin(), words.end(), "--"); dashes != words.end()) {
     request.arguments.assign(dashes + 1, words.end());
@@ -166,6 +175,12 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
                "use doctor, compile, run, tune, bundle or cache; see 'cukiln --help'");
   if (!run && !tune && !request.arguments.empty())
     fail_usage("only 'run' and 'tune' take arguments after '--'", "remove them");
+  if (action == "warm" && request.file.empty())
+    fail_usage("'cache warm' needs a list",
+               "record one by running a program with CUKILN_CACHE_RECORD=FILE");
+  if (cache && action != "warm" &&
+      (!request.targets.empty() || (action != "why" && !request.file.empty())))
+    fail_usage("'cache " + action + "' does not take that", "see 'cukiln cache --help'");
   check_seconds(request.timeout_seconds.value_or(0), "--timeout");
   check_seconds(request.budget_seconds, "--budget");
   request.command = run                 ? Request::Command::run
@@ -174,6 +189,8 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
                     : bundle            ? Request::Command::bundle
                     : action == "info"  ? Request::Command::cache_info
                     : action == "clear" ? Request::Command::cache_clear
+                    : action == "warm"  ? Request::Command::cache_warm
+                    : action == "why"   ? Request::Command::cache_why
                                         : Request::Command::doctor;
   return request;
 }

@@ -8,7 +8,17 @@ namespace cukiln::cli {
 
 /// The command line, split up and not yet interpreted.
 struct Request {
-  enum class Command { doctor, compile, run, tune, bundle, cache_info, cache_clear };
+  enum class Command {
+    doctor,
+    compile,
+    run,
+    tune,
+    bundle,
+    cache_info,
+    cache_clear,
+    cache_warm,
+    cache_why
+  };
 
   std::vector<std::string> words;  ///< All of it, less the program's name.
   Command command = Command::doctor;
@@ -17,7 +27,7 @@ struct Request {
 
   std::string file;
   std::string arch;
-  std::vector<std::string> targets;  ///< Of a bundle.
+  std::vector<std::string> targets;  ///< Of a bundle, or the GPUs to warm the cache for.
   std::string device;
   std::vector<std::string> defines;
   std::vector<std::string> include_dirs;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "module/future.hpp"
 #include "platform/files.hpp"
 #include "service/bundle/bundle.hpp"
 #include "service/compile_service.hpp"
@@ -41,8 +40,7 @@ Image Compiler::compile(const Source& source, std::string_view target,
 
 Future<Image> Compiler::compile_async(const Source& source, std::string_view target,
                                       const Options& options) const {
-  return detail::published(
-      compile_service_->compile_async({source, options, destination_named(target)}));
+  return compile_service_->compile_async({source, options, destination_named(target)});
 }
 
 std::vector<Image> Compiler::compile_all(const std::vector<Job>& jobs,

@@ -7,7 +7,7 @@
 #include "device/cuda/driver.hpp"
 #include "diagnostics/report.hpp"
 #include "diagnostics/text.hpp"
-#include "service/cache/disk_cache.hpp"
+#include "service/cache/cache_places.hpp"
 #include "service/compile_service.hpp"
 #include "service/workers/concurrency_limit.hpp"
 #include "service/workers/worker.hpp"
@@ -81,7 +81,7 @@ class MachineCheck {
       return fmt::format("{}, {}", to_string(toolkit.linker().version), toolkit.linker().path);
     });
     attempt("headers", [&] {
-      const auto& [directories, version] = toolkit.headers();
+      const auto& [directories, version, is_whole] = toolkit.headers();
       for (const char* header : {"cuda.h", "cuda/std/type_traits", "curand_kernel.h"}) {
         if (detail::is_in_absent_package(header, directories))
           detail::fail(toolkit.missing(header));
@@ -123,7 +123,7 @@ class MachineCheck {
           [](const auto& warning) { return warning.code == detail::code::missing_worker; });
       workers = count == 0 || is_missing
                     ? "none: the host compiles"
-                    : fmt::format("up to {}, {}", count, detail::worker_program(chosen));
+                    : fmt::format("up to {}, {}", count, compile_service.worker_program().path());
       return fmt::format("for sm_{} to sm_{}", known.front(), known.back());
     });
     if (!compiles) return;
@@ -148,7 +148,8 @@ class MachineCheck {
 
   void examine_cache(const CacheOptions& options) {
     const auto usable = attempt("cache", [&] {
-      const auto info = detail::DiskCache(options).inspect(detail::DiskCache::Purpose::write);
+      const auto info = detail::CachePlaces::of(detail::resolved(options))
+                            .inspect(detail::CachePlaces::Purpose::write);
       return fmt::format("{} {}, {} MiB, {}", info.entries, info.entries == 1 ? "entry" : "entries",
                          info.bytes >> 20, info.directory);
     });

@@ -7,7 +7,6 @@
 #include "device/moving_memory.hpp"
 #include "device/stream.hpp"
 #include "device/texture.hpp"
-#include "module/future.hpp"
 #include "platform/duration.hpp"
 #include "platform/files.hpp"
 #include "reload/reloader.hpp"
@@ -56,8 +55,7 @@ Image Engine::compile(const Source& source, const Options& options) const {
 }
 
 Future<Image> Engine::compile_async(const Source& source, const Options& options) const {
-  return detail::published(
-      compile_service_->compile_async({source, options, destination_of(*device_)}));
+  return compile_service_->compile_async({source, options, destination_of(*device_)});
 }
 
 std::vector<Image> Engine::compile_all(const std::vector<Job>& jobs) const {

@@ -1,6 +1,6 @@
 #include "device/own_buffers.hpp"
 
-#include "platform/process.hpp"
+#include "platform/fork.hpp"
 
 namespace cukiln::detail {
 

@@ -31,6 +31,7 @@ inline constexpr auto symbol_mismatch = "symbol-mismatch";
 inline constexpr auto link_error = "link-error";
 inline constexpr auto resource_limit = "resource-limit";
 inline constexpr auto compiler_crash = "compiler-crash";
+inline constexpr auto cancelled = "cancelled";
 inline constexpr auto unchecked_code = "unchecked-code";
 
 // Running.

@@ -179,6 +179,27 @@ bool keeps_its_value(const ImageVariable& before, const ImageVariable& after) {
          !first_change(*before.layout, *after.layout);
 }
 
+bool can_stand_in(const ImageData& quick, const ImageData& old) {
+  const auto launches_alike = [&quick](const ImageKernel& kernel) {
+    const auto* next = successor_of(kernel.signature, quick);
+    return next == nullptr || next->block_use == kernel.block_use;
+  };
+  const auto state_of = [](const ImageData& image) {
+    std::multiset<std::pair<std::string, std::size_t>> state;
+    for (const auto& variable : image.variables) {
+      if (variable.writers != ImageVariable::Writers::nobody)
+        state.emplace(variable.name, variable.size);
+    }
+    return state;
+  };
+  // Such a kernel counts on the number of registers that the optimizer gives it.
+  for (std::size_t unit = 0; unit < quick.ptx.size(); ++unit) {
+    if (contains(quick.ptx[unit], "setmaxnreg")) return false;
+  }
+  return std::all_of(old.kernels.begin(), old.kernels.end(), launches_alike) &&
+         state_of(quick) == state_of(old);
+}
+
 Diagnostic edit_held(const Edit& edit, const ImageData& old) {
   std::vector<std::string> names;
   for (const auto& variable : old.variables) {

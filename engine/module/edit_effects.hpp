@@ -43,4 +43,8 @@ bool keeps_its_value(const ImageVariable& before, const ImageVariable& after);
 /// For an edit that waits, because a graph uses the variables of the old code.
 Diagnostic edit_held(const Edit& edit, const ImageData& old);
 
+/// Whether a quick build takes the same launches as the code before it, and has the same variables.
+/// The optimizer changes both, and the full build must find them as it would have.
+bool can_stand_in(const ImageData& quick, const ImageData& old);
+
 }  // namespace cukiln::detail

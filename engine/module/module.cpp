@@ -1,6 +1,5 @@
 #include "cukiln/module.hpp"
 
-#include "module/future.hpp"
 #include "module/state.hpp"
 
 namespace cukiln::inline CUKILN_RELEASE {
@@ -28,7 +27,7 @@ CUmod_st* Module::handle() const {
 
 Future<Reload> Module::reload(std::string text) const {
   if (const auto& feed = detail::require(state_, "the module").feed)
-    return detail::published(feed->hand_in(std::move(text)));
+    return feed->hand_in(std::move(text));
   detail::fail(detail::code::invalid_option, "the module is not live, so it takes no new text",
                "set EngineOptions::reload.enabled or CUKILN_RELOAD=1, and load the image of a "
                "compile, not that of another module");

@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <future>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -14,6 +13,7 @@
 
 #include "cukiln/argument.hpp"
 #include "cukiln/buffer.hpp"
+#include "cukiln/future.hpp"
 #include "cukiln/host_type.hpp"
 #include "cukiln/reload.hpp"
 #include "cukiln/source.hpp"
@@ -67,7 +67,7 @@ class Feed {
  public:
   virtual ~Feed() = default;
 
-  virtual std::future<Reload> hand_in(std::string text) = 0;
+  virtual Future<Reload> hand_in(std::string text) = 0;
   /// For an edit whose outcome changes as it is swapped in.
   virtual void report(Reload outcome) = 0;
 };
@@ -98,6 +98,9 @@ class ModuleState : public std::enable_shared_from_this<ModuleState> {
   /// Keeps a compile's image for the next swap, unless the program could not go on with it. Returns
   /// what the program is to be told.
   Reload stage(Reload outcome, const Source& source);
+  /// The same for a quick build, which is kept only if the program cannot notice it but by its
+  /// speed.
+  bool stage_quick(const Reload& outcome, const Source& source);
   /// Swaps if that is due, and if `stream` is not being captured into a graph that has the old
   /// code.
   void catch_up(CUstream_st* stream);
@@ -108,6 +111,7 @@ class ModuleState : public std::enable_shared_from_this<ModuleState> {
   // Under the module's lock.
   EditEffects effects_of(const Edit& edit) const;
   bool is_held_by_graph(bool is_patient) const;
+  void keep(Edit edit);
   bool may_swap(bool is_patient);
   void install(const Edit& edit);
 

@@ -34,12 +34,28 @@ Reload ModuleState::stage(Reload outcome, const Source& source) {
   outcome.diagnostics.insert(outcome.diagnostics.end(), losses.begin(), losses.end());
   was_held_ = is_held_by_graph(true);
   if (was_held_) outcome = {outcome.source, {}, {edit_held(edit, *code_->image)}};
+  keep(std::move(edit));
+  return outcome;
+}
+
+bool ModuleState::stage_quick(const Reload& outcome, const Source& source) {
+  const std::lock_guard lock(mutex_);
+  Edit edit{shared_data_of(outcome.image.value()), source};
+  const auto [conflicts, losses] = effects_of(edit);
+  if (!conflicts.empty() || !losses.empty() || is_held_by_graph(false) ||
+      !can_stand_in(*edit.image, *code_->image))
+    return false;
+  was_held_ = false;
+  keep(std::move(edit));
+  return true;
+}
+
+void ModuleState::keep(Edit edit) {
   staged_ = std::move(edit);
   is_staged_ = true;
   if (swapping_ == Swapping::at_next_use) {
     for (auto& [name, state] : kernels_) state.gate.close();
   }
-  return outcome;
 }
 
 void ModuleState::catch_up(CUstream_st* stream) {

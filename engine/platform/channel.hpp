@@ -2,11 +2,12 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "platform/descriptor.hpp"
+#include "platform/fork.hpp"
 
 namespace cukiln::detail {
 
@@ -18,18 +19,22 @@ class Channel {
     std::string body{};
   };
 
-  explicit Channel(Descriptor socket = Descriptor()) : socket_(std::move(socket)) {}
+  /// Is called every `wait_step` of a wait. It returns whether the peer is still there, and throws
+  /// to give up. Without one, the wait has no end.
+  using Patience = std::function<bool()>;
 
-  bool send(std::uint64_t kind, std::string_view body = {}) const;
+  explicit Channel(KeptDescriptor socket = {}) : socket_(std::move(socket)) {}
+
+  bool send(std::uint64_t kind, std::string_view body = {}, const Patience& patience = {}) const;
   /// Nothing if the peer is gone.
-  std::optional<Message> receive() const;
+  std::optional<Message> receive(const Patience& patience = {}) const;
   /// Whether `receive` has an answer within that time.
   bool wait(std::chrono::milliseconds patience) const;
   /// Whether the peer closes its end within that time.
   bool closes(std::chrono::milliseconds patience) const;
 
  private:
-  Descriptor socket_;
+  KeptDescriptor socket_;
 };
 
 }  // namespace cukiln::detail

@@ -19,13 +19,6 @@
 namespace cukiln::detail {
 namespace {
 
-/// A host may have closed its standard streams, whose numbers the child needs for others.
-Descriptor above_standard_streams(const Descriptor& descriptor) {
-  Descriptor moved(fcntl(descriptor.number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-  if (!moved) throw std::system_error(descriptor ? errno : EMFILE, std::generic_category());
-  return moved;
-}
-
 /// Returns 0, or the error.
 int spawn(std::vector<std::string>& command, int input, int output, pid_t& pid) {
   std::vector<char*> words(command.size() + 1);
@@ -50,16 +43,28 @@ int spawn(std::vector<std::string>& command, int input, int output, pid_t& pid) 
 
 }  // namespace
 
-Child::Child(std::vector<std::string> command)
-    : output_(above_standard_streams(Descriptor::memory_file())) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw std::system_error(errno, std::generic_category());
-  const Descriptor ours(ends[0]);
-  const auto theirs = above_standard_streams(Descriptor(ends[1]));
-  channel_ = Channel(above_standard_streams(ours));
-  if (const int error = spawn(command, theirs.number(), output_.number(), pid_); error != 0)
+Child::Child(std::vector<std::string> command) {
+  const auto checked = [](Descriptor made) {
+    if (made) made = above_standard_streams(std::move(made));
+    if (!made) throw std::system_error(errno, std::generic_category());
+    return made;
+  };
+  output_ = KeptDescriptor([&] { return checked(Descriptor::memory_file()); });
+  Descriptor theirs;
+  channel_ = Channel(KeptDescriptor([&] {
+    std::array ends{-1, -1};
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+    Descriptor ours(ends[0]);
+    theirs = checked(Descriptor(ends[1]));
+    return checked(std::move(ours));
+  }));
+  if (const int error = spawn(command, theirs.number(), output_.get().number(), pid_); error != 0)
     throw std::system_error(error, std::generic_category());
+}
+
+bool Child::is_alive() const {
+  siginfo_t ended{};
+  return waitid(P_PID, pid_, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0;
 }
 
 std::size_t Child::resident_bytes() const {
@@ -68,8 +73,9 @@ std::size_t Child::resident_bytes() const {
 
 std::string Child::take_output() {
   constexpr std::size_t most = 65536;
-  const auto start = std::exchange(output_taken_, output_.size());
-  return output_.read(start, std::min(output_taken_ - start, most));
+  const auto& output = output_.get();
+  const auto start = std::exchange(output_taken_, output.size());
+  return output.read(start, std::min(output_taken_ - start, most));
 }
 
 int Child::ending_signal() {
@@ -93,19 +99,19 @@ void Child::stop() {
   }
 }
 
-const Channel& attach_to_host() {
+const Channel& attach_to_host(std::function<void()> tick) {
   closefrom(STDERR_FILENO + 1);
   const rlimit none{};
   setrlimit(RLIMIT_CORE, &none);
   std::signal(SIGXFSZ, SIG_IGN);
   Descriptor(open("/proc/self/oom_score_adj", O_WRONLY)).write("1000");
 
-  static const Channel channel{Descriptor(STDIN_FILENO)};
+  static const Channel channel{KeptDescriptor([] { return Descriptor(dup(STDIN_FILENO)); })};
+  dup2(STDOUT_FILENO, STDIN_FILENO);
   // PR_SET_PDEATHSIG would fire when the thread that spawned us ends. The socket alone is not
-  // enough either, as a fork of the host keeps it open.
-  std::thread([host = getppid()] {
-    while (getppid() == host && !channel.closes(std::chrono::milliseconds(250))) {
-    }
+  // enough either, as a copy of the host may keep it open.
+  std::thread([host = getppid(), tick = std::move(tick)] {
+    while (getppid() == host && !channel.closes(std::chrono::milliseconds(100))) tick();
     _exit(0);
   }).detach();
   return channel;

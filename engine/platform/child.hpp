@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ class Child {
   Child& operator=(const Child&) = delete;
 
   const Channel& channel() const { return channel_; }
+  /// The channel does not tell if a fork of the host has its other end.
+  bool is_alive() const;
   std::size_t resident_bytes() const;
   /// What it has printed since the last call.
   std::string take_output();
@@ -30,12 +33,13 @@ class Child {
 
   int pid_ = 0;
   Channel channel_;
-  Descriptor output_;
+  KeptDescriptor output_;
   std::size_t output_taken_ = 0;
 };
 
 /// For the child's side. It leaves no core file, holds none of the host's files open, is the first
-/// to go when memory runs out, and ends as soon as the host does.
-const Channel& attach_to_host();
+/// to go when memory runs out, and ends as soon as the host does. Another thread calls `tick` ten
+/// times a second.
+const Channel& attach_to_host(std::function<void()> tick);
 
 }  // namespace cukiln::detail

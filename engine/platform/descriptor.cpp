@@ -1,5 +1,7 @@
 #include "platform/descriptor.hpp"
 
+#include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -24,6 +26,13 @@ std::string Descriptor::path() const {
 std::size_t Descriptor::size() const {
   struct stat status {};
   return fstat(number_, &status) == 0 ? status.st_size : 0;
+}
+
+std::string Descriptor::version() const {
+  struct stat status {};
+  fstat(number_, &status);
+  return fmt::format("{} {} {} {}.{}", status.st_dev, status.st_ino, status.st_size,
+                     status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 std::string Descriptor::read(std::size_t offset, std::size_t count) const {
@@ -54,6 +63,11 @@ bool Descriptor::write(std::string_view bytes) const {
 
 bool Descriptor::clear() const {
   return ftruncate(number_, 0) == 0;
+}
+
+Descriptor above_standard_streams(Descriptor descriptor) {
+  if (!descriptor || descriptor.number() > STDERR_FILENO) return descriptor;
+  return Descriptor(fcntl(descriptor.number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
 }
 
 std::size_t file_size_limit() {

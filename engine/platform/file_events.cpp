@@ -46,8 +46,8 @@ void add_deciding_entries(const Path& path, std::set<Path>& entries) {
 }  // namespace
 
 FileEvents::FileEvents()
-    : inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)),
-      alarm_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {}
+    : inotify_([] { return Descriptor(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)); }),
+      alarm_([] { return Descriptor(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)); }) {}
 
 std::set<FileEvents::Entry> FileEvents::watch(const std::set<std::string>& paths) {
   std::set<Path> deciding;
@@ -57,7 +57,8 @@ std::set<FileEvents::Entry> FileEvents::watch(const std::set<std::string>& paths
   for (const auto& path : deciding) {
     const auto [known, is_new] = numbers.try_emplace(path.parent_path());
     auto& number = known->second;
-    if (is_new) number = inotify_add_watch(inotify_.number(), known->first.c_str(), wanted_events);
+    if (is_new)
+      number = inotify_add_watch(inotify_.get().number(), known->first.c_str(), wanted_events);
     if (number < 0) continue;
     directories_.insert(number);
     entries.emplace(number, path.filename());
@@ -67,7 +68,7 @@ std::set<FileEvents::Entry> FileEvents::watch(const std::set<std::string>& paths
 
 void FileEvents::keep_only(const std::set<int>& directories) {
   for (const int number : std::exchange(directories_, directories)) {
-    if (!directories.contains(number)) inotify_rm_watch(inotify_.number(), number);
+    if (!directories.contains(number)) inotify_rm_watch(inotify_.get().number(), number);
   }
 }
 
@@ -76,15 +77,16 @@ std::vector<FileEvents::Event> FileEvents::wait_until(
   using std::chrono::milliseconds;
   const auto now = std::chrono::steady_clock::now();
   const auto patience = std::chrono::ceil<milliseconds>(std::max(deadline, now) - now);
-  std::array<pollfd, 2> sources{{{inotify_.number(), POLLIN, 0}, {alarm_.number(), POLLIN, 0}}};
+  std::array<pollfd, 2> sources{
+      {{inotify_.get().number(), POLLIN, 0}, {alarm_.get().number(), POLLIN, 0}}};
   poll(sources.data(), sources.size(),
-       static_cast<int>(std::min(patience, milliseconds(alarm_ ? 60'000 : 10)).count()));
+       static_cast<int>(std::min(patience, milliseconds(alarm_.get() ? 1000 : 10)).count()));
   eventfd_t ignored = 0;
-  eventfd_read(alarm_.number(), &ignored);
+  eventfd_read(alarm_.get().number(), &ignored);
 
   std::vector<Event> events;
   std::array<char, 32768> buffer;
-  const auto size = read(inotify_.number(), buffer.data(), buffer.size());
+  const auto size = read(inotify_.get().number(), buffer.data(), buffer.size());
   for (ssize_t offset = 0; offset < size;) {
     inotify_event head;
     std::memcpy(&head, &buffer[offset], sizeof(head));
@@ -98,7 +100,7 @@ std::vector<FileEvents::Event> FileEvents::wait_until(
 }
 
 void FileEvents::wake() const {
-  eventfd_write(alarm_.number(), 1);
+  eventfd_write(alarm_.get().number(), 1);
 }
 
 }  // namespace cukiln::detail

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "platform/descriptor.hpp"
+#include "platform/fork.hpp"
 
 namespace cukiln::detail {
 
@@ -35,8 +35,8 @@ class FileEvents {
   void wake() const;
 
  private:
-  Descriptor inotify_;
-  Descriptor alarm_;
+  KeptDescriptor inotify_;
+  KeptDescriptor alarm_;
   std::set<int> directories_;
 };
 

@@ -3,12 +3,12 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
-#include <thread>
 
 #include "platform/files.hpp"
 #include "platform/replace_file.hpp"
@@ -28,22 +28,13 @@ void make_private_directories(const std::string& path) {
   mkdir(path.c_str(), 0700);
 }
 
-/// A length of 0 reaches to any offset.
-int set_lock(const Descriptor& file, short type, std::int64_t position, std::int64_t length) {
-  struct flock range {};
-  range.l_type = type;
-  range.l_start = position;
-  range.l_len = length;
-  return fcntl(file.number(), F_OFD_SETLK, &range);
-}
-
 }  // namespace
 
-PrivateDirectory::PrivateDirectory(const std::string& path, bool create) {
+PrivateDirectory::PrivateDirectory(const std::string& path, Use use) {
   const auto open_it = [&path] { return Descriptor(::open(path.c_str(), O_DIRECTORY | careful)); };
   auto directory = open_it();
   if (!directory && errno == ENOENT) {
-    if (!create) return;
+    if (use != Use::create) return;
     make_private_directories(path);
     const auto cause = last_error();
     directory = open_it();
@@ -53,7 +44,7 @@ PrivateDirectory::PrivateDirectory(const std::string& path, bool create) {
   }
   struct stat status {};
   if (!directory || fstat(directory.number(), &status) != 0) return;
-  if (status.st_uid != geteuid()) {
+  if (use != Use::read && status.st_uid != geteuid()) {
     problem_ = "it belongs to another user";
   } else if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
     problem_ = "other users can write to it";
@@ -62,8 +53,21 @@ PrivateDirectory::PrivateDirectory(const std::string& path, bool create) {
   }
 }
 
+Descriptor PrivateDirectory::open_to_read(const std::string& name) const {
+  Descriptor file(openat(directory_.number(), name.c_str(), O_RDONLY | careful));
+  struct stat status {};
+  const bool is_private =
+      file && fstat(file.number(), &status) == 0 && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  return is_private ? std::move(file) : Descriptor();
+}
+
+std::uint64_t PrivateDirectory::free_bytes() const {
+  struct statvfs status {};
+  return fstatvfs(directory_.number(), &status) == 0 ? status.f_bavail * status.f_frsize : 0;
+}
+
 std::optional<std::string> PrivateDirectory::read(const std::string& name) const {
-  const Descriptor file(openat(directory_.number(), name.c_str(), O_RDONLY | careful));
+  const auto file = open_to_read(name);
   if (!file) return std::nullopt;
   return file.read(0, std::min(file.size(), max_input_bytes));
 }
@@ -110,25 +114,6 @@ std::vector<PrivateDirectory::Entry> PrivateDirectory::entries() const {
 
 Descriptor PrivateDirectory::open(const std::string& name) const {
   return Descriptor(openat(directory_.number(), name.c_str(), O_RDWR | O_CREAT | careful, 0600));
-}
-
-ByteLock::ByteLock(Descriptor file, std::int64_t position, std::chrono::milliseconds patience)
-    : file_(std::move(file)) {
-  using namespace std::chrono_literals;
-  const auto start = std::chrono::steady_clock::now();
-  // A blocking wait could not be given up, should the holder be stopped.
-  for (auto pause = 1ms; set_lock(file_, F_WRLCK, position, 1) != 0; pause += 1ms) {
-    if (errno != EAGAIN && errno != EACCES) return;
-    waited_ = true;
-    if (std::chrono::steady_clock::now() - start >= patience) return;
-    std::this_thread::sleep_for(std::min(pause, 20ms));
-  }
-  is_held_ = true;
-}
-
-// Closing is not enough: a fork of the host may have the descriptor too.
-ByteLock::~ByteLock() {
-  if (file_) set_lock(file_, F_UNLCK, 0, 0);
 }
 
 }  // namespace cukiln::detail

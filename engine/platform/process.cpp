@@ -54,11 +54,4 @@ std::thread background_thread(std::function<void()> body) {
   return std::thread(std::move(body));
 }
 
-std::atomic<bool> ForkWatch::in_child_{false};
-
-void ForkWatch::start() {
-  [[maybe_unused]] static const int registered =
-      pthread_atfork(nullptr, nullptr, [] { in_child_ = true; });
-}
-
 }  // namespace cukiln::detail

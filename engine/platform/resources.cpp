@@ -1,13 +1,18 @@
 #include "platform/resources.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <optional>
+#include <array>
+#include <cerrno>
 
+#include "diagnostics/codes.hpp"
 #include "diagnostics/text.hpp"
+#include "platform/descriptor.hpp"
 #include "platform/files.hpp"
 
 namespace cukiln::detail {
@@ -67,6 +72,29 @@ Resources usable_resources(unsigned cores, const std::string& root) {
     }
   }
   return resources;
+}
+
+std::optional<Diagnostic> reached_limit(std::size_t library_bytes) {
+  rlimit limit{};
+  std::array<Descriptor, 4> spare;
+  for (auto& file : spare) {
+    file = Descriptor(open("/", O_PATH | O_CLOEXEC));
+    if (file || errno != EMFILE) continue;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return Diagnostic{.code = code::resource_limit,
+                      .message = fmt::format("this process has reached its limit of {} open files",
+                                             limit.rlim_cur),
+                      .fix = "close some, or raise the limit (ulimit -n)"};
+  }
+  spare.front() = Descriptor();
+  const auto mapped = number_in(kernel_text("/proc/self/statm")).value_or(0) * getpagesize();
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur >= mapped + library_bytes)
+    return std::nullopt;
+  return Diagnostic{
+      .code = code::resource_limit,
+      .message = fmt::format("the limit of {} MiB of address space leaves no room for the compiler",
+                             limit.rlim_cur >> 20),
+      .fix = "raise the limit (ulimit -v) to 2 GiB or more"};
 }
 
 std::size_t resident_bytes_of(int pid) {

@@ -1,5 +1,7 @@
 #include "platform/signal_guard.hpp"
 
+#include <sys/resource.h>
+
 #include <array>
 #include <csignal>
 #include <mutex>
@@ -19,6 +21,7 @@ struct SignalSnapshot {
   int guards = 0;
   std::array<struct sigaction, standard_signals> actions{};
   std::set<std::string> libraries;
+  rlimit stack{};
 };
 
 SignalSnapshot& signal_snapshot() {
@@ -33,6 +36,7 @@ SignalGuard::SignalGuard(const void* library_symbol) {
   const std::lock_guard lock(snapshot.mutex);
   snapshot.libraries.insert(file_holding(library_symbol));
   if (snapshot.guards++ > 0) return;
+  getrlimit(RLIMIT_STACK, &snapshot.stack);
   for (int signal = 1; signal < standard_signals; ++signal) {
     sigaction(signal, nullptr, &snapshot.actions[signal]);
   }
@@ -41,7 +45,9 @@ SignalGuard::SignalGuard(const void* library_symbol) {
 SignalGuard::~SignalGuard() {
   auto& snapshot = signal_snapshot();
   const std::lock_guard lock(snapshot.mutex);
-  --snapshot.guards;
+  if (rlimit stack{}; --snapshot.guards == 0 && getrlimit(RLIMIT_STACK, &stack) == 0 &&
+                      stack.rlim_cur == stack.rlim_max)
+    setrlimit(RLIMIT_STACK, &snapshot.stack);
   for (int signal = 1; signal < standard_signals; ++signal) {
     const auto& before = snapshot.actions[signal];
     struct sigaction now {};

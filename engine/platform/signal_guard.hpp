@@ -1,11 +1,13 @@
 #pragma once
 
-#include <string>
+#include "platform/fork.hpp"
 
 namespace cukiln::detail {
 
 /// Undoes what a library does to signal handling while any guard is alive. NVRTC takes over SIGINT
-/// and SIGTERM, and reinstalls other handlers without their flags.
+/// and SIGTERM, and reinstalls other handlers without their flags. After a fatal error it also
+/// leaves the limit on the stack raised, which moves the libraries of every program that is started
+/// later.
 ///
 /// A handler that the host installs meanwhile, from another thread, is left in place.
 class SignalGuard {
@@ -15,6 +17,9 @@ class SignalGuard {
   ~SignalGuard();
   SignalGuard(const SignalGuard&) = delete;
   SignalGuard& operator=(const SignalGuard&) = delete;
+
+ private:
+  ToolCall call_;
 };
 
 }  // namespace cukiln::detail

@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "diagnostics/report.hpp"
+#include "platform/file_lock.hpp"
 #include "platform/files.hpp"
-#include "platform/private_directory.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -32,10 +32,13 @@ void update_file(const std::string& path,
                  const std::function<std::string(const std::string&)>& change) {
   std::error_code ignored;  // Opening the file then fails.
   std::filesystem::create_directories(directory_of(path), ignored);
-  for (;;) {
+  const auto open_it = [&path] {
     Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
     if (!file) fail_to_update(path, std::generic_category().message(errno));
-    const ByteLock lock(std::move(file), 0, std::chrono::seconds(30));
+    return file;
+  };
+  for (;;) {
+    const FileLock lock(open_it, 0, FileLock::for_at_most(std::chrono::seconds(30)));
     if (!lock.is_held()) {
       fail_to_update(
           path, lock.waited() ? "another program keeps it locked" : "its file system has no locks");

@@ -36,6 +36,7 @@ class BlockUse {
   void add(unsigned fact, std::size_t dimension = 0) { facts_ |= 1U << (fact + dimension); }
   void add(BlockUse other) { facts_ |= other.facts_; }
 
+  bool operator==(const BlockUse&) const = default;
   auto fields() { return std::tie(facts_); }
 
  private:

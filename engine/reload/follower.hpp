@@ -2,13 +2,13 @@
 
 #include <chrono>
 #include <functional>
-#include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
 
 #include "cukiln/reload.hpp"
 #include "platform/file_events.hpp"
+#include "platform/promise.hpp"
 #include "reload/live_request.hpp"
 #include "service/edit_compiler.hpp"
 
@@ -30,10 +30,12 @@ class Follower {
   /// Compiles on this thread if the files are no longer those of the recipe.
   std::optional<Reload> catch_up();
   void listen(Listener listener) { listener_ = std::move(listener); }
+  /// The listener then hears of a slow edit twice, first of its quick build.
+  void use_quick_tier() { has_quick_tier_ = true; }
 
   // For any thread. The watcher must be woken afterwards.
   /// Without a text, it compiles the files as they are.
-  std::future<Reload> hand_in(std::optional<std::string> text);
+  Future<Reload> hand_in(std::optional<std::string> text);
   void post(Reload outcome);
   /// No call of the listener is in progress afterwards, unless this is called from one.
   void stop();
@@ -51,16 +53,25 @@ class Follower {
   static constexpr auto never = Clock::time_point::max();
 
   struct Flight;
-  struct Inbox {
+  struct HandedIn {
+    Promise<Reload> promise;
     std::optional<std::string> text;
-    std::vector<std::promise<Reload>> promises;
+    std::string replaced{};  // The text to go back to, should it be cancelled.
+  };
+  struct Inbox {
+    std::vector<HandedIn> handed_in;
     std::vector<Reload> posts;
   };
 
   void read_inbox();
   void examine(const std::shared_ptr<FileEvents>& events);
   std::shared_ptr<Flight> prepare(Snapshot files);
-  void take_off(const std::shared_ptr<FileEvents>& events);
+  void withdraw_cancelled();
+  void overtake_flight(Clock::duration time_left);
+  void take_off(const std::shared_ptr<FileEvents>& events, Tier tier);
+  void land_quick();
+  /// Returns whether the last text that was handed in can no longer be cancelled.
+  bool commit();
   void tend_flight();
   void land(FileEvents& events);
   void watch(FileEvents& events, const Snapshot& also);
@@ -71,7 +82,10 @@ class Follower {
   LiveRequest request_;
   Snapshot reported_;  // The files behind the last outcome.
   std::shared_ptr<Flight> flight_;
-  std::vector<std::promise<Reload>> promises_;  // While there are any, a compile is wanted.
+  std::vector<HandedIn> handed_in_;  // While there are any, a compile is wanted.
+  bool has_quick_tier_ = false;
+  bool owes_full_build_ = false;  // The listener has last heard of a quick one.
+  Clock::duration last_compile_time_{};
 
   std::set<std::string> paths_;
   std::set<FileEvents::Entry> entries_;
@@ -81,7 +95,7 @@ class Follower {
 
   std::mutex mutex_;
   Inbox inbox_;
-  std::shared_ptr<std::atomic<bool>> stop_flight_;
+  std::shared_ptr<Flight> flight_to_stop_;
 
   std::recursive_mutex telling_;
   Listener listener_;

@@ -7,6 +7,7 @@ namespace {
 
 ReloadOptions with_environment(ReloadOptions options) {
   if (!options.enabled) options.enabled = environment_flag("CUKILN_RELOAD").value_or(false);
+  if (!options.quick) options.quick = environment_flag("CUKILN_RELOAD_QUICK").value_or(false);
   return options;
 }
 
@@ -44,7 +45,7 @@ class Reloader::Subscription final : public Feed {
     reloader_->watcher_.get().attend(follower);
     is_attended_ = true;
   }
-  std::future<Reload> hand_in(std::string text) override {
+  Future<Reload> hand_in(std::string text) override {
     attend();
     auto outcome = follower->hand_in(std::move(text));
     attend();
@@ -89,9 +90,17 @@ std::shared_ptr<ModuleState> Reloader::load(const std::shared_ptr<Device>& devic
   auto module = std::make_shared<ModuleState>(device, std::move(image), settings, swapping);
   feed.follower->listen(
       [this, &state = *module](Reload& outcome, const Source* source, bool is_awaited) {
-        if (outcome.image && source != nullptr) outcome = state.stage(outcome, *source);
+        if (outcome.quick && !state.stage_quick(outcome, *source)) {
+          return compiler_->log().write(
+              LogLevel::info,
+              fmt::format("{} waits for its full build, as the quick one cannot stand in",
+                          outcome.source));
+        }
+        if (outcome.image && source != nullptr && !outcome.quick)
+          outcome = state.stage(outcome, *source);
         announce(outcome, is_awaited);
       });
+  if (options_.quick == true) feed.follower->use_quick_tier();
   module->feed = std::move(subscription);
   if (first && !first->image) feed.follower->post(std::move(*first));
   if (feed.follower->has_files()) feed.attend();
@@ -106,7 +115,8 @@ std::shared_ptr<ModuleState> Reloader::load(const std::shared_ptr<Device>& devic
 void Reloader::announce(const Reload& outcome, bool is_awaited) const {
   const auto& log = standard_error_ && !is_awaited ? *standard_error_ : compiler_->log();
   if (outcome.image) {
-    log.write(LogLevel::info, fmt::format("reloading {}", outcome.source));
+    log.write(LogLevel::info, fmt::format("reloading {}{}", outcome.source,
+                                          outcome.quick ? " from a quick build" : ""));
     for (const auto& warning : outcome.diagnostics) {
       if (warning.code == code::lost_value) log.write(LogLevel::warning, to_text(warning));
     }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "module/state.hpp"
-#include "platform/process.hpp"
+#include "platform/fork.hpp"
 #include "reload/watcher.hpp"
 
 namespace cukiln::detail {

@@ -6,19 +6,33 @@
 #include "diagnostics/text.hpp"
 #include "platform/digest.hpp"
 #include "platform/duration.hpp"
+#include "platform/host_call.hpp"
 #include "service/build_id.hpp"
+#include "service/cache/misses.hpp"
 #include "service/codec.hpp"
 #include "toolkit/choice.hpp"
 
 namespace cukiln::detail {
 namespace {
 
-/// The files of the toolkit that a result came from are among its dependencies. What the key needs
-/// is which toolkit would be chosen now.
-std::string identity_of(const ToolSettings& settings) {
+FoundToolkit first_toolkit(const ToolSettings& settings) {
   const auto toolkits = rank_toolkits(settings.places, settings.driver.major);
-  return digest_of(std::string(build_id()) + encode(settings) +
-                   (toolkits.empty() ? "" : toolkits.front().nvrtc));
+  return toolkits.empty() ? FoundToolkit{} : toolkits.front();
+}
+
+/// The toolkit's files are among a result's dependencies. The key has no more of the settings than
+/// which toolkit they choose, so that a cache serves other users and machines.
+std::string key_of(BuildRequest request, const FoundToolkit& toolkit, Version driver) {
+  request.destination.facts.clear();
+  const bool driver_refuses = !request.destination.named && toolkit.release.major > driver.major;
+  return digest_of(fmt::format("{} {} {} {}", build_id(), digest_of(encode(request)),
+                               driver_refuses, toolkit.nvrtc));
+}
+
+/// Whether to go on waiting for another's compile of the same key, which may be waiting for us.
+bool keeps_waiting(const CompileControl& control) {
+  control.throw_if_stopped();
+  return HostCall::stalled() == 0;
 }
 
 Diagnostic missing_worker(const NoWorker& failure) {
@@ -35,25 +49,34 @@ Diagnostic missing_worker(const NoWorker& failure) {
 
 }  // namespace
 
-CachedCompiler::CachedCompiler(const CompilerOptions& options, Version driver)
+CachedCompiler::CachedCompiler(const CompilerOptions& options, Version driver, Log log,
+                               WorkerProgram program)
     : options_(options),
-      log_(options.log),
+      log_(std::move(log)),
       settings_{search_places(options.toolkit_dir), driver},
-      identity_(identity_of(settings_)),
+      settings_digest_(digest_of(encode(settings_))),
+      toolkit_(first_toolkit(settings_)),
       memory_(options.cache.memory_bytes),
-      disk_(options.cache),
-      pool_(options.workers),
+      disk_(CachePlaces::of(options.cache)),
+      pool_(options.workers, std::move(program),
+            options.cache.enabled == true && options.cache.headers == true
+                ? std::optional(disk_.places())
+                : std::nullopt),
       own_tools_(settings_) {}
 
-CachedCompiler::Outcome CachedCompiler::get(const BuildRequest& request, CompileControl control) {
+CachedCompiler::Outcome CachedCompiler::get(const BuildRequest& request,
+                                            const CompileControl& control) {
   // The files of a dump are written by the compile.
-  const bool uses_cache = *options_.cache.enabled && request.options.dump_dir.empty();
-  auto portable = request;
-  portable.destination.facts.clear();
-  const Lookup lookup{request, digest_of(identity_ + digest_of(encode(portable))), uses_cache,
-                      control};
+  const bool uses_cache =
+      *options_.cache.enabled && control.uses_cache && request.options.dump_dir.empty();
+  const Lookup lookup{request, key_of(request, toolkit_, settings_.driver), uses_cache, control};
   if (auto result = find_in_memory(lookup)) return {std::move(result), CacheUse::hit};
   return share_or_fetch(lookup);
+}
+
+bool CachedCompiler::is_on_disk(const BuildRequest& request) const {
+  return disk_.find(key_of(request, toolkit_, settings_.driver), request, settings_digest_)
+             .result != nullptr;
 }
 
 CachedCompiler::Outcome CachedCompiler::share_or_fetch(const Lookup& lookup) {
@@ -63,6 +86,9 @@ CachedCompiler::Outcome CachedCompiler::share_or_fetch(const Lookup& lookup) {
   while (!in_flight_.try_emplace(lookup.key).second) {
     const auto flight = in_flight_.at(lookup.key);
     lock.unlock();
+    while (flight.wait_for(wait_step) != std::future_status::ready) {
+      if (!keeps_waiting(lookup.control)) return fetch(lookup);
+    }
     // The other request may have seen other headers. If it failed, it may not have told which.
     const auto& result = flight.get();
     if (result && (result->image || !find_header) && result->serves(lookup.request)) {
@@ -93,15 +119,13 @@ CachedCompiler::Outcome CachedCompiler::share_or_fetch(const Lookup& lookup) {
 CachedCompiler::Outcome CachedCompiler::fetch(const Lookup& lookup) {
   // A compile may have ended since the first look.
   if (auto result = find_in_memory(lookup)) return {std::move(result), CacheUse::hit};
-  ByteLock claim;
-  if (lookup.uses_cache && options_.cache.disk_bytes > 0 && !disk_.path().empty()) {
+  FileLock claimed;
+  if (lookup.uses_cache) {
     if (auto result = find_on_disk(lookup)) return {std::move(result), CacheUse::hit};
-    const auto timeout = options_.workers.timeout_seconds;
-    claim = disk_.claim(lookup.key,
-                        duration_of(timeout > 0 ? timeout : WorkerOptions{}.timeout_seconds));
+    claimed = claim(lookup);
     if (auto result = find_on_disk(lookup)) return {std::move(result), CacheUse::hit};
     // The holder has failed or died. Should this fail too, the others must not fail in turn.
-    if (claim.waited()) claim = {};
+    if (claimed.waited()) claimed = {};
   }
   auto outcome = compile(lookup);
   if (lookup.uses_cache) {
@@ -109,6 +133,22 @@ CachedCompiler::Outcome CachedCompiler::fetch(const Lookup& lookup) {
     if (outcome.result->image) store(lookup, outcome.result);
   }
   return outcome;
+}
+
+FileLock CachedCompiler::claim(const Lookup& lookup) {
+  if (!disk_.places().can_store()) return {};
+  const auto timeout = options_.workers.timeout_seconds;
+  const auto has_time =
+      FileLock::for_at_most(duration_of(timeout > 0 ? timeout : WorkerOptions{}.timeout_seconds));
+  int named = 0;
+  return disk_.claim(lookup.key, [&](int holder) {
+    if (holder != 0 && std::exchange(named, holder) != holder) {
+      log_.write(LogLevel::info,
+                 fmt::format("waiting for process {}, which is compiling {} into {}", holder,
+                             lookup.request.source.name(), disk_.places().own));
+    }
+    return keeps_waiting(lookup.control) && has_time(holder);
+  });
 }
 
 SharedResult CachedCompiler::find_in_memory(const Lookup& lookup) {
@@ -119,10 +159,10 @@ SharedResult CachedCompiler::find_in_memory(const Lookup& lookup) {
 }
 
 SharedResult CachedCompiler::find_on_disk(const Lookup& lookup) {
-  auto [result, bytes] = disk_.find(lookup.key, lookup.request);
+  auto [result, bytes] = disk_.find(lookup.key, lookup.request, settings_digest_);
   if (!result) return nullptr;
   ++disk_hits_;
-  if (lookup.control.keeps_in_memory) memory_.store(lookup.key, result, bytes);
+  if (!lookup.control.is_edit) memory_.store(lookup.key, result, bytes);
   return result;
 }
 
@@ -132,15 +172,16 @@ CachedCompiler::Outcome CachedCompiler::compile(const Lookup& lookup) {
   std::optional<Diagnostic> warning;
   try {
     if (options_.workers.count != 0U)
-      result =
-          pool_.compile(settings_, lookup.request, encode(lookup.request), lookup.control.stop);
+      result = pool_.compile(settings_, lookup.request, encode(lookup.request), lookup.control);
   } catch (const NoWorker& failure) {
     if (!warned_of_worker_.exchange(true)) warning = missing_worker(failure);
   }
   if (!result) {
+    lookup.control.throw_if_stopped();
     NvrtcRunner nvrtc(false);
     result = build(lookup.request, own_tools_, nvrtc);
   }
+  result->summary = summary_of(lookup.request, toolkit_.nvrtc, settings_digest_);
   for (const auto& remark : std::exchange(result->remarks, {})) log_.write(LogLevel::info, remark);
   return {std::make_shared<const BuildResult>(std::move(*result)), CacheUse::off, warning};
 }
@@ -151,11 +192,12 @@ void CachedCompiler::store(const Lookup& lookup, const SharedResult& result) {
                       fmt::format("{} is not cached: {}", lookup.request.source.name(), obstacle));
   }
   const auto encoded = encode(*result);
-  if (lookup.control.keeps_in_memory) memory_.store(lookup.key, result, encoded.size());
-  if (options_.cache.disk_bytes == 0 || disk_.path().empty()) return;
+  if (!lookup.control.is_edit) memory_.store(lookup.key, result, encoded.size());
+  if (!disk_.places().can_store()) return;
   const auto problem = disk_.store(lookup.key, encoded);
   if (!problem.empty() && !warned_of_disk_.exchange(true))
-    log_.write(LogLevel::warning, fmt::format("cannot cache in {}: {}", disk_.path(), problem));
+    log_.write(LogLevel::warning,
+               fmt::format("cannot cache in {}: {}", disk_.places().own, problem));
 }
 
 }  // namespace cukiln::detail

@@ -28,9 +28,10 @@ class CachedCompiler {
   };
 
   /// `options` has its defaults filled in.
-  CachedCompiler(const CompilerOptions& options, Version driver);
+  CachedCompiler(const CompilerOptions& options, Version driver, Log log, WorkerProgram program);
 
-  Outcome get(const BuildRequest& request, CompileControl control);
+  Outcome get(const BuildRequest& request, const CompileControl& control);
+  bool is_on_disk(const BuildRequest& request) const;
   CacheCounts counts() const { return {memory_hits_, disk_hits_, misses_}; }
   unsigned parallelism() { return pool_.size(); }
 
@@ -39,11 +40,12 @@ class CachedCompiler {
     const BuildRequest& request;
     std::string key;
     bool uses_cache;
-    CompileControl control;
+    const CompileControl& control;
   };
 
   Outcome share_or_fetch(const Lookup& lookup);
   Outcome fetch(const Lookup& lookup);
+  FileLock claim(const Lookup& lookup);
   SharedResult find_in_memory(const Lookup& lookup);
   SharedResult find_on_disk(const Lookup& lookup);
   Outcome compile(const Lookup& lookup);
@@ -52,7 +54,8 @@ class CachedCompiler {
   const CompilerOptions& options_;
   const Log log_;
   const ToolSettings settings_;
-  const std::string identity_;  // Of cukiln and the toolkit.
+  const std::string settings_digest_;
+  const FoundToolkit toolkit_;  // The one that a compile would choose now.
   MemoryCache memory_;
   const DiskCache disk_;
   WorkerPool pool_;

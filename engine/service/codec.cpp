@@ -1,6 +1,7 @@
 #include "service/codec.hpp"
 
 #include "image/archive.hpp"
+#include "service/cache/header_files.hpp"
 #include "service/workers/protocol.hpp"
 
 // Naming every field in a binding fails the build when a struct gains one that is not stored.
@@ -49,8 +50,15 @@ CUKILN_FIELDS(Destination, architecture, named, emulated, facts)
 CUKILN_FIELDS(SearchPlaces, roots, use_loader, named)
 CUKILN_FIELDS(ToolSettings, places, driver)
 CUKILN_FIELDS(BuildRequest, source, options, destination)
-CUKILN_FIELDS(BuildResult, image, diagnostics, log, dependencies, remarks)
-CUKILN_FIELDS(WorkOrder, tools, directory)
+CUKILN_FIELDS(RequestSummary, source, parts, settings, nanoseconds)
+CUKILN_FIELDS(BuildResult, image, diagnostics, log, dependencies, remarks, depends_on_settings,
+              summary)
+CUKILN_FIELDS(CachePlaces, own, limit, read_only)
+CUKILN_FIELDS(StoredRecord, record, size, digest)
+CUKILN_FIELDS(NamedText, name, text)
+CUKILN_FIELDS(NvrtcInput, texts, arguments, name_expressions, include_directories)
+CUKILN_FIELDS(HeaderTrial, input, log)
+CUKILN_FIELDS(WorkOrder, tools, directory, headers, milliseconds, memory_bytes)
 CUKILN_FIELDS(WorkReport, result, had_heavy_headers, precompiled)
 
 #undef CUKILN_FIELDS
@@ -117,6 +125,8 @@ std::optional<T> decode(std::string_view bytes) {
 
 CUKILN_CODEC(BuildRequest)
 CUKILN_CODEC(BuildResult)
+CUKILN_CODEC(HeaderTrial)
+CUKILN_CODEC(StoredRecord)
 CUKILN_CODEC(ToolSettings)
 CUKILN_CODEC(WorkOrder)
 CUKILN_CODEC(WorkReport)

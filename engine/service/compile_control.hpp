@@ -1,13 +1,23 @@
 #pragma once
 
-#include <atomic>
+#include <functional>
 
 namespace cukiln::detail {
 
+/// Thrown if the host has no more use for a compile.
+struct Stopped {};
+
 /// How one request is served. None of it changes the result.
 struct CompileControl {
-  const std::atomic<bool>* stop = nullptr;  ///< Once it is set, the compile may throw Stopped.
-  bool keeps_in_memory = true;
+  std::function<bool()> is_stopped{};
+  /// It is neither recorded nor kept in memory, which a day of edits would fill.
+  bool is_edit = false;
+  bool uses_cache = true;
+
+  /// Every wait calls this at each step.
+  void throw_if_stopped() const {
+    if (is_stopped && is_stopped()) throw Stopped{};
+  }
 };
 
 }  // namespace cukiln::detail

@@ -1,6 +1,8 @@
 #include "service/compile_service.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
 
 #include "compile/build/build.hpp"
 #include "compile/request/embedded_headers.hpp"
@@ -13,12 +15,17 @@
 #include "image/input_kind.hpp"
 #include "platform/duration.hpp"
 #include "platform/files.hpp"
+#include "platform/host_call.hpp"
+#include "platform/promise.hpp"
 #include "platform/thread_pool.hpp"
 #include "service/bundle/bundle.hpp"
+#include "service/cache/request_list.hpp"
 #include "service/cached_compiler.hpp"
 
 namespace cukiln::detail {
 namespace {
+
+std::atomic<bool> host_is_exiting{false};
 
 CompilerOptions with_defaults(CompilerOptions options) {
   auto& workers = options.workers;
@@ -32,8 +39,11 @@ CompilerOptions with_defaults(CompilerOptions options) {
     }
     workers.count = *number;
   }
-  if (!options.cache.enabled)
-    options.cache.enabled = environment_flag("CUKILN_CACHE").value_or(true);
+  // The host may change its directory later.
+  if (workers.program.empty()) workers.program = environment("CUKILN_WORKER_PROGRAM");
+  if (options.toolkit_dir.empty()) options.toolkit_dir = environment("CUKILN_TOOLKIT");
+  if (!options.toolkit_dir.empty()) options.toolkit_dir = absolute_path(options.toolkit_dir);
+  options.cache = resolved(options.cache);
   return options;
 }
 
@@ -44,7 +54,9 @@ class HeaderAnswers {
   FindHeader asking(FindHeader host) const {
     return [host = std::move(host), answers = answers_](std::string_view name) {
       const auto known = answers->find(name);
-      return (known != answers->end() ? known : answers->emplace(name, host(name)).first)->second;
+      if (known != answers->end()) return known->second;
+      const HostCall call;
+      return answers->emplace(name, host(name)).first->second;
     };
   }
 
@@ -56,10 +68,10 @@ class HeaderAnswers {
     };
   }
 
- private:
-  using Answers = std::map<std::string, std::optional<std::string>, std::less<>>;
+  const FoundHeaders& all() const { return *answers_; }
 
-  std::shared_ptr<Answers> answers_ = std::make_shared<Answers>();
+ private:
+  std::shared_ptr<FoundHeaders> answers_ = std::make_shared<FoundHeaders>();
 };
 
 /// It runs in the host, on a machine that may have no toolkit, and is not cached.
@@ -72,26 +84,34 @@ SharedResult build_without_toolkit(const BuildRequest& request) {
 }  // namespace
 
 struct CompileService::ProcessState {
-  ProcessState(const CompilerOptions& options, Version driver) : compiler(options, driver) {}
+  explicit ProcessState(const CompileService& service)
+      : compiler(service.options_, service.driver_, service.log_, service.program_),
+        recorder(service.options_.cache.record) {}
 
   CachedCompiler compiler;
+  RequestRecorder recorder;
   ThreadPool threads;  // Last, as it waits for what uses the compiler.
 };
 
 CompileService::CompileService(const CompilerOptions& options, Version driver)
-    : options_(with_defaults(options)), log_(options.log), driver_(driver) {}
+    : options_(with_defaults(options)),
+      log_(options.log),
+      driver_(driver),
+      program_(options_.workers.program) {}
 
-CompileService::~CompileService() = default;
+CompileService::~CompileService() {
+  is_ending_ = true;
+}
 
 CompileService::ProcessState& CompileService::state() {
-  return state_.get(options_, driver_);
+  return state_.get(*this);
 }
 
 CacheCounts CompileService::counts() {
   return state().compiler.counts();
 }
 
-Image CompileService::obtain(const BuildRequest& request, CompileControl control,
+Image CompileService::obtain(const BuildRequest& request, const CompileControl& control,
                              SharedResult& result) {
   if (kind_of(request.source) == InputKind::bundle && request.options.link.empty()) {
     refuse_unused_options(request.source, request.options, ToolsLeft::none, "a bundle");
@@ -124,28 +144,37 @@ Image CompileService::compile(BuildRequest request) {
   return compile(std::move(request), {}, result);
 }
 
-Attempt CompileService::attempt(BuildRequest request, const std::atomic<bool>& stop) {
+Attempt CompileService::attempt(BuildRequest request, Tier tier, const std::atomic<bool>& stop) {
   Attempt attempt;
   SharedResult result;
   const auto name = request.source.name();
+  const auto fail_with = [&](std::string_view what) {
+    attempt.diagnostics = {{.code = code::compile_error,
+                            .message = fmt::format("an exception ended the compile: {}", what),
+                            .file = name,
+                            .fix = "remove its cause, and save again"}};
+  };
+  if (tier == Tier::quick) ask_for_quick_build(request.options);
   try {
-    // A day of edits would fill the memory cache.
-    attempt.image = compile(std::move(request), {.stop = &stop, .keeps_in_memory = false}, result);
+    attempt.image = compile(std::move(request),
+                            {.is_stopped = [&stop] { return stop.load(); },
+                             .is_edit = true,
+                             .uses_cache = tier == Tier::full},
+                            result);
   } catch (const Stopped&) {
   } catch (const Error& error) {
     attempt.diagnostics = error.diagnostics();
   } catch (const std::exception& error) {  // From find_header, or for want of memory.
-    attempt.diagnostics = {
-        {.code = code::compile_error,
-         .message = fmt::format("an exception ended the compile: {}", error.what()),
-         .file = name,
-         .fix = "remove its cause, and save again"}};
+    fail_with(error.what());
+  } catch (...) {
+    fail_with("it is no std::exception");
   }
   if (result) attempt.dependencies = result->dependencies;
   return attempt;
 }
 
-Image CompileService::compile(BuildRequest request, CompileControl control, SharedResult& result) {
+Image CompileService::compile(BuildRequest request, const CompileControl& control,
+                              SharedResult& result) {
   auto& options = request.options;
   validate_options(with_defaults_of(request.source, options, {}));
   for (const auto& unit : options.link) validate_options(with_defaults_of(unit, {}, {}));
@@ -165,23 +194,34 @@ Image CompileService::compile(BuildRequest request, CompileControl control, Shar
   for (const auto& warning : image.warnings()) log_.write(LogLevel::warning, to_text(warning));
   if (!image.log().empty()) log_.write(LogLevel::debug, image.log());
   if (options.find_header) options.find_header = headers.repeating();
+  if (!options_.cache.record.empty() && !control.is_edit && needs_toolkit(request))
+    state().recorder.add(request, headers.all());
   return Image(
       shared_data_of(image), image.cache(),
       std::make_shared<const Recipe>(Recipe{std::move(request), result, current_directory()}));
 }
 
 void CompileService::run_later(std::function<void()> task) {
-  auto& [compiler, threads] = state();
+  auto& [compiler, recorder, threads] = state();
   // More threads than workers, as some wait for another's compile.
   threads.add(std::move(task), 2 * compiler.parallelism() + 2);
 }
 
-std::future<Image> CompileService::compile_async(BuildRequest request) {
-  auto promise = std::make_shared<std::promise<Image>>();
-  auto future = promise->get_future();
+Future<Image> CompileService::compile_async(BuildRequest request) {
+  // Handlers run last to first, so this one does before a static object that owns this service
+  // goes.
+  if (!has_exit_handler_.exchange(true)) std::atexit([] { host_is_exiting = true; });
+  auto promise = std::make_shared<Promise<Image>>();
+  auto future = promise->future();
   run_later([this, promise, request = std::move(request)]() mutable {
+    const CompileControl control{.is_stopped = [&] {
+      if (is_ending_ && (host_is_exiting || !promise->has_readers())) promise->cancel();
+      return promise->is_cancelled();
+    }};
     try {
-      promise->set_value(compile(std::move(request)));
+      control.throw_if_stopped();
+      SharedResult result;
+      promise->set_value(compile(std::move(request), control, result));
     } catch (...) {
       promise->set_exception(std::current_exception());
     }
@@ -190,16 +230,16 @@ std::future<Image> CompileService::compile_async(BuildRequest request) {
 }
 
 std::vector<Image> CompileService::compile_all(std::vector<BuildRequest> requests) {
-  std::vector<std::future<Image>> futures;
+  std::vector<Future<Image>> futures;
   futures.reserve(requests.size());
   for (auto& request : requests) futures.push_back(compile_async(std::move(request)));
-  for (const auto& future : futures) future.wait();
+  for (const auto& future : futures) future.done(HUGE_VAL);
 
   std::vector<Image> images;
   std::vector<Diagnostic> diagnostics;
   std::set<std::string> said;  // The variants of one source tend to share a mistake.
   std::string log;
-  for (auto& future : futures) {
+  for (const auto& future : futures) {
     try {
       images.push_back(future.get());
     } catch (const Error& error) {
@@ -219,6 +259,23 @@ std::vector<Image> CompileService::compile_all(const std::vector<Job>& jobs,
   requests.reserve(jobs.size());
   for (const auto& job : jobs) requests.push_back({job.source, job.options, destination});
   return compile_all(std::move(requests));
+}
+
+void CompileService::warm(const std::vector<BuildRequest>& requests) {
+  std::vector<Diagnostic> diagnostics;
+  for (const auto& image : compile_all(requests)) {
+    const auto& recipe = *recipe_of(image);
+    if (!recipe.result || state().compiler.is_on_disk(recipe.request)) continue;
+    const auto& obstacle = recipe.result->dependencies.obstacle();
+    diagnostics.push_back(
+        {.code = code::file_error,
+         .message = fmt::format("the image for {} is not in the cache: {}", image.target(),
+                                obstacle.empty() ? "the cache or its disk has no room" : obstacle),
+         .file = recipe.request.source.name(),
+         .fix = obstacle.empty() ? "make room, or raise CacheOptions::disk_bytes"
+                                 : "change that, or take the request off the list"});
+  }
+  if (!diagnostics.empty()) throw Error(std::move(diagnostics));
 }
 
 }  // namespace cukiln::detail

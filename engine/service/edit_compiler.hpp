@@ -17,13 +17,16 @@ struct Attempt {
   Dependencies dependencies{};
 };
 
+/// A quick build is optimized little, and is never cached.
+enum class Tier { full, quick };
+
 /// What reloading needs of a compiler.
 class EditCompiler {
  public:
   virtual ~EditCompiler() = default;
 
   /// Gives up soon after `stop` is set. Does not throw.
-  virtual Attempt attempt(BuildRequest request, const std::atomic<bool>& stop) = 0;
+  virtual Attempt attempt(BuildRequest request, Tier tier, const std::atomic<bool>& stop) = 0;
   /// On another thread.
   virtual void run_later(std::function<void()> task) = 0;
   virtual const Log& log() const = 0;

@@ -172,7 +172,8 @@ HeaderSet headers_beside(const std::string& library) {
 HeaderSet find_headers(const std::string& nvrtc, Version nvrtc_version,
                        const SearchPlaces& places) {
   auto best = headers_beside(nvrtc);
-  if (best.version != nvrtc_version) {
+  best.is_whole = best.version == nvrtc_version;
+  if (!best.is_whole) {
     for (const auto& header : find_in_places(places, "include/cuda.h")) {
       auto set = header_set(header);
       if (best.directories.empty() || set.version == nvrtc_version) best = std::move(set);
@@ -180,7 +181,9 @@ HeaderSet find_headers(const std::string& nvrtc, Version nvrtc_version,
     }
   }
   for (const char* header : {compiler_header, cccl_header, curand_header}) {
-    if (!best.has(header)) add_separate_package(header, places, best);
+    if (best.has(header)) continue;
+    best.is_whole = false;
+    add_separate_package(header, places, best);
   }
   return best;
 }

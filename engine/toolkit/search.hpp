@@ -27,6 +27,7 @@ std::vector<std::string> find_libraries(const std::string& file, const SearchPla
 struct HeaderSet {
   std::vector<std::string> directories;  ///< Empty if there are no headers.
   std::optional<Version> version;
+  bool is_whole = false;  ///< `find_headers` has found every package beside NVRTC.
 
   bool has(const std::string& header) const;
 };

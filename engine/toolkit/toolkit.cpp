@@ -6,6 +6,7 @@
 #include "diagnostics/text.hpp"
 #include "platform/files.hpp"
 #include "platform/library.hpp"
+#include "platform/resources.hpp"
 #include "toolkit/packages.hpp"
 
 namespace cukiln::detail {
@@ -88,6 +89,7 @@ void Toolkit::load_nvrtc(int driver_major) {
       const Library library(toolkit.nvrtc);
       if (library && bind(library, nvrtc_)) {
         nvrtc_path_ = is_path ? toolkit.nvrtc : library.path();
+        is_whole_ = is_path && passed_over_.empty();
         continue;
       }
       toolkit.passed_over = library ? lacks_functions(library) : library.error();
@@ -115,13 +117,14 @@ std::string Toolkit::open_companion(
       if (std::find(notes.begin(), notes.end(), refusal) == notes.end()) notes.push_back(refusal);
     }
   }
-  if (notes.size() > 1)
+  if (notes.size() > 1 && diagnostic.code == code::missing_toolkit)
     diagnostic.message = fmt::format("cannot find a {} that works with {}", file, nvrtc_path_);
   fail(std::move(diagnostic));
 }
 
 void Toolkit::take_fingerprint(const std::string& builtins) {
   auto files = libraries_beside(nvrtc_path_, linker_file());
+  is_whole_ = is_whole_ && headers_.is_whole && !files.empty();
   files.insert(files.end(), {nvrtc_path_, builtins});
   // One header of each package, as they are installed and updated apart.
   for (const char* header :
@@ -179,6 +182,11 @@ std::optional<Diagnostic> Toolkit::header_mismatch() const {
 }
 
 Diagnostic Toolkit::missing(const std::string& file) const {
+  constexpr std::size_t largest_library = std::size_t{128} << 20;
+  if (auto limit = reached_limit(file.starts_with("lib") ? largest_library : 0)) {
+    limit->notes = {"it was loading " + file};
+    return *limit;
+  }
   const bool among_headers = !file.starts_with("lib") && !headers_.directories.empty();
   return {
       .code = code::missing_toolkit,

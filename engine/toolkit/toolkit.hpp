@@ -32,6 +32,8 @@ class Toolkit {
   const ToolkitInfo& info() const { return info_; }
   const HeaderSet& headers() const { return headers_; }
   const std::vector<FoundToolkit>& passed_over() const { return passed_over_; }
+  /// Whether it was the first choice, and has all its parts beside NVRTC.
+  bool is_whole() const { return is_whole_; }
 
   /// Loaded at the first call, as most compiles need no linker.
   const Linker& linker() const;
@@ -61,6 +63,7 @@ class Toolkit {
   std::string nvrtc_path_;
   ToolkitInfo info_;
   HeaderSet headers_;
+  bool is_whole_ = false;
   std::vector<FoundToolkit> passed_over_;
   mutable std::mutex linker_mutex_;
   mutable std::optional<Linker> linker_;

@@ -28,7 +28,7 @@ struct CompilerOptions {
 };
 
 /// Turns sources into images. Needs no GPU and no driver. Safe to use from many threads.
-/// Copies are the same compiler, and the last one waits for the compiles that it has begun.
+/// Copies are the same compiler, and the last one waits for the compiles whose futures are held.
 class CUKILN_API Compiler {
  public:
   explicit Compiler(const CompilerOptions& options = {});
@@ -55,5 +55,12 @@ class CUKILN_API Compiler {
  private:
   std::shared_ptr<detail::CompileService> compile_service_;
 };
+
+/// Compiles the requests that `CacheOptions::record` has written to `list` into the cache on disk.
+/// Those of an Engine are compiled for each of `gpus`, such as "sm_90", or else for the device that
+/// they were made on. It needs no GPU, and fails as `compile_all` does.
+CUKILN_API CacheCounts warm_cache(const std::string& list,
+                                  const std::vector<std::string>& gpus = {},
+                                  const CompilerOptions& options = {});
 
 }  // namespace cukiln::inline CUKILN_RELEASE

@@ -21,6 +21,9 @@ class CUKILN_API Future {
   T get() const;
   /// Whether `get` would return at once. It first waits for up to so many seconds.
   bool done(double wait_seconds = 0) const;
+  /// Stops the work for all copies, without waiting. Returns false if it has ended already.
+  /// Otherwise `get` throws `cancelled`, and a reload's text is withdrawn.
+  bool cancel() const;
 
  private:
   friend struct detail::Pending<T>;

@@ -17,6 +17,7 @@ struct CUKILN_API Reload {
   std::optional<Image> image{};  ///< Nothing if the edit is refused or held back.
   /// Why; or else the image's warnings, and those about variables that lose their values.
   std::vector<Diagnostic> diagnostics{};
+  bool quick = false;  ///< It is a quick build, and the outcome of the full one follows.
 };
 
 struct ReloadOptions {
@@ -27,6 +28,9 @@ struct ReloadOptions {
   bool manual = false;
   /// Is called for each edit, on a thread of cukiln's, one call at a time.
   std::function<void(const Reload&)> callback{};
+  /// An edit that is slow to compile runs first from a build with few optimizations. Default:
+  /// CUKILN_RELOAD_QUICK (1 or 0), else off.
+  std::optional<bool> quick{};
 };
 
 /// Keeps an `Engine::watch` going. Its last copy ends it, and waits for a callback in progress.

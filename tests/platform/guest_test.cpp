@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <csignal>
 #include <thread>
 
@@ -76,4 +77,14 @@ TEST_CASE("a sink that throws does not fail the compile") {
   CHECK(
       cukiln::Compiler({.log = {.sink = sink}}).compile(trivial_source, "sm_90").kernels().size() ==
       1);
+}
+
+TEST_CASE("a compile in the host that fails leaves the limit on the stack as it was") {
+  rlimit before{};
+  rlimit after{};
+  getrlimit(RLIMIT_STACK, &before);
+  REFUSAL(cukiln::Compiler({.workers = {.count = 0}}).compile({"k.cu", "#error\n"}, "sm_90"))
+      .is("compile-error");
+  getrlimit(RLIMIT_STACK, &after);
+  CHECK(after.rlim_cur == before.rlim_cur);
 }

@@ -2,7 +2,7 @@
 #include <cukiln/kernels.hpp>
 #include <limits>
 
-#include "support/command.hpp"
+#include "support/shared_headers.hpp"
 
 namespace {
 
@@ -182,4 +182,17 @@ TEST_CASE("every release: a checked launch finds an overrun, and a mistake has i
   REFUSAL(result_of_k({"k.cu", "__global__ void k(int* x) {\n  *x = y;\n}"}))
       .is("compile-error")
       .at("k.cu", 2);
+}
+
+TEST_CASE(
+    "every release: a new worker gives the same code, with the last one's headers if it can") {
+  const cukiln::Source source{
+      "k.cu", "#include <cuda_fp16.h>\n__global__ void k(float* x) { *x = __half(*x * N); }"};
+  test::HeaderCache cache;
+  cache.compile(source, {.defines = {{"N", 2}}});
+  const cukiln::Options options{.defines = {{"N", 3}}};
+  const auto alone =
+      cukiln::Compiler({.cache = {.enabled = false}}).compile(source, "sm_90", options);
+  CHECK((cache.compile(source, options).cubin() == alone.cubin()));
+  CHECK(cache.was_precompiled == test::can_precompile());
 }

@@ -220,7 +220,8 @@ bool Adapter::adapt(const NvrtcOutput& output) {
   if (changes.empty() && rounds_ < most_rounds) {
     for (const auto pass :
          {&Adapter::notice_host_code, &Adapter::notice_dialect, &Adapter::supply_names,
-          &Adapter::withdraw_names, &Adapter::repair_host_code, &Adapter::change_int64}) {
+          &Adapter::withdraw_names, &Adapter::adapt_libraries, &Adapter::repair_host_code,
+          &Adapter::change_int64}) {
       if (changes.empty()) changes = (this->*pass)(errors);
     }
   }
@@ -308,6 +309,19 @@ Adapter::Changes Adapter::withdraw_names(const std::vector<PlacedError>& errors)
     return {fmt::format("{}:{}: a supplied name is taken back", error.file, error.line)};
   }
   return {};
+}
+
+Adapter::Changes Adapter::adapt_libraries(const std::vector<PlacedError>& errors) {
+  const auto is_in_library = [this](const PlacedError& error) {
+    return error.message.tool == LogMessage::Tool::front_end && error.tokens.empty() &&
+           !is_in_name_expression(error.message) && !program_.locate(error.message);
+  };
+  if (std::none_of(errors.begin(), errors.end(), is_in_library) ||
+      !program_.reach_skipped_headers())
+    return {};
+  forget_preprocessing();
+  must_preprocess_ |= !is_plain(program_);
+  return {"CUTLASS is adapted like the user's own headers"};
 }
 
 Adapter::Changes Adapter::repair_host_code(const std::vector<PlacedError>& errors) {

@@ -79,6 +79,7 @@ class Adapter {
   Changes notice_dialect(const std::vector<PlacedError>& errors);
   Changes supply_names(const std::vector<PlacedError>& errors);
   Changes withdraw_names(const std::vector<PlacedError>& errors);
+  Changes adapt_libraries(const std::vector<PlacedError>& errors);
   Changes repair_host_code(const std::vector<PlacedError>& errors);
   Changes change_int64(const std::vector<PlacedError>& errors);
 

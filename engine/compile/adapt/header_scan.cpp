@@ -16,7 +16,7 @@ Dependencies scan_headers(const BuildRequest& request) {
       if (kind_of(source) != InputKind::cuda) continue;
       const auto options = with_defaults_of(source, request.options, request.destination.facts);
       const SourceFiles program(source, options, {}, none, dependencies);
-    } catch (const Error&) {  // What it read until then has been noted.
+    } catch (...) {  // The compile reports it. What was read until then has been noted.
     }
   }
   return dependencies;

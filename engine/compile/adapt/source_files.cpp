@@ -33,6 +33,11 @@ bool is_cccl_header(const Outline::Include& include) {
          name.starts_with("cuda/std/") || (name.starts_with("cuda/") && !contains(name, "."));
 }
 
+/// It supports NVRTC by itself, given -default-device. Adapting it takes longer than compiling it.
+bool is_cutlass_header(const Outline::Include& include) {
+  return include.name.starts_with("cute/") || include.name.starts_with("cutlass/");
+}
+
 }  // namespace
 
 std::string SourceFiles::File::name() const {
@@ -47,7 +52,8 @@ SourceFiles::SourceFiles(const Source& source, const Options& options,
       dependencies_(dependencies),
       include_directories_(include_directories_of(options)),
       toolkit_directories_(std::move(toolkit_directories)),
-      sources_(toolkit_directories_) {
+      sources_(toolkit_directories_),
+      skips_cutlass_(asks_for_default_device(options)) {
   const bool is_a_file = !source.path().empty();
   add(cleaned(source), is_a_file ? source.path() : source.name(), is_a_file);
   for (const auto& header : options.headers) {
@@ -124,6 +130,10 @@ std::optional<std::size_t> SourceFiles::resolve(const File& from, const Outline:
   for (const auto& candidate : directories) {
     if (!dependencies_.has_header(candidate, include.name)) continue;
     if (is_toolkit_directory(candidate) && !include.name.starts_with('/')) return std::nullopt;
+    if (skips_cutlass_ && is_cutlass_header(include)) {
+      has_skipped_ = true;
+      return std::nullopt;
+    }
     return from_disk(dependencies_.locate(
         include.name.starts_with('/') ? include.name : candidate + "/" + include.name));
   }
@@ -193,6 +203,19 @@ bool SourceFiles::reach_header(const std::string& name) {
   const auto found = in_memory_by_name_.find(joined_path("", name));
   if (found == in_memory_by_name_.end() || files_[found->second].reached) return false;
   follow_includes(found->second);
+  find_declarations();
+  return true;
+}
+
+bool SourceFiles::reach_skipped_headers() {
+  if (!std::exchange(has_skipped_, false)) return false;
+  skips_cutlass_ = false;
+  for (std::size_t index = 0, count = files_.size(); index < count; ++index) {
+    auto& file = files_[index];
+    if (!std::exchange(file.reached, false)) continue;
+    file.included.clear();
+    follow_includes(index);
+  }
   find_declarations();
   return true;
 }

@@ -80,6 +80,8 @@ class SourceFiles {
   bool fetch_header(const std::string& name);
   /// For a header in memory that a macro has led NVRTC to. Returns whether it was not yet followed.
   bool reach_header(const std::string& name);
+  /// Follows the includes of CUTLASS that were left to NVRTC. Returns whether there are any.
+  bool reach_skipped_headers();
 
   /// Nothing for a message about a file that is not the user's, or that renumbers its lines.
   std::optional<Spot> locate(const LogMessage& message) const;
@@ -104,6 +106,8 @@ class SourceFiles {
   std::vector<std::string> include_directories_;
   std::vector<std::string> toolkit_directories_;
   SourceMap sources_;
+  bool skips_cutlass_;
+  bool has_skipped_ = false;
   std::deque<File> files_;
   std::map<std::string, std::size_t> in_memory_by_name_;
   std::map<std::string, std::size_t> on_disk_by_path_;

@@ -45,7 +45,6 @@ void note_raw_options(const Options& options, Dependencies& dependencies) {
 
 BuildResult build(const BuildRequest& request, LazyToolkit& tools, NvrtcRunner& nvrtc) {
   const auto start = std::chrono::system_clock::now();
-  const bool was_loaded = tools.loaded() != nullptr;
   const int hits = nvrtc.hits();
   BuildResult result;
   Dependencies dependencies;
@@ -60,7 +59,11 @@ BuildResult build(const BuildRequest& request, LazyToolkit& tools, NvrtcRunner& 
     note_raw_options(with_defaults_of(unit, {}, {}), dependencies);
   if (const auto* toolkit = tools.loaded()) {
     for (const auto& [path, stamp] : toolkit->fingerprint()) dependencies.note_stamp(path, stamp);
-    if (!was_loaded) {
+    const auto& known = toolkit->info().architectures;
+    result.depends_on_settings =
+        !toolkit->is_whole() ||
+        !std::binary_search(known.begin(), known.end(), request.destination.architecture.number);
+    if (tools.is_news()) {
       result.remarks.push_back(fmt::format(
           "using NVRTC {} from {}", to_string(toolkit->info().version), toolkit->nvrtc_path()));
     }

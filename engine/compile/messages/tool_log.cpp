@@ -177,6 +177,15 @@ std::vector<LogMessage> errors_in(std::string_view log) {
   return messages;
 }
 
+std::string_view log_before(std::string_view log, std::string_view file, int line) {
+  for (auto rest = log; !rest.empty();) {
+    const auto offset = log.size() - rest.size();
+    const auto located = read_located(take_line(rest));
+    if (located && located->file == file && located->line == line) return log.substr(0, offset);
+  }
+  return log;
+}
+
 std::string without_placeless_errors(std::string_view log) {
   std::string rest;
   while (!log.empty()) {

@@ -50,6 +50,8 @@ std::vector<LogMessage> parse_log(std::string_view log);
 std::vector<LogMessage> errors_in(std::string_view log);
 /// A log without the errors that NVRTC gives no place for.
 std::string without_placeless_errors(std::string_view log);
+/// All that comes before the first message about this line.
+std::string_view log_before(std::string_view log, std::string_view file, int line);
 /// CUDA 12.0 quotes no source, so only a line's number tells which name expression is wrong: they
 /// stand in sorted order, from line 2. This quotes them, as later releases do.
 std::string with_quoted_expressions(std::string_view log, const std::vector<std::string>& given);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,12 +34,24 @@ struct ToolSettings {
   Version driver{};
 };
 
+/// What a cache's entry was compiled for, to tell why another request missed it.
+struct RequestSummary {
+  std::string source{};
+  std::map<std::string, std::string> parts{};  ///< Of the key, in words.
+  std::string settings{};                      ///< A digest of the ToolSettings.
+  std::int64_t nanoseconds = 0;                ///< When, since 1970.
+};
+
 struct BuildResult {
   std::shared_ptr<const ImageData> image{};  ///< Null after a failure, which the next two tell of.
   std::vector<Diagnostic> diagnostics{};
   std::string log{};
   Dependencies dependencies{};
   std::vector<std::string> remarks{};  ///< On how it went, for the host's log.
+  /// Whether the toolkit's parts or the target depend on the ToolSettings, beyond the choice of
+  /// NVRTC.
+  bool depends_on_settings = false;
+  RequestSummary summary{};  ///< The cache fills it.
 
   /// Whether this is still the result of a request that has the same key as its own.
   bool serves(const BuildRequest& request) const {

@@ -20,6 +20,7 @@ struct SourceEditor {
   static void set_text(Source& source, std::string text) {
     source.content_ = std::make_shared<const std::string>(std::move(text));
   }
+  static void set_path(Source& source, std::string path) { source.path_ = std::move(path); }
   static void forget_file(Source& source) { source.origin_.clear(); }
 };
 

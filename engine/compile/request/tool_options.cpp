@@ -45,7 +45,7 @@ bool configures_nvrtc(const Define& define) {
 }
 
 std::string header_name_of(const Define& define) {
-  return "define-" + define.name.substr(0, define.name.find('('));
+  return std::string(define_prefix) + define.name.substr(0, define.name.find('('));
 }
 
 /// The options of the assembler, which may come through either tool.
@@ -146,6 +146,15 @@ void validate_options(const Options& options) {
          "leave it out: an Engine compiles for its device, and Compiler::compile and --arch take a "
          "target");
   }
+}
+
+void ask_for_quick_build(Options& options) {
+  options.nvrtc_options.emplace_back("--Ofast-compile=max");
+  // Such code takes more registers. With 64, a block of any size has room.
+  const auto given = assembler_options_of(options);
+  if (std::none_of(given.begin(), given.end(),
+                   [](const auto& word) { return is_option(word, {"maxrregcount"}); }))
+    options.nvrtc_options.emplace_back("--maxrregcount=64");
 }
 
 bool asks_for_relocatable(const Options& options) {

@@ -23,6 +23,9 @@ struct CodeSettings {
 /// Throws `invalid-option` for what would not reach the tools as the text that it is.
 void validate_options(const Options& options);
 
+/// Trades the code's speed for the compile's. A toolkit before CUDA 12.9 refuses the result.
+void ask_for_quick_build(Options& options);
+
 /// Whether the raw options ask for these. cukiln then takes the steps that they imply.
 bool asks_for_relocatable(const Options& options);
 bool asks_for_lto(const Options& options);
@@ -44,6 +47,8 @@ Options code_generation_options(const Options& options);
 /// The headers that `nvrtc_arguments` refers to. With -DT=float, NVRTC would break its own built-in
 /// header, so each define is a header that comes after that one.
 std::vector<Source> define_headers(const Options& options);
+/// Their names are this and the macro's.
+inline constexpr std::string_view define_prefix = "define-";
 
 std::vector<std::string> nvrtc_arguments(const Options& options, const CodeSettings& settings,
                                          const Toolkit& toolkit);

@@ -110,6 +110,7 @@ class ListingReader {
       if (!path.starts_with(library_prefix)) bytes_read_ += header.text.size();
     } else if (path.starts_with("__nv_") && !is_file(path)) {
       header.home = Home::nvrtc;
+      result_.has_built_in |= contains(path, "builtin");
     } else if (is_under(toolkit_directories_, path)) {
       header.home = Home::toolkit;
       header.text = dependencies_.read_installed(path);

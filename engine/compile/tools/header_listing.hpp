@@ -16,6 +16,8 @@ namespace cukiln::detail {
 struct HeadersRead {
   std::set<std::string> in_memory{};
   bool heavy = false;  ///< Enough to be worth precompiling.
+  /// A precompiled header holds NVRTC's own. So this tells that none was used, also under -w.
+  bool has_built_in = false;
 };
 
 /// Runs NVRTC, and has it list the headers that it reads. For one thread at a time.

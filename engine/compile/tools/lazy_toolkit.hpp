@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 
@@ -16,10 +17,13 @@ class LazyToolkit {
   const Toolkit& toolkit();
   /// Null until then.
   const Toolkit* loaded();
+  /// True for one caller alone.
+  bool is_news() { return is_news_.exchange(false); }
   Target target_for(const Destination& destination);
 
  private:
   ToolSettings settings_;
+  std::atomic<bool> is_news_{true};
   std::mutex mutex_;
   std::optional<Toolkit> toolkit_;
 };

@@ -1,6 +1,6 @@
 #include "device/checked/checked_device.hpp"
 
-#include "platform/process.hpp"
+#include "platform/fork.hpp"
 #include "platform/process_static.hpp"
 
 namespace cukiln::detail {

@@ -6,7 +6,7 @@
 #include "device/checked/checked_device.hpp"
 #include "device/checked/own_memory.hpp"
 #include "image/checks.hpp"
-#include "platform/process.hpp"
+#include "platform/fork.hpp"
 
 namespace cukiln::detail {
 namespace {

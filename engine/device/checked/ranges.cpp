@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "platform/process.hpp"
+#include "platform/fork.hpp"
 
 namespace cukiln::detail {
 

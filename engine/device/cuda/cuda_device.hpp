@@ -8,7 +8,7 @@
 #include "device/cuda/driver.hpp"
 #include "device/cuda/in_flight.hpp"
 #include "device/device.hpp"
-#include "platform/process.hpp"
+#include "platform/fork.hpp"
 
 namespace cukiln::detail {
 

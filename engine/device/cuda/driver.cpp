@@ -2,8 +2,8 @@
 
 #include "device/cuda/status.hpp"
 #include "diagnostics/report.hpp"
+#include "platform/fork.hpp"
 #include "platform/library.hpp"
-#include "platform/process.hpp"
 #include "platform/process_static.hpp"
 
 namespace cukiln::detail::cuda {

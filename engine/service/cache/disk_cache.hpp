@@ -1,18 +1,15 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <string>
 #include <string_view>
 
-#include "cukiln/cache.hpp"
-#include "platform/private_directory.hpp"
+#include "platform/file_lock.hpp"
 #include "service/cache/memory_cache.hpp"
 
 namespace cukiln::detail {
 
-/// A file for each result, named KEY.VARIANT. The file "lock" holds the sum of their sizes, and has
-/// a byte to lock for each key. Safe to use from many threads and processes.
+/// The images on disk. Safe to use from many threads and processes.
 class DiskCache {
  public:
   struct Hit {
@@ -20,26 +17,21 @@ class DiskCache {
     std::size_t bytes = 0;
   };
 
-  explicit DiskCache(const CacheOptions& options);
+  explicit DiskCache(CachePlaces places) : places_(std::move(places)) {}
+  const CachePlaces& places() const { return places_; }
 
-  /// Empty if there is nowhere to keep it.
-  const std::string& path() const { return path_; }
-
-  Hit find(const std::string& key, const BuildRequest& request) const;
-  /// The right to compile `key`. Waits for whoever has it, for at most `patience`.
-  ByteLock claim(const std::string& key, std::chrono::milliseconds patience) const;
+  /// `settings` is a digest of the ToolSettings.
+  Hit find(const std::string& key, const BuildRequest& request, const std::string& settings) const;
+  /// The right to compile `key`.
+  FileLock claim(const std::string& key, const FileLock::Patience& patience) const;
   /// `result` is encoded. Returns why it is not stored, or nothing.
   std::string store(const std::string& key, std::string_view result) const;
 
-  enum class Purpose { read, write, clear };
-  /// Throws `file-error` if the directory does not serve that purpose.
-  CacheInfo inspect(Purpose purpose) const;
+  /// Nothing if the file is damaged, or is not the entry for that key.
+  static std::optional<BuildResult> decode_entry(const std::string& key, std::string_view file);
 
  private:
-  void make_room(const PrivateDirectory& directory, std::size_t bytes) const;
-
-  std::string path_;
-  std::size_t limit_;
+  CachePlaces places_;
 };
 
 }  // namespace cukiln::detail

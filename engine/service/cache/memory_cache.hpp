@@ -8,13 +8,11 @@
 #include <string>
 
 #include "compile/request/request.hpp"
+#include "service/cache/cache_places.hpp"
 
 namespace cukiln::detail {
 
 using SharedResult = std::shared_ptr<const BuildResult>;
-
-/// One request gives different results as its headers and its GPU differ. So many are kept of each.
-inline constexpr std::size_t variants_kept = 4;
 
 /// Safe to use from many threads.
 class MemoryCache {

@@ -2,15 +2,11 @@
 
 #include <algorithm>
 
-#include "platform/process.hpp"
+#include "platform/fork.hpp"
+#include "platform/host_call.hpp"
 #include "platform/process_static.hpp"
 
 namespace cukiln::detail {
-namespace {
-
-thread_local int places_held = 0;
-
-}  // namespace
 
 unsigned workers_for(const Resources& resources) {
   constexpr auto bytes_each = std::uint64_t{768} << 20;  // For CUB, with its precompiled header.
@@ -32,18 +28,19 @@ unsigned ConcurrencyLimit::count_while_locked() {
   return *count_;
 }
 
-void ConcurrencyLimit::lock() {
+void ConcurrencyLimit::lock(const CompileControl& control) {
   std::unique_lock lock(mutex_);
-  vacated_.wait(lock,
-                [this] { return taken_ == 0 || places_held > 0 || taken_ < count_while_locked(); });
+  control.throw_if_stopped();
+  while (taken_ > 0 && taken_ >= count_while_locked() + HostCall::stalled()) {
+    vacated_.wait_for(lock, wait_step);
+    control.throw_if_stopped();
+  }
   ++taken_;
-  ++places_held;
 }
 
 void ConcurrencyLimit::unlock() {
   const std::lock_guard lock(mutex_);
   --taken_;
-  --places_held;
   vacated_.notify_one();
 }
 

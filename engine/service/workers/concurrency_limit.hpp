@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "platform/resources.hpp"
+#include "service/compile_control.hpp"
 
 namespace cukiln::detail {
 
@@ -20,8 +21,8 @@ class ConcurrencyLimit {
   static ConcurrencyLimit& of_process();
 
   unsigned count();
-  /// A thread that has a place gets more at once, as its find_header may compile.
-  void lock();
+  /// Waits for a place, or throws Stopped. A compile that is stalled in the host's code has none.
+  void lock(const CompileControl& control);
   void unlock();
 
  private:

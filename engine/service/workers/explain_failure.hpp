@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cukiln/workers.hpp"
 #include "service/workers/worker.hpp"
 
 namespace cukiln::detail {

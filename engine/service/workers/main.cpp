@@ -1,6 +1,8 @@
 // cukiln-worker: compiles for the host that spawned it.
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -12,7 +14,25 @@
 #include "platform/files.hpp"
 #include "service/build_id.hpp"
 #include "service/codec.hpp"
-#include "service/workers/protocol.hpp"
+#include "service/workers/addresses.hpp"
+#include "service/workers/shared_headers.hpp"
+#include "service/workers/watchdog.hpp"
+
+namespace {
+std::uintptr_t reserved_addresses = 0;
+}  // namespace
+
+// NVRTC lets Linux choose where its heap for precompiled headers lies. This chooses instead.
+extern "C" [[gnu::visibility("default")]] void* mmap(void* addr, size_t len, int prot, int flags,
+                                                     int fd, off_t offset) noexcept {
+  auto start = reinterpret_cast<std::uintptr_t>(addr);
+  if (start == 0 && fd < 0 && len == cukiln::detail::header_heap_bytes && reserved_addresses != 0) {
+    start = reserved_addresses;
+    flags |= MAP_FIXED;
+  }
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<void*>(syscall(SYS_mmap, start, len, prot, flags, fd, offset));
+}
 
 // NVRTC removes a precompiled header's file before it writes one, and gives up if it cannot. With
 // this in place of the C library's function, the file can be one that has no name.
@@ -47,7 +67,7 @@ class WorkerLoop {
         nvrtc_.follow_plan();
         host_.send(message::ready);
       } else {
-        host_.send(message::report, encode(work(decode<WorkOrder>(next.body).value())));
+        host_.send(message::report, work(decode<WorkOrder>(next.body).value()));
       }
       change_directory("/");  // So as to keep no file system busy.
     }
@@ -60,26 +80,74 @@ class WorkerLoop {
     return std::move(*next);
   }
 
-  WorkReport work(const WorkOrder& order) {
-    auto request = decode<BuildRequest>(receive().body).value();
-    if (request.options.find_header) {
-      request.options.find_header = [this](std::string_view name) {
-        host_.send(message::ask_header, name);
-        auto answer = receive();
-        return answer.kind == message::header ? std::optional(std::move(answer.body))
-                                              : std::nullopt;
-      };
-    }
+  std::string work(const WorkOrder& order) {
+    const auto task = receive();
     change_directory(order.directory);
-    if (!tools_) tools_.emplace(order.tools);
+    auto& tools = tools_ ? *tools_ : start_tools(order);
+    if (task.kind == message::trial)
+      return try_input(tools.toolkit(), decode<HeaderTrial>(task.body).value());
+
+    auto request = decode<BuildRequest>(task.body).value();
+    if (request.options.find_header)
+      request.options.find_header = [this](std::string_view name) { return ask_for_header(name); };
+    headers_.serve(order, reserved_addresses);
+    nvrtc_.use_store(order.headers ? &headers_ : nullptr);
     const int heavy_runs = nvrtc_.heavy_runs();
-    return {build(request, *tools_, nvrtc_), nvrtc_.heavy_runs() > heavy_runs,
-            nvrtc_.has_plan()  ? Precompiled::planned
-            : nvrtc_.has_any() ? Precompiled::something
-                               : Precompiled::nothing};
+    watchdog_.start(order);
+    auto result = build(request, tools, nvrtc_);
+    nvrtc_.leave_plans_to_store();  // The host may end this process once it has the report.
+    watchdog_.pause();
+    return encode(WorkReport{std::move(result), nvrtc_.heavy_runs() > heavy_runs,
+                             nvrtc_.has_plan()  ? Precompiled::planned
+                             : nvrtc_.has_any() ? Precompiled::something
+                                                : Precompiled::nothing});
   }
 
-  const Channel& host_ = attach_to_host();
+  LazyToolkit& start_tools(const WorkOrder& order) {
+    auto& tools = tools_.emplace(order.tools);
+    if (!order.headers) return tools;
+    reserved_addresses = load_at_fixed_address([&tools] {
+      try {
+        tools.toolkit();
+      } catch (const Error&) {  // The build tries again, and reports it.
+      }
+    });
+    return tools;
+  }
+
+  static std::string try_input(const Toolkit& toolkit, const HeaderTrial& trial) {
+    set_header_heap(toolkit);
+    Dependencies unused;
+    HeaderListing listing;
+    auto output = listing.run(toolkit, trial.input, unused);
+    output.log.insert(0, trial.log);
+    return listing.last().has_built_in ? "" : digest_of_output(output);
+  }
+
+  std::optional<std::string> ask_for_header(std::string_view name) {
+    watchdog_.pause();
+    host_.send(message::ask_header, name);
+    auto answer = receive();
+    watchdog_.resume();
+    return answer.kind == message::header ? std::optional(std::move(answer.body)) : std::nullopt;
+  }
+
+  void announce_header(const std::string& path) {
+    watchdog_.pause();
+    host_.send(message::reads_header, path);
+    watchdog_.resume();
+  }
+
+  void keep_to_limits() {
+    if (const auto passed = watchdog_.check()) {
+      host_.send(*passed);
+      _exit(1);
+    }
+  }
+
+  Watchdog watchdog_;
+  const Channel& host_ = attach_to_host([this] { keep_to_limits(); });
+  SharedHeaders headers_{[this](const std::string& path) { announce_header(path); }};
   std::optional<LazyToolkit> tools_;
   NvrtcRunner nvrtc_{true};
 };
@@ -93,6 +161,7 @@ int main(int count, char** words) {
                stderr);
     return 2;
   }
+  prctl(PR_SET_NAME, "cukiln-worker");  // It may have been started by its descriptor.
   cukiln::detail::tune_heap();
   cukiln::detail::WorkerLoop().run();
 }

@@ -1,6 +1,7 @@
 #include "service/workers/pool.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <utility>
 
 #include "platform/duration.hpp"
@@ -17,8 +18,11 @@ constexpr std::chrono::milliseconds lull{200};
 
 }  // namespace
 
-WorkerPool::WorkerPool(WorkerOptions options)
+WorkerPool::WorkerPool(WorkerOptions options, WorkerProgram program,
+                       std::optional<CachePlaces> headers)
     : options_(std::move(options)),
+      program_(std::move(program)),
+      headers_(std::move(headers)),
       own_limit_(options_.count),
       limit_(options_.count.value_or(0) > 0 ? own_limit_ : ConcurrencyLimit::of_process()) {}
 
@@ -33,27 +37,35 @@ WorkerPool::~WorkerPool() {
 }
 
 BuildResult WorkerPool::compile(const ToolSettings& tools, const BuildRequest& request,
-                                std::string_view encoded, const std::atomic<bool>* stop) {
-  const std::lock_guard place(limit_);
-  if (stop != nullptr && *stop) throw Stopped{};
+                                std::string_view encoded, const CompileControl& control) {
+  limit_.lock(control);
+  const std::lock_guard place(limit_, std::adopt_lock);
   struct Loan {
     WorkerPool& pool;
     Slot slot;
     ~Loan() { pool.give_back(std::move(slot)); }
   } loan{*this, take(request.source.name())};
 
+  WorkOrder order{tools, current_directory(), headers_,
+                  duration_of(options_.timeout_seconds).count(), options_.memory_bytes};
   for (;;) {
     auto slot = std::exchange(loan.slot, {});  // An exception ends this worker.
     const bool is_fresh = !slot.worker;
-    if (is_fresh) slot.worker = std::make_unique<Worker>(options_);
+    if (is_fresh) slot.worker = std::make_unique<Worker>(program_, control);
     try {
-      auto report = slot.worker->compile({tools, current_directory()}, encoded,
-                                         request.options.find_header, stop);
+      auto report = slot.worker->compile(order, encoded, request.options.find_header, control);
       slot.precompiled = report.precompiled;
       if (report.had_heavy_headers) slot.heavy_source = request.source.name();
-      if (!slot.worker->is_bloated()) loan.slot = std::move(slot);
+      // With more left over, a later compile could reach the limit for that.
+      if (order.memory_bytes == 0 || slot.worker->resident_bytes() <= order.memory_bytes / 2)
+        loan.slot = std::move(slot);
       return std::move(report.result);
     } catch (const WorkerFailure& failure) {
+      if (failure.headers) {  // One may have been cut short while it was in use.
+        for (const auto& path : *failure.headers) std::remove(path.c_str());
+        order.headers.reset();
+        continue;
+      }
       // A used worker may have been killed while idle, or be the worse for an earlier compile.
       if (is_fresh || failure.kind != WorkerFailure::Kind::death)
         return BuildResult::of(explain_worker_failure(failure, request, options_));

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "cukiln/workers.hpp"
 #include "service/workers/concurrency_limit.hpp"
 #include "service/workers/worker.hpp"
 
@@ -14,15 +15,16 @@ namespace cukiln::detail {
 /// Starts workers on demand and ends them when they are idle. Safe to use from many threads.
 class WorkerPool {
  public:
-  explicit WorkerPool(WorkerOptions options);
+  /// `headers` is where workers keep precompiled ones.
+  WorkerPool(WorkerOptions options, WorkerProgram program, std::optional<CachePlaces> headers);
   ~WorkerPool();
 
   /// How many may compile at once.
   unsigned size() { return limit_.count(); }
   /// Waits for a worker and for its answer. `encoded` is `request`. A crash or a limit is a result.
-  /// Throws NoWorker, Stopped once `stop` is set, and whatever find_header throws.
+  /// Throws NoWorker, Stopped, and whatever find_header throws.
   BuildResult compile(const ToolSettings& tools, const BuildRequest& request,
-                      std::string_view encoded, const std::atomic<bool>* stop);
+                      std::string_view encoded, const CompileControl& control);
 
  private:
   struct Slot {
@@ -39,6 +41,8 @@ class WorkerPool {
   void watch_idle();
 
   const WorkerOptions options_;
+  const WorkerProgram program_;
+  const std::optional<CachePlaces> headers_;
   ConcurrencyLimit own_limit_;
   ConcurrencyLimit& limit_;
   std::mutex mutex_;

@@ -4,95 +4,98 @@
 #include <utility>
 
 #include "diagnostics/text.hpp"
-#include "platform/files.hpp"
-#include "platform/library.hpp"
-#include "platform/process.hpp"
+#include "platform/host_call.hpp"
 #include "service/build_id.hpp"
 #include "service/codec.hpp"
 
 namespace cukiln::detail {
+namespace {
 
-std::string worker_program(const WorkerOptions& options) {
-  if (!options.program.empty()) return options.program;
-  if (auto named = environment("CUKILN_WORKER_PROGRAM"); !named.empty()) return named;
-  auto beside = own_directory() + "/cukiln-worker";
-  if (is_file(beside)) return beside;
-  // With cukiln linked into the host, the worker is where the shared library would be.
-  auto directories = library_search_path();
-  directories.insert(directories.begin(), directory_of(own_directory()) + "/lib");
-  for (const auto& directory : directories) {
-    if (auto program = directory + "/cukiln-worker"; is_file(program)) return program;
-  }
-  return beside;
+/// Ends a wait for a worker at its limits. It counts steps and not the clock, so time in which the
+/// host is stopped, or runs its own code, does not count.
+Channel::Patience patience_with(const Child& child, const WorkOrder& limits,
+                                const CompileControl& control) {
+  return [&child, &limits, &control, spent = std::chrono::milliseconds()]() mutable {
+    control.throw_if_stopped();
+    spent += wait_step;
+    if (limits.milliseconds > 0 && spent.count() > limits.milliseconds)
+      throw WorkerFailure{WorkerFailure::Kind::time};
+    if (limits.memory_bytes > 0 && child.resident_bytes() > limits.memory_bytes)
+      throw WorkerFailure{WorkerFailure::Kind::memory};
+    return child.is_alive();
+  };
 }
 
-Worker::Worker(const WorkerOptions& options) : options_(options) {
-  const auto program = worker_program(options);
-  try {
-    child_.emplace(std::vector{program, std::string(build_id())});
-  } catch (const std::system_error& error) {
-    throw NoWorker{fmt::format("cannot start {}: {}", program, error.code().message())};
-  }
-  const auto& channel = child_->channel();
-  const auto start = Clock::now();
-  while (!channel.wait(std::chrono::seconds(1))) {
-    if (Clock::now() - start > std::chrono::seconds(30))
-      throw NoWorker{program + " does not answer"};
-  }
-  if (channel.receive()) return;
+}  // namespace
+
+Worker::Worker(const WorkerProgram& program, const CompileControl& control) {
+  const auto problem = start(program.path(), control);
+  if (problem.empty()) return;
+  const auto first = program.first_version();
+  if (first.empty() || !start(first, control).empty()) throw NoWorker{problem};
+}
+
+std::string Worker::start(const std::string& program, const CompileControl& control) try {
+  child_ = std::make_unique<Child>(std::vector{program, std::string(build_id())});
+  const WorkOrder limits{.milliseconds = 30'000};
+  if (child_->channel().receive(patience_with(*child_, limits, control))) return {};
   const auto output = child_->take_output();
   std::string_view said = output;
-  throw NoWorker{
-      fmt::format("{} ends at once{}{}", program, said.empty() ? "" : ": ", take_line(said))};
+  return said.empty() ? program + " ends at once"
+                      : fmt::format("{} ends at once: {}", program, take_line(said));
+} catch (const std::system_error& error) {
+  return fmt::format("cannot start {}: {}", program, error.code().message());
+} catch (const WorkerFailure&) {
+  return program + " does not answer";
 }
 
-Channel::Message Worker::receive(Clock::time_point start, const std::atomic<bool>* stop) {
+std::string Worker::exchange(const WorkOrder& order, message::Kind kind, std::string_view body,
+                             const FindHeader& find_header, const CompileControl& control) {
   const auto& channel = child_->channel();
-  while (!channel.wait(std::chrono::milliseconds(20))) {
-    if (stop != nullptr && *stop) throw Stopped{};
-    const std::chrono::duration<double> spent = Clock::now() - start;
-    if (options_.timeout_seconds > 0 && spent.count() > options_.timeout_seconds)
-      throw WorkerFailure{WorkerFailure::Kind::time};
-    if (options_.memory_bytes > 0 && child_->resident_bytes() > options_.memory_bytes)
-      throw WorkerFailure{WorkerFailure::Kind::memory};
+  if (std::exchange(precompiling_, false)) channel.receive(patience_with(*child_, order, control));
+  child_->take_output();
+  const auto patience = patience_with(*child_, order, control);
+  channel.send(message::order, encode(order), patience);
+  channel.send(kind, body, patience);
+  std::optional<std::vector<std::string>> headers;
+  while (auto next = channel.receive(patience)) {
+    if (next->kind == message::report) return std::move(next->body);
+    if (next->kind == message::out_of_time) throw WorkerFailure{WorkerFailure::Kind::time};
+    if (next->kind == message::out_of_memory) throw WorkerFailure{WorkerFailure::Kind::memory};
+    if (next->kind == message::reads_header) {
+      auto& paths = headers ? *headers : headers.emplace();
+      if (!next->body.empty()) paths.push_back(next->body);
+    } else {
+      control.throw_if_stopped();
+      const auto text = find_header(next->body);
+      channel.send(text ? message::header : message::no_header, text.value_or(""), patience);
+    }
   }
-  if (auto next = channel.receive()) return std::move(*next);
-  throw WorkerFailure{WorkerFailure::Kind::death, child_->ending_signal(), child_->take_output()};
+  throw WorkerFailure{WorkerFailure::Kind::death, child_->ending_signal(), child_->take_output(),
+                      headers};
 }
 
 WorkReport Worker::compile(const WorkOrder& order, std::string_view request,
-                           const FindHeader& find_header, const std::atomic<bool>* stop) {
-  if (std::exchange(precompiling_, false)) receive(Clock::now(), stop);
-  const auto& channel = child_->channel();
-  child_->take_output();
-  auto start = Clock::now();
-  channel.send(message::order, encode(order));
-  channel.send(message::request, request);
-  for (;;) {
-    const auto next = receive(start, stop);
-    if (next.kind == message::report) return decode<WorkReport>(next.body).value();
-    const auto asked = Clock::now();
-    const auto text = find_header(next.body);
-    channel.send(text ? message::header : message::no_header, text.value_or(""));
-    start += Clock::now() - asked;  // The host's own time does not count.
-  }
+                           const FindHeader& find_header, const CompileControl& control) {
+  return decode<WorkReport>(exchange(order, message::request, request, find_header, control))
+      .value();
+}
+
+std::string Worker::try_input(const WorkOrder& order, std::string_view input) {
+  return exchange(order, message::trial, input, {}, {});
 }
 
 void Worker::precompile() {
-  precompiling_ = child_->channel().send(message::precompile);
+  precompiling_ = child_->channel().send(message::precompile, {}, [] { return false; });
 }
 
 bool Worker::is_precompiling() {
   const auto& channel = child_->channel();
   if (precompiling_ && channel.wait({})) {
-    channel.receive();
+    channel.receive([] { return false; });
     precompiling_ = false;
   }
   return precompiling_;
-}
-
-bool Worker::is_bloated() const {
-  return options_.memory_bytes > 0 && child_->resident_bytes() > options_.memory_bytes / 2;
 }
 
 }  // namespace cukiln::detail

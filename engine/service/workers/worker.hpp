@@ -1,12 +1,12 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <optional>
 #include <string>
 
-#include "cukiln/workers.hpp"
 #include "platform/child.hpp"
+#include "service/compile_control.hpp"
+#include "service/workers/program.hpp"
 #include "service/workers/protocol.hpp"
 
 namespace cukiln::detail {
@@ -16,9 +16,6 @@ struct NoWorker {
   std::string cause;
 };
 
-/// Thrown if the host has no more use for a compile.
-struct Stopped {};
-
 /// Why a compile did not come to an end.
 struct WorkerFailure {
   enum class Kind { time, memory, death };
@@ -26,6 +23,8 @@ struct WorkerFailure {
   Kind kind = Kind::death;
   int signal = 0;        ///< 0 if unknown.
   std::string output{};  ///< What the worker printed.
+  /// If it read precompiled headers on disk, those that may be removed.
+  std::optional<std::vector<std::string>> headers{};
 };
 
 /// The host's side of one worker process. After an exception it is of no more use.
@@ -34,27 +33,28 @@ class Worker {
   using Clock = std::chrono::steady_clock;
 
   /// Throws NoWorker.
-  explicit Worker(const WorkerOptions& options);
+  Worker(const WorkerProgram& program, const CompileControl& control);
 
-  /// `request` is encoded. Throws WorkerFailure, Stopped once `stop` is set, and whatever
-  /// `find_header` throws.
+  /// `request` is encoded. Throws WorkerFailure, Stopped, and whatever `find_header` throws.
   WorkReport compile(const WorkOrder& order, std::string_view request,
-                     const FindHeader& find_header, const std::atomic<bool>* stop);
+                     const FindHeader& find_header, const CompileControl& control);
+  /// Returns `digest_of_output` for an encoded HeaderTrial, or nothing if NVRTC has refused its
+  /// precompiled header. Throws WorkerFailure.
+  std::string try_input(const WorkOrder& order, std::string_view input);
   /// Returns at once.
   void precompile();
   bool is_precompiling();
-  /// Whether it has so much memory left over that a compile could reach the limit for that.
-  bool is_bloated() const;
+  std::size_t resident_bytes() const { return child_->resident_bytes(); }
 
  private:
-  Channel::Message receive(Clock::time_point start, const std::atomic<bool>* stop);
+  /// Returns what went wrong, or nothing.
+  std::string start(const std::string& program, const CompileControl& control);
+  /// Gives an order, answers the worker's questions, and returns its report.
+  std::string exchange(const WorkOrder& order, message::Kind kind, std::string_view body,
+                       const FindHeader& find_header, const CompileControl& control);
 
-  const WorkerOptions& options_;
-  std::optional<Child> child_;
+  std::unique_ptr<Child> child_;
   bool precompiling_ = false;
 };
-
-/// `options.program`, or its default.
-std::string worker_program(const WorkerOptions& options);
 
 }  // namespace cukiln::detail

@@ -23,7 +23,7 @@ struct Editor {
                                          [this](auto, std::string_view text) {
                                            precompiled |= test::has(text, "were precompiled");
                                          }},
-                             .cache = {.directory = scratch.path("cache")}}};
+                             .cache = {.directory = scratch.path("cache"), .headers = false}}};
 
   void write_heavy(const std::string& name, const std::string& text) const {
     scratch.write(name, text + "\n//" + std::string(200'000, '.') + "\n");
@@ -174,4 +174,20 @@ TEST_CASE("cuRAND's header still brings in cuda::std, and yields to the user's o
   const auto image = test::compile(test::storing("N", "#define H <curand_kernel.h>\n#include H"),
                                    {.include_dirs = {scratch.path()}});
   CHECK(test::stored_number(image) == 7);
+}
+
+TEST_CASE("under -default-device, CUTLASS is left to NVRTC unless that refuses it") {
+  const test::Scratch scratch;
+  const cukiln::Options options{.include_dirs = {scratch.path()},
+                                .nvrtc_options = {"-default-device"}};
+  const auto source = test::storing("twice(3)", "#include <cute/tensor.hpp>");
+  const std::string plain =
+      "#ifdef __GNUC__\n#endif\nconstexpr int twice(int n) { return 2 * n; }\n";
+  for (const std::string host :
+       {"", "#include <iostream>\ninline void show() { std::cout << 1; }\n"}) {
+    scratch.write("cute/tensor.hpp", plain + host);
+    const auto image = test::compile(source, options);
+    CHECK(test::stored_number(image) == 6);
+    CHECK(test::has(image.log(), "preprocessed") == !host.empty());
+  }
 }
