@@ -29,6 +29,8 @@ class RawNvrtc {
     std::istringstream directories(std::getenv("BENCH_HEADERS"));
     for (std::string directory; std::getline(directories >> std::ws, directory, ',');)
       words.push_back("-I" + directory);
+    if (const char* more = std::getenv("BENCH_INCLUDE"))
+      words.insert(words.end(), {std::string("-I") + more, "-default-device"});
     std::vector<const char*> options(words.size());
     for (std::size_t i = 0; i < words.size(); ++i) options[i] = words[i].c_str();
     void* program = nullptr;

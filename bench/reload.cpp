@@ -1,7 +1,9 @@
 // The time from a save until the new code has run, against one compile of the same kernel.
+// The unrolled kernel is reloaded with the quick tier.
 #include <cukiln/cukiln.hpp>
 #include <filesystem>
 #include <fstream>
+#include <semaphore>
 #include <thread>
 
 #include "measure.hpp"
@@ -19,8 +21,13 @@ std::string edited_source(const std::string& kind, int serial) {
 }
 
 void time_saves(const std::string& kind, const std::filesystem::path& directory) {
-  const cukiln::Engine engine(
-      {.cache = {.directory = directory / "cache"}, .reload = {.enabled = true}});
+  const bool is_quick = kind == "unrolled";
+  std::counting_semaphore<> full_builds(0);
+  const auto count = [&](const cukiln::Reload& reload) {
+    if (!reload.quick) full_builds.release();
+  };
+  const cukiln::Engine engine({.cache = {.directory = directory / "cache"},
+                               .reload = {.enabled = true, .callback = count, .quick = is_quick}});
   const auto path = directory / (kind + ".cu");
   int serial = 1;
   std::ofstream(path) << edited_source(kind, serial);
@@ -37,7 +44,7 @@ void time_saves(const std::string& kind, const std::filesystem::path& directory)
   std::vector<double> saves;
   std::vector<double> compiles;
   std::vector<double> raw;
-  for (int round = 0; round < edit_rounds; ++round) {
+  for (int round = 0; round < (is_quick ? 3 : edit_rounds); ++round) {
     const auto text = edited_source(kind, ++serial);
     saves.push_back(bench::milliseconds([&] {
       std::ofstream(path) << text;
@@ -48,6 +55,7 @@ void time_saves(const std::string& kind, const std::filesystem::path& directory)
       kernel({.grid = 1, .block = 256}, data, 256);
       engine.synchronize();
     }));
+    full_builds.acquire();
     const cukiln::Source next(path, edited_source(kind, ++serial));
     compiles.push_back(bench::milliseconds([&] { engine.compile(next); }));
     if (round < 3)
@@ -68,7 +76,7 @@ int main() try {
   if (mkdtemp(directory.data()) == nullptr) throw std::runtime_error("cannot make a folder");
   std::printf("%-8s %10s %10s %10s %10s %10s %10s\n", "ms", "save", "slowest", "compile", "beyond",
               "NVRTC", "of NVRTC");
-  for (const char* kind : {"saxpy", "XORWOW", "Philox"}) time_saves(kind, directory);
+  for (const char* kind : {"saxpy", "XORWOW", "Philox", "unrolled"}) time_saves(kind, directory);
   std::filesystem::remove_all(directory);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -34,6 +34,36 @@ inline std::string kernel_source(const std::string& kind, int serial) {
   if (threadIdx.x == 0) data[blockIdx.x] = sum;
 })";
   }
+  if (kind == "CuTe") {
+    return "#include <cute/tensor.hpp>\n" + head + R"(
+  using namespace cute;
+  const auto all = make_tensor(make_gmem_ptr(data), make_shape(n / 64, Int<64>{}));
+  const auto tile = local_tile(all, Shape<_32, _64>{}, make_coord(i / 256, 0));
+  auto mine = local_partition(tile, Layout<Shape<_32, _8>>{}, threadIdx.x);
+  for (int j = 0; j < size(mine); ++j) mine(j) *= scale;
+})";
+  }
+  if (kind == "unrolled") {  // A product of two numbers of 1,024 bits.
+    return head + R"(
+  const auto* limbs = reinterpret_cast<unsigned*>(data) + i % 64;
+  unsigned sum[64] = {};
+#pragma unroll
+  for (int a = 0; a < 32; ++a) {
+    unsigned long long carry = 0;
+#pragma unroll
+    for (int b = 0; b < 32; ++b) {
+      carry += 1ull * limbs[a] * limbs[32 + b] + sum[a + b];
+      sum[a + b] = carry;
+      carry >>= 32;
+    }
+    sum[a + 32] = carry;
+  }
+  unsigned all = 0;
+#pragma unroll
+  for (int a = 0; a < 64; ++a) all ^= sum[a];
+  if (i < n) data[n + i] = scale * all;
+})";
+  }
   return "#include <curand_kernel.h>\n" + head +
          (kind == "Philox" ? "  curandStatePhilox4_32_10_t" : "  curandState") + R"( state;
   curand_init(1234, i, 0, &state);
