@@ -132,6 +132,7 @@ class ListingReader {
   }
 
   void note_tests(const Header& header) {
+    result_.names_source |= contains(header.text, "__BASE_FILE__");
     const auto volatility = volatility_of(header.text);
     // NVIDIA's own headers pass names to __has_include through macros, for packages of the host.
     if (!volatility.cause.empty() && (header.home != Home::toolkit || volatility.reads_clock))

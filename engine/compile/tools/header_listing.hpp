@@ -18,6 +18,7 @@ struct HeadersRead {
   bool heavy = false;  ///< Enough to be worth precompiling.
   /// A precompiled header holds NVRTC's own. So this tells that none was used, also under -w.
   bool has_built_in = false;
+  bool names_source = false;  ///< Some text has __BASE_FILE__.
 };
 
 /// Runs NVRTC, and has it list the headers that it reads. For one thread at a time.

@@ -107,6 +107,7 @@ PrecompiledHeader precompile_without(const Preamble& preamble, std::vector<std::
     if (listing.last().in_memory.contains(texts[i].name) && texts[i] == trapped.input.texts[i])
       record.digests[texts[i].name] = digest_of(texts[i].text);
   }
+  if (listing.last().names_source) record.source = texts.front().name;
   const auto warnings = trapped.warnings_in(output);
   record.log = warnings.value_or("");
   record.is_refused = !warnings || made.file->size() == 0;
@@ -145,7 +146,8 @@ bool PreambleRecord::serves(const NvrtcInput& input) const {
     const auto digest = digests.find(text.name);
     return digest != digests.end() && digest->second != digest_of(text.text);
   };
-  return std::none_of(input.texts.begin() + 1, input.texts.end(), is_edited) &&
+  return (source.empty() || source == input.texts.front().name) &&
+         std::none_of(input.texts.begin() + 1, input.texts.end(), is_edited) &&
          dependencies.hold({});
 }
 

@@ -29,11 +29,12 @@ struct PreambleRecord {
   /// The macros of the options that it never expands. Each compile gives them values of its own.
   std::vector<std::string> unread_macros{};
   std::string log{};  ///< The headers' warnings, which a compile that uses it does not give again.
+  std::string source{};  ///< If it is set, the headers hold this name, and serve no other source.
   bool is_refused = false;  ///< These headers cannot be precompiled.
 
   /// For an input with the same key.
   bool serves(const NvrtcInput& input) const;
-  auto fields() { return std::tie(dependencies, digests, unread_macros, log, is_refused); }
+  auto fields() { return std::tie(dependencies, digests, unread_macros, log, source, is_refused); }
 };
 
 struct PrecompiledHeader {

@@ -184,6 +184,17 @@ TEST_CASE("the compile for a source's types has a header of its own") {
   for (const auto& path : heavy.headers()) CHECK(std::filesystem::file_size(path) > 1'000'000);
 }
 
+TEST_CASE("a header serves a source of another name, unless it holds that name") {
+  for (const std::string text : {"\"none\"", "__BASE_FILE__"}) {
+    HeavyHeader heavy("enum { N = sizeof(" + text + ") };");
+    heavy.gives();
+    const auto image = heavy.compile({"longer.cu", HeavyHeader::source().content()}, heavy.with);
+    CHECK(heavy.was_precompiled == (text != "__BASE_FILE__"));
+    CHECK(test::stored_number(image) ==
+          (heavy.was_precompiled ? sizeof("none") : sizeof("longer.cu")));
+  }
+}
+
 TEST_CASE("a header's warning is given by every process") {
   HeavyHeader heavy("#warning mind this");
   const auto source = HeavyHeader::source("1\n#warning and this\n");
