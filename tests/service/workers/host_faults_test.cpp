@@ -337,11 +337,12 @@ TEST_CASE("a wait for a stopped process names it, and can be cancelled") {
 }
 
 IN_OWN_PROCESS("a worker keeps to its limits while its host is stopped") {
-  // An argument is expanded in memory.
+  // An argument is expanded in memory, here at hundreds of megabytes a second.
   auto explosion = "#include <h>\n#define SAME(x) x\n" + test::macro_bomb();
   explosion.replace(explosion.rfind("__device__"), std::string::npos, "SAME(MORE)\n");
+  explosion.replace(explosion.find("1 +"), 3, '"' + std::string(60'000, 'x') + '"');
   for (const auto& [limits, code] :
-       {std::pair{cukiln::WorkerOptions{.timeout_seconds = 2, .memory_bytes = 0}, "timeout"},
+       {std::pair{cukiln::WorkerOptions{.timeout_seconds = 1.5, .memory_bytes = 0}, "timeout"},
         {{.timeout_seconds = 0, .memory_bytes = 400 << 20}, "resource-limit"}}) {
     const int host = fork();
     if (host == 0) {
