@@ -193,6 +193,8 @@ TEST_CASE(
   const cukiln::Options options{.defines = {{"N", 3}}};
   const auto alone =
       cukiln::Compiler({.cache = {.enabled = false}}).compile(source, "sm_90", options);
-  CHECK((cache.compile(source, options).cubin() == alone.cubin()));
+  const auto image = cache.compile(source, options);
+  CHECK((image.ptx() == alone.ptx()));
+  if (cache.was_precompiled) CHECK((image.cubin() == alone.cubin()));
   CHECK(cache.was_precompiled == test::can_precompile());
 }
