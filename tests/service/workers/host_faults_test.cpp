@@ -271,13 +271,7 @@ TEST_CASE("whatever find_header throws under a watch is a diagnostic") {
 }
 
 IN_OWN_PROCESS("compiles that nobody can read end with their compiler") {
-  {
-    const auto compiler = patient();
-    for (int serial = 0; serial < 4; ++serial) compiler.compile_async(bomb(serial), "sm_90");
-    compiling_worker_of(getpid());
-  }
-  CHECK(test::workers_of(getpid()).empty());
-
+  // The child comes first, or the leak checker reports the parent's state that it abandons.
   CHECK(holds_in_child([] {
     static const auto compiler = patient();
     static std::vector<cukiln::Future<cukiln::Image>>* const futures =
@@ -287,6 +281,13 @@ IN_OWN_PROCESS("compiles that nobody can read end with their compiler") {
     std::exit(0);
     return false;
   }));
+
+  {
+    const auto compiler = patient();
+    for (int serial = 0; serial < 4; ++serial) compiler.compile_async(bomb(serial), "sm_90");
+    compiling_worker_of(getpid());
+  }
+  CHECK(test::workers_of(getpid()).empty());
 }
 
 IN_OWN_PROCESS("a future is cancelled whether it runs or waits") {
