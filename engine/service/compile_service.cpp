@@ -193,9 +193,10 @@ Image CompileService::compile(BuildRequest request, const CompileControl& contro
                          request.source.name(), image.target(), spent.count()));
   for (const auto& warning : image.warnings()) log_.write(LogLevel::warning, to_text(warning));
   if (!image.log().empty()) log_.write(LogLevel::debug, image.log());
-  if (options.find_header) options.find_header = headers.repeating();
   if (!options_.cache.record.empty() && !control.is_edit && needs_toolkit(request))
     state().recorder.add(request, headers.all());
+  // The host's callback may hold the last copy of this service, so nothing of that is used below.
+  if (options.find_header) options.find_header = headers.repeating();
   return Image(
       shared_data_of(image), image.cache(),
       std::make_shared<const Recipe>(Recipe{std::move(request), result, current_directory()}));
