@@ -22,6 +22,7 @@ namespace {
 std::uintptr_t reserved_addresses = 0;
 }  // namespace
 
+#ifndef __SANITIZE_THREAD__  // It calls mmap before instrumented code can run.
 // NVRTC lets Linux choose where its heap for precompiled headers lies. This chooses instead.
 extern "C" [[gnu::visibility("default")]] void* mmap(void* addr, size_t len, int prot, int flags,
                                                      int fd, off_t offset) noexcept {
@@ -33,6 +34,7 @@ extern "C" [[gnu::visibility("default")]] void* mmap(void* addr, size_t len, int
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return reinterpret_cast<void*>(syscall(SYS_mmap, start, len, prot, flags, fd, offset));
 }
+#endif
 
 // NVRTC removes a precompiled header's file before it writes one, and gives up if it cannot. With
 // this in place of the C library's function, the file can be one that has no name.
