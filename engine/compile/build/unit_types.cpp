@@ -19,12 +19,6 @@ bool is_users_declaration(const Symbol& symbol) {
          !is_provided_by_driver(symbol) && !is_device_runtime_symbol(symbol.name);
 }
 
-/// Each of its kernels has hundreds of constants, whose types are not worth a compile.
-bool is_cutlass_variable(const Symbol& variable) {
-  const auto name = demangle(variable.name);
-  return name.starts_with("cute::") || name.starts_with("cutlass::");
-}
-
 /// Whether it has, or points to, a struct whose members are not known.
 bool has_opaque_part(const Parameter& parameter) {
   const auto* layout = parameter.layout.get();
@@ -92,7 +86,7 @@ bool needs_debug_types(const Unit& unit, bool is_linked) {
       return is_users_declaration(symbol) ||
              (is_linked && symbol.linkage != ptx::Linkage::internal && symbol.defined);
     return is_users_variable(symbol) && !is_local_static(symbol.name) &&
-           symbol.layout->kind != Layout::Kind::floating && !is_cutlass_variable(symbol);
+           symbol.layout->kind != Layout::Kind::floating;
   });
 }
 
