@@ -1,5 +1,6 @@
 #include "service/workers/worker.hpp"
 
+#include <algorithm>
 #include <system_error>
 #include <utility>
 
@@ -11,14 +12,16 @@
 namespace cukiln::detail {
 namespace {
 
-/// Ends a wait for a worker at its limits. It counts steps and not the clock, so time in which the
-/// host is stopped, or runs its own code, does not count.
+/// Ends a wait for a worker at its limits. A step counts for `wait_step` at most, so time in which
+/// the host is stopped, or runs its own code, does not count. A signal may cut a step short.
 Channel::Patience patience_with(const Child& child, const WorkOrder& limits,
                                 const CompileControl& control) {
-  return [&child, &limits, &control, spent = std::chrono::milliseconds()]() mutable {
+  using Clock = Worker::Clock;
+  return [&child, &limits, &control, spent = Clock::duration(), last = Clock::now()]() mutable {
     control.throw_if_stopped();
-    spent += wait_step;
-    if (limits.milliseconds > 0 && spent.count() > limits.milliseconds)
+    const auto now = Clock::now();
+    spent += std::min<Clock::duration>(now - std::exchange(last, now), wait_step);
+    if (limits.milliseconds > 0 && spent > std::chrono::milliseconds(limits.milliseconds))
       throw WorkerFailure{WorkerFailure::Kind::time};
     if (limits.memory_bytes > 0 && child.resident_bytes() > limits.memory_bytes)
       throw WorkerFailure{WorkerFailure::Kind::memory};
