@@ -22,19 +22,11 @@ __device__ void store_pack(T* aligned, const Pack<T>& pack) {
   __stcs(reinterpret_cast<uint4*>(aligned), __builtin_bit_cast(uint4, pack));
 }
 
-// These two take any address, and touch only the first `count` items. The rest read as zero.
+// This takes any address, and touches only the first `count` items. The rest read as zero.
 template <class T>
 __device__ Pack<T> load_items(const T* from, int count) {
   Pack<T> pack;
 #pragma unroll
   for (int i = 0; i < pack.size; ++i) pack.items[i] = i < count ? from[i] : T();
   return pack;
-}
-
-template <class T>
-__device__ void store_items(T* to, const Pack<T>& pack, int count) {
-#pragma unroll
-  for (int i = 0; i < pack.size; ++i) {
-    if (i < count) to[i] = pack.items[i];
-  }
 }

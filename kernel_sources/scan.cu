@@ -72,6 +72,7 @@ template <int warp_count, int row_count>
 struct TileShape {
   static constexpr int warps = warp_count;
   static constexpr int rows = row_count;
+  static constexpr int most_warps = warp_count;
   static constexpr int most_rows = row_count;
 };
 
@@ -158,9 +159,22 @@ __device__ __forceinline__ void scan_tile(Shape shape, const T* input, T* output
 #pragma unroll
     for (int row = 0; row < shape.rows; ++row) store_pack(output + row * row_size, packs[row]);
   } else {
+    // A row goes through shared memory, so that neighbouring lanes store neighbouring items. The
+    // next row takes the other buffer, which saves a barrier.
+    __shared__ Pack<T> staged[2][Shape::most_warps][32];
+    const int left = size - own + lane * (Pack<T>::size - 1);
+    output -= lane * (Pack<T>::size - 1);
 #pragma unroll
-    for (int row = 0; row < shape.rows; ++row)
-      store_items(output + row * row_size, packs[row], size - own - row * row_size);
+    for (int row = 0; row < shape.rows; ++row) {
+      Pack<T>* stage = staged[row % 2][warp];
+      stage[lane] = packs[row];
+      __syncwarp();
+#pragma unroll
+      for (int i = 0; i < row_size; i += 32) {
+        const int place = row * row_size + i;
+        if (place < left) output[place] = reinterpret_cast<const T*>(stage)[i + lane];
+      }
+    }
   }
 }
 

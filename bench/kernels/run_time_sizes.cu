@@ -3,7 +3,7 @@
 #include "../../kernel_sources/scan.cu"
 
 struct RunTimeTile {
-  static constexpr int most_rows = 32;
+  static constexpr int most_warps = 16, most_rows = 32;
   int warps, rows;
 };
 
