@@ -127,9 +127,11 @@ void Dependencies::require_unchanged_since(std::chrono::system_clock::time_point
   }
 }
 
-bool Dependencies::hold(const FindHeader& find_header, const DeviceFacts& facts) const {
+bool Dependencies::hold(const FindHeader& find_header, const DeviceFacts& facts,
+                        bool trusts_stamps) const {
   return obstacle_.empty() && std::all_of(answers_.begin(), answers_.end(), [&](const auto& entry) {
            const auto& [look, subject] = entry.first;
+           if (look == Look::stamp && trusts_stamps) return true;
            if (look == Look::device)
              return facts.contains(subject) && facts.at(subject) == entry.second;
            if (look != Look::callback) return still_holds(look, subject, entry.second);

@@ -65,7 +65,8 @@ class Dependencies {
   void require_unchanged_since(std::chrono::system_clock::time_point start);
 
   /// Whether the result may be reused now.
-  bool hold(const FindHeader& find_header, const DeviceFacts& facts = {}) const;
+  bool hold(const FindHeader& find_header, const DeviceFacts& facts = {},
+            bool trusts_stamps = false) const;
 
   auto fields() { return std::tie(answers_, obstacle_); }
 

@@ -5,22 +5,32 @@
 namespace cukiln::detail {
 
 SharedResult MemoryCache::find(const std::string& key, const BuildRequest& request) {
+  // Looking at the toolkit's own files would be most of a hit. What was compiled with a toolkit
+  // that has just been replaced is still right.
+  constexpr auto stamps_last = std::chrono::seconds(1);
+  const auto now = Clock::now();
   std::unique_lock lock(mutex_);
-  std::vector<SharedResult> candidates;
+  std::vector<std::pair<SharedResult, bool>> candidates;
   if (const auto known = by_key_.find(key); known != by_key_.end()) {
-    for (const auto entry : known->second) candidates.push_back(entry->result);
+    for (const auto entry : known->second)
+      candidates.emplace_back(entry->result, now < entry->stamps_trusted_until);
   }
   lock.unlock();  // The check reads files, and calls the host.
-  const auto found = std::find_if(candidates.begin(), candidates.end(),
-                                  [&](const auto& result) { return result->serves(request); });
+  const auto found = std::find_if(candidates.begin(), candidates.end(), [&](const auto& candidate) {
+    return candidate.first->dependencies.hold(request.options.find_header,
+                                              request.destination.facts, candidate.second);
+  });
   if (found == candidates.end()) return nullptr;
+  const auto& [result, was_trusted] = *found;
   lock.lock();
   if (const auto known = by_key_.find(key); known != by_key_.end()) {
     for (const auto entry : known->second) {
-      if (entry->result == *found) entries_.splice(entries_.begin(), entries_, entry);
+      if (entry->result != result) continue;
+      entries_.splice(entries_.begin(), entries_, entry);
+      if (!was_trusted) entry->stamps_trusted_until = now + stamps_last;
     }
   }
-  return *found;
+  return result;
 }
 
 void MemoryCache::store(const std::string& key, SharedResult result, std::size_t bytes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <list>
 #include <map>
@@ -24,10 +25,12 @@ class MemoryCache {
   void store(const std::string& key, SharedResult result, std::size_t bytes);
 
  private:
+  using Clock = std::chrono::steady_clock;
   struct Entry {
     std::string key;
     SharedResult result;
     std::size_t bytes;
+    Clock::time_point stamps_trusted_until{};
   };
   using Entries = std::list<Entry>;
 
