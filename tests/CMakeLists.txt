@@ -1,4 +1,5 @@
-add_library(fake_driver SHARED support/fake_driver.cpp support/fake_driver_defaults.cpp)
+add_library(fake_driver SHARED support/fake_driver.cpp support/fake_driver_defaults.cpp
+            support/fake_queues.cpp)
 target_include_directories(fake_driver PRIVATE . ../engine)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 UNITY_BUILD OFF
                       CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY fake_driver)
@@ -14,7 +15,8 @@ target_compile_definitions(test_support
 
 # Most heavy headers are read once, so only the tests of precompiled ones keep them on disk.
 set(clean_environment CUKILN_DEVICE= CUKILN_CHECKED= CUKILN_CACHE= CUKILN_WORKERS= CUKILN_RELOAD=
-    CUKILN_RELOAD_QUICK= CUKILN_CACHE_HEADERS=0 CUKILN_CACHE_READ_ONLY= CUKILN_CACHE_RECORD=
+    CUKILN_RELOAD_QUICK= CUKILN_MEMORY_POOL=
+    CUKILN_CACHE_HEADERS=0 CUKILN_CACHE_READ_ONLY= CUKILN_CACHE_RECORD=
     "CUKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache"
     "CUKILN_TUNING_FILE=${CMAKE_CURRENT_BINARY_DIR}/tuning.json")
 
@@ -121,7 +123,8 @@ add_test_program(device_tests ${device_files})
 target_link_libraries(device_tests PRIVATE cukiln::cukiln)
 target_include_directories(device_tests SYSTEM PRIVATE "${CUKILN_BOOST_INCLUDE}")
 # They measure the GPU's free memory, or need most of it, or its kernels' times.
-set_tests_properties(reload/stress_device/gpu reload/graph_gpu kernels/scale_gpu tune/tune_device/gpu
+set_tests_properties(reload/stress_device/gpu reload/graph_gpu kernels/scale_gpu device/pool_gpu
+                     tune/tune_device/gpu
                      cli/tune_device/gpu tune/tune_device/gpu-checked
                      cli/tune_device/gpu-checked tune/verify_device/gpu
                      tune/verify_device/gpu-checked PROPERTIES RUN_SERIAL ON)

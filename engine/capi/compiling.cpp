@@ -10,6 +10,12 @@ std::string text_or_empty(const char* text) {
   return text != nullptr ? text : "";
 }
 
+std::optional<bool> switch_from(int value) {
+  return value != 0 ? std::optional(value > 0) : std::nullopt;
+}
+
+}  // namespace
+
 std::vector<std::string> strings_in(const char* const* list) {
   std::vector<std::string> strings;
   for (; list != nullptr && *list != nullptr; ++list) strings.emplace_back(*list);
@@ -24,7 +30,8 @@ Source source_from(const cukiln_source* given) {
   return {name, size > 0 ? std::string(content, size) : content};
 }
 
-std::vector<Source> sources_from(const cukiln_source* list, std::size_t count, const char* name) {
+static std::vector<Source> sources_from(const cukiln_source* list, std::size_t count,
+                                        const char* name) {
   std::vector<Source> sources;
   for (std::size_t i = 0; i < count; ++i) sources.push_back(source_from(required(list, name) + i));
   return sources;
@@ -49,7 +56,7 @@ Options options_from(const cukiln_options* pointer) {
   return options;
 }
 
-EngineOptions engine_options_from(const cukiln_engine_options* pointer) {
+static EngineOptions engine_options_from(const cukiln_engine_options* pointer) {
   const auto given =
       read_sized(pointer, "cukiln_engine_options",
                  offsetof(cukiln_engine_options, launch_timeout_seconds) + sizeof(double));
@@ -58,10 +65,19 @@ EngineOptions engine_options_from(const cukiln_engine_options* pointer) {
   options.toolkit_dir = text_or_empty(given.toolkit_dir);
   options.cache.directory = text_or_empty(given.cache_dir);
   options.launch_timeout_seconds = given.launch_timeout_seconds;
+  options.memory_pool = switch_from(given.memory_pool);
+  options.reload.enabled = switch_from(given.reload);
+  options.reload.quick = switch_from(given.reload_quick);
+  options.reload.manual = given.reload_manual != 0;
+  if (given.reload_callback == nullptr) return options;
+  options.reload.callback = [tell = given.reload_callback,
+                             context = given.reload_context](const Reload& outcome) {
+    const cukiln_reload for_c(outcome);
+    tell(&for_c, context);
+  };
   return options;
 }
 
-}  // namespace
 }  // namespace cukiln::capi
 
 namespace capi = cukiln::capi;
@@ -78,6 +94,14 @@ cukiln_error* cukiln_engine_create(const cukiln_engine_options* options, cukiln_
 
 cukiln_error* cukiln_engine_synchronize(const cukiln_engine* engine) {
   return capi::guarded([&] { capi::required(engine, "engine")->engine.synchronize(); });
+}
+
+cukiln_error* cukiln_engine_release_memory(const cukiln_engine* engine) {
+  return capi::guarded([&] { capi::required(engine, "engine")->engine.release_memory(); });
+}
+
+cukiln_error* cukiln_engine_reserve_l2(const cukiln_engine* engine, size_t bytes) {
+  return capi::guarded([&] { capi::required(engine, "engine")->engine.reserve_l2(bytes); });
 }
 
 void cukiln_engine_free(cukiln_engine* engine) {
@@ -112,6 +136,14 @@ const char* cukiln_image_cubin(const cukiln_image* image, size_t* size) {
 
 void cukiln_image_free(cukiln_image* image) {
   delete image;
+}
+
+cukiln_error* cukiln_write_bundle(const char* path, const cukiln_source* source,
+                                  const char* const* targets, const cukiln_options* options) {
+  return capi::guarded([&] {
+    cukiln::Compiler().write_bundle(capi::required(path, "path"), capi::source_from(source),
+                                    capi::strings_in(targets), capi::options_from(options));
+  });
 }
 
 cukiln_error* cukiln_load(const cukiln_engine* engine, const cukiln_image* image,

@@ -53,13 +53,13 @@ cukiln_error* guarded(const Work& work) noexcept {
   }
 }
 
-/// Sets `*result` to the pointer that `make` returns, or else to null.
+/// Sets `*result` to what `make` returns, or else to null or 0.
 template <class T, class Make>
-cukiln_error* deliver(T** result, const Make& make) noexcept {
+cukiln_error* deliver(T* result, const Make& make) noexcept {
   return guarded([&] {
     if (result == nullptr)
       refuse_call("the place for the result is NULL", "pass a variable's address");
-    *result = nullptr;
+    *result = T{};
     *result = make();
   });
 }

@@ -28,7 +28,27 @@ struct cukiln_kernel {
 struct cukiln_buffer {
   cukiln::View<std::byte> bytes;
   std::size_t element_size;
-  cukiln::Argument argument;  ///< It has the type, and keeps the memory alive.
+  cukiln_element element;
+  cukiln::Argument argument;                        ///< It has the type, and keeps a Buffer alive.
+  std::shared_ptr<const cukiln::Argument> whole{};  ///< Of a part.
+  std::shared_ptr<const cukiln::HostBuffer<std::byte>> host{};
+};
+
+struct cukiln_texture {
+  cukiln::Texture texture;
+  cukiln_element element;
+};
+
+struct cukiln_tensor_map {
+  cukiln::TensorMap map;
+};
+
+struct cukiln_reload {
+  explicit cukiln_reload(cukiln::Reload made)
+      : outcome(std::move(made)), diagnostics(outcome.diagnostics) {}
+
+  cukiln::Reload outcome;
+  cukiln::capi::DiagnosticList diagnostics;
 };
 
 namespace cukiln::capi {
@@ -41,6 +61,21 @@ struct float8_e4m3 { std::uint8_t bits; };
 struct float8_e5m2 { std::uint8_t bits; };
 template <class Part> struct complex { Part real, imag; };
 // clang-format on
+
+/// The C++ forms of what C passes.
+std::vector<std::string> strings_in(const char* const* list);
+Source source_from(const cukiln_source* given);
+Options options_from(const cukiln_options* pointer);
+Launch launch_from(const cukiln_launch* pointer);
+Argument argument_from(const cukiln_argument& argument, std::size_t index);
+std::vector<Argument> arguments_from(const cukiln_argument* arguments, std::size_t count);
+
+inline StreamRef stream_from(void* queue) {
+  return static_cast<CUstream_st*>(queue);
+}
+
+/// Throws unless the two sides of a copy have the same type, or one has bytes.
+void require_same_element(cukiln_element to, cukiln_element from);
 
 /// A struct that begins with its size, from a caller who may know more of its fields than this
 /// release does. `first_size` is that of the first release. Null gives zeros.

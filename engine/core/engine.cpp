@@ -1,26 +1,15 @@
 #include "cukiln/engine.hpp"
 
-#include <cstdint>
-
 #include "core/engine_parts.hpp"
 #include "core/open_device.hpp"
-#include "device/moving_memory.hpp"
 #include "device/stream.hpp"
-#include "device/texture.hpp"
+#include "graph/state.hpp"
 #include "platform/duration.hpp"
 #include "platform/files.hpp"
 #include "reload/reloader.hpp"
 
 namespace cukiln::inline CUKILN_RELEASE {
 namespace {
-
-std::size_t bytes_for(std::size_t count, std::size_t element_size) {
-  if (count <= PTRDIFF_MAX / element_size) return count * element_size;
-  detail::fail(
-      detail::code::invalid_argument,
-      fmt::format("{} elements of {} bytes are more than can be addressed", count, element_size),
-      "check the count: a negative one turns into a huge size_t");
-}
 
 detail::EngineParts parts_for(const EngineOptions& options) {
   const auto device = detail::open_device(options.device, detail::Log(options.log));
@@ -34,7 +23,13 @@ Engine::Engine(const EngineOptions& options) : Engine(parts_for(options), option
 Engine::Engine(const detail::EngineParts& parts, const EngineOptions& options)
     : compile_service_(parts.compile_service),
       device_(parts.device),
-      launch_timeout_seconds_(options.launch_timeout_seconds) {
+      fill_stream_(device_->create_stream(false)),
+      launch_timeout_seconds_(options.launch_timeout_seconds),
+      buffer_kind_((options.memory_pool ? options.memory_pool
+                                        : detail::environment_flag("CUKILN_MEMORY_POOL"))
+                           .value_or(true)
+                       ? detail::MemoryKind::pooled
+                       : detail::MemoryKind::device) {
   detail::require_seconds(launch_timeout_seconds_, "launch_timeout_seconds");
   reloader_ = std::make_shared<detail::Reloader>(options.reload, compile_service_);
   compile_service_->log().write(
@@ -97,42 +92,10 @@ Watch Engine::watch(const Source& source, const Options& options,
   return watch;
 }
 
-std::shared_ptr<void> Engine::allocate(std::size_t count, std::size_t element_size,
-                                       bool on_host) const {
-  if (count == 0) return nullptr;
-  const auto bytes = bytes_for(count, element_size);
-  const auto memory = device_->allocate(bytes, on_host);
-  return device_->own_buffers().add(memory.get(), bytes, memory);
-}
-
-detail::Memory Engine::memory(const void* address, std::size_t count,
-                              std::size_t element_size) const {
-  if (address == nullptr && count > 0) {
-    detail::fail(detail::code::invalid_argument,
-                 fmt::format("a view of {} elements starts at a null pointer", count),
-                 "check that the allocation succeeded");
-  }
-  return {device_, device_->tag(), const_cast<void*>(address), bytes_for(count, element_size)};
-}
-
-std::shared_ptr<void> Engine::register_range(const detail::Memory& memory) const {
-  if (memory.bytes == 0) return nullptr;
-  return device_->own_buffers().add(memory.address, memory.bytes,
-                                    device_->register_range(memory.address, memory.bytes));
-}
-
-Texture Engine::make_texture(const detail::Texels& texels, const TextureOptions& options,
-                             bool in_place) const {
-  if (texels.device != nullptr)
-    device_->require_own(device_of(texels.device->owner), "the source of the texels");
-  auto layout = plan_texture(texels, options, in_place);
-  if (in_place && texels.device->owner.moves) layout.in_place = texels.device->exposed_address();
-  Texture texture;
-  texture.state_ = std::make_shared<detail::TextureState>(
-      detail::TextureState{device_, layout, device_->create_texture(layout)});
-  texture.owner_ = device_->tag();
-  if (!in_place) texture.write(texels, nullptr);
-  return texture;
+Graph Engine::graph() const {
+  Graph graph;
+  graph.state_ = std::make_shared<detail::GraphState>(device_);
+  return graph;
 }
 
 Stream Engine::stream() const {

@@ -26,6 +26,12 @@ bool may_be_address(Type type) {
   return type.size == 8 && (type.kind == TypeKind::unknown || type.kind == TypeKind::integer);
 }
 
+/// Sources that do without <cuda.h> declare a struct of their own. PTX records no alignment.
+bool may_be_tensor_map(const Parameter& parameter) {
+  const auto alignment = parameter.layout->alignment;
+  return parameter.type.size == sizeof(TensorMapBytes) && (alignment == 0 || alignment >= 64);
+}
+
 bool integer_fits(Type target, const ArgumentData& number) {
   const auto width = target.kind == TypeKind::boolean ? 1 : 8 * target.size;
   if (is_negative(number)) {
@@ -134,6 +140,10 @@ std::string describe_parameter(const Parameter& parameter) {
 const char* argument_fix(const Parameter& parameter, const ArgumentData& argument, Fit fit) {
   const bool is_address = argument.role == Role::buffer || argument.role == Role::pointer;
   if (fit == Fit::out_of_range) return "pass a value in range, or widen the parameter";
+  if (argument.role == Role::tensor_map)
+    return "declare the parameter `const __grid_constant__ CUtensorMap`";
+  if (argument.role == Role::surface && parameter.texture)
+    return "the kernel samples it, so pass the Texture";
   if (fit == Fit::drops_const)
     return "declare the parameter const, or pass memory that may be written";
   if (parameter.type.kind == TypeKind::pointer) {
@@ -173,6 +183,12 @@ Fit fit_argument(const Parameter& parameter, const ArgumentData& argument, std::
     case Role::handle: return fit_number(parameter, argument, bits);
     case Role::pointer:
     case Role::buffer: return fit_pointer(parameter, argument);
+    case Role::tensor_map:
+      if (argument.data == nullptr) return Fit::empty;
+      return may_be_tensor_map(parameter) ? Fit::exact : Fit::wrong_type;
+    case Role::surface:
+      if (parameter.texture) return Fit::wrong_type;
+      [[fallthrough]];
     case Role::texture:
       if (argument.bits == 0) return Fit::empty;
       return may_be_address(target) || target == Type{TypeKind::unsigned_integer, 8}
@@ -184,8 +200,16 @@ Fit fit_argument(const Parameter& parameter, const ArgumentData& argument, std::
   return argument.bits == target.size ? Fit::exact : Fit::wrong_type;
 }
 
+const char* name_object(const ArgumentData& argument) {
+  if (argument.role == Role::texture) return "texture";
+  if (argument.role == Role::surface) return "surface";
+  return argument.role == Role::tensor_map ? "tensor map" : "buffer";
+}
+
 std::string describe_argument(const ArgumentData& argument) {
-  if (argument.role == Role::texture) return "a texture";
+  if (argument.role == Role::texture || argument.role == Role::surface ||
+      argument.role == Role::tensor_map)
+    return fmt::format("a {}", name_object(argument));
   if (argument.type == nullptr) return counted(argument.bits, "byte");
   const auto name = name_of(*argument.type);
   const auto type = argument.type->type;
@@ -225,13 +249,14 @@ void fail_argument(const Signature& signature, std::size_t index, const Argument
       .code = code::invalid_argument,
       .notes = {fmt::format("the kernel is {}; arguments count from 0", to_string(signature))}};
   if (fit == Fit::empty) {
-    const bool texture = argument.role == Role::texture;
     result.code = code::invalid_handle;
     result.message =
         fmt::format("{} is a null {}: it was never made, or was destroyed or moved from", which,
-                    texture ? "texture" : "buffer");
-    result.fix =
-        texture ? "pass one from Engine::texture" : "pass one from an Engine, or nullptr for none";
+                    name_object(argument));
+    result.fix = argument.role == Role::buffer    ? "pass one from an Engine, or nullptr for none"
+                 : argument.role == Role::surface ? "pass one from Texture::surface"
+                 : argument.role == Role::texture ? "pass one from Engine::texture"
+                                                  : "pass one from Engine::tensor_map";
   } else {
     result.message =
         fmt::format("{} is {}, {} {}", which, describe_argument(argument),

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string>
 
@@ -31,10 +32,26 @@ inline bool passes_as_it_is(Key parameter_key, const ArgumentData& argument, con
 /// If the argument passes and is no struct, `bits` receives it as the parameter's type.
 Fit fit_argument(const Parameter& parameter, const ArgumentData& argument, std::uint64_t& bits);
 
+/// Visits each word of an argument that may be an address.
+template <class Visit>
+void for_each_address(const ArgumentData& argument, const Visit& visit) {
+  using enum ArgumentData::Role;
+  if (argument.role == pointer || argument.role == handle || argument.role == buffer)
+    visit(argument.bits);
+  if (argument.role != structure && argument.role != bytes) return;
+  for (std::size_t at = 0; at + 8 <= argument.bits; at += 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, static_cast<const std::byte*>(argument.data) + at, sizeof word);
+    visit(word);
+  }
+}
+
 [[noreturn]] void fail_argument_count(const Signature& signature, std::size_t given);
 [[noreturn]] void fail_argument(const Signature& signature, std::size_t index,
                                 const ArgumentData& argument, Fit fit);
 
+/// "buffer", "texture", "surface" or "tensor map".
+const char* name_object(const ArgumentData& argument);
 std::string describe_argument(const ArgumentData& argument);
 /// "argument 2 of 'axpy'", counting from 0 as the command does.
 std::string name_argument(const Signature& signature, std::size_t index);

@@ -2,21 +2,24 @@
 
 #include <array>
 #include <atomic>
-#include <bit>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cukiln/device.hpp"
+#include "cukiln/launch.hpp"
 #include "cukiln/stream.hpp"
-#include "cukiln/texture.hpp"
+#include "cukiln/tensor_map.hpp"
 #include "device/own_buffers.hpp"
+#include "device/texture_layout.hpp"
+#include "device/uses.hpp"
 #include "image/image.hpp"
 #include "platform/fair_mutex.hpp"
 #include "platform/log.hpp"
@@ -53,6 +56,8 @@ struct Shape {
   bool cooperative = false;
   CUstream_st* stream = nullptr;
   const ArgumentData* arguments = nullptr;  ///< What the values came from.
+  std::size_t argument_count = 0;
+  const Launch* attributes = nullptr;  ///< Null unless it has one of those after `cluster`.
 };
 
 struct FunctionLimits {
@@ -72,7 +77,7 @@ struct BlockAdvice {
   std::uint16_t blocks;
 };
 
-/// The driver evicts it from the cache in each launch, so what a launch reads fits in two lines.
+/// The driver evicts it from the cache in each launch, so what a launch reads is kept together.
 class alignas(64) DeviceFunction {
  public:
   explicit DeviceFunction(const std::string& name) : name_(std::make_unique<std::string>(name)) {}
@@ -88,8 +93,22 @@ class alignas(64) DeviceFunction {
     }
     return last.advice;
   }
+  /// The block that was last chosen for just this many threads in one row; 0 if it was for others.
+  std::uint32_t block_chosen_for(std::int64_t threads) const {
+    const auto last = last_choice_.load(std::memory_order_relaxed);
+    return last.threads == threads ? last.block : 0;
+  }
+  void remember_block(std::uint32_t threads, std::uint32_t block) {
+    last_choice_.store({threads, block}, std::memory_order_relaxed);
+  }
   virtual void launch(const Shape& shape, void** arguments) = 0;
   virtual CUfunc_st* handle() const = 0;
+  /// Whether a DeviceGraph takes it.
+  virtual bool joins_graphs() const { return false; }
+  /// The most blocks of this shape that a cluster can have.
+  virtual int largest_cluster(const Shape&) { return portable_cluster; }
+
+  static constexpr int portable_cluster = 8;
 
  protected:
   virtual BlockAdvice compute_advice(std::uint32_t shared_bytes) = 0;
@@ -103,25 +122,15 @@ class alignas(64) DeviceFunction {
     BlockAdvice advice;
   };
   std::atomic<RememberedAdvice> last_advice_{RememberedAdvice{}};
+  struct alignas(8) RememberedBlock {
+    std::uint32_t threads;
+    std::uint32_t block;
+  };
+  std::atomic<RememberedBlock> last_choice_{RememberedBlock{}};
   std::unique_ptr<std::string> name_;
 };
 
-/// The queued work and the graphs that use a module which a reload may replace.
-class CodeUses {
- public:
-  virtual ~CodeUses() = default;
-
-  /// After work on one of its variables was queued. Its own launches are noted by themselves.
-  virtual void note(CUstream_st* stream) = 0;
-  /// For the work that may use its variables. Unlike a wait for the device, this ends no capture.
-  virtual void wait() = 0;
-  /// Whether a graph that captured such work is alive.
-  virtual bool is_in_a_graph() const = 0;
-  /// Whether `stream` is being captured, and its graph has no such work yet.
-  virtual bool is_new_to_capture(CUstream_st* stream) = 0;
-};
-
-/// Destroying a module waits for the work that may use it.
+/// Destroying a module, a texture or memory does not wait, and the work that is queued stays safe.
 class DeviceModule {
  public:
   virtual ~DeviceModule() = default;
@@ -130,8 +139,8 @@ class DeviceModule {
   virtual DeviceFunction& function(const ImageKernel& kernel) = 0;
   virtual void* variable(const ImageVariable& variable) = 0;
   virtual CUmod_st* handle() const = 0;
-  /// Null unless it is replaceable, and on a device that queues work.
-  virtual CodeUses* uses() { return nullptr; }
+  /// Null on a device that queues no work. Its own launches are noted by themselves.
+  virtual Uses* uses() { return nullptr; }
 };
 
 struct LoadSettings {
@@ -139,33 +148,69 @@ struct LoadSettings {
   bool replaceable = false;                ///< A reload may replace it.
 };
 
-struct TextureLayout {
-  Type element{};
-  TextureOptions options{};        ///< With the width filled in.
-  const void* in_place = nullptr;  ///< The device memory that a fetch texture reads.
-
-  std::size_t row_bytes() const { return options.width * options.channels * element.size; }
-  std::size_t rows() const { return options.height > 0 ? options.height : 1; }
-  bool yields_integers() const {
-    return element.kind != TypeKind::floating && !options.normalized_values;
-  }
-  /// The hardware takes the border in the type that the texture yields.
-  std::uint32_t border_bits(int channel) const {
-    const float value = options.border[channel];
-    return yields_integers() ? static_cast<std::uint32_t>(static_cast<std::int64_t>(value))
-                             : std::bit_cast<std::uint32_t>(value);
-  }
-};
+enum class CopyDirection { to_device, to_host, on_device };
 
 class DeviceTexture {
  public:
   virtual ~DeviceTexture() = default;
 
-  virtual void write(const void* source, bool from_device, CUstream_st* stream) = 0;
+  /// All the texels. `other` is on the host unless `is_on_device`.
+  virtual void write(const void* other, bool is_on_device, CUstream_st* stream) = 0;
+  virtual void read(void* other, bool is_on_device, CUstream_st* stream) = 0;
   virtual unsigned long long handle() const = 0;
+  /// Of a writable one.
+  virtual unsigned long long surface(int level) const = 0;
+  virtual Uses* uses() { return nullptr; }
 };
 
-enum class CopyDirection { to_device, to_host, on_device };
+/// Rows of bytes, and how far apart they are on each side.
+struct RowCopy {
+  void* to;
+  std::size_t to_pitch;
+  const void* from;
+  std::size_t from_pitch;
+  std::size_t row_bytes;
+  std::size_t rows;
+};
+
+/// The driver's own graph, for one thread at a time. Nodes count from 0, and run `after` others.
+class DeviceGraph {
+ public:
+  using Nodes = std::span<const std::size_t>;
+
+  virtual ~DeviceGraph() = default;
+
+  virtual void add_launch(DeviceFunction& function, const Shape& shape, void** arguments,
+                          Nodes after) = 0;
+  /// Of zeros if `from` is null.
+  virtual void add_copy(void* to, const void* from, std::size_t bytes, Nodes after) = 0;
+  virtual void add_nothing(Nodes after) = 0;
+  /// After the last node.
+  virtual void finish() = 0;
+  /// Returns false if the graph has to be made again. It leaves a launch's attributes as they are.
+  virtual bool update_launch(std::size_t node, DeviceFunction& function, const Shape& shape,
+                             void** arguments) = 0;
+  /// Does nothing, and returns false, if `stream` is being captured.
+  virtual bool launch(CUstream_st* stream) = 0;
+};
+
+struct AttributeLimits {
+  int highest_priority = 0;
+  std::size_t l2_window_bytes = 0;
+  std::size_t persisting_l2_bytes = 0;
+};
+
+/// A tensor map that keeps to every rule. Its options are all filled in.
+struct TensorLayout {
+  void* address = nullptr;
+  std::shared_ptr<const Layout> element{};
+  TensorMapOptions options{};
+};
+
+struct OwnedMemory {
+  std::shared_ptr<void> memory{};
+  std::shared_ptr<Uses> uses{};  ///< Null on a device that queues no work.
+};
 
 /// What a device makes keeps it alive. A null stream is the default stream.
 class Device {
@@ -193,12 +238,22 @@ class Device {
 
   /// A swap of a module's code holds this alone. What must not meet one shares it.
   FairMutex& swap_lock() { return swap_lock_; }
+  /// Counts the swaps, under that lock.
+  std::uint64_t& swaps() { return swaps_; }
 
   OwnBuffers& own_buffers() { return own_buffers_; }
-  virtual std::shared_ptr<void> allocate(std::size_t bytes, bool on_host) = 0;
+  virtual OwnedMemory allocate(std::size_t bytes, MemoryKind kind) = 0;
+  /// Gives back what was dropped before the last wait for the device.
+  virtual void release_memory() {}
   virtual void copy(void* to, const void* from, std::size_t bytes, CopyDirection direction,
                     CUstream_st* stream) = 0;
   virtual void zero(void* address, std::size_t bytes, CUstream_st* stream) = 0;
+  virtual void copy_rows(const RowCopy& rows, CopyDirection direction, CUstream_st* stream);
+  /// `from` is on `source`, which is another device.
+  virtual void copy_from_peer(void* to, Device& source, const void* from, std::size_t bytes,
+                              CUstream_st* stream);
+  virtual void prefetch(const void* address, std::size_t bytes, bool to_host,
+                        CUstream_st* stream) = 0;
 
   /// Bounds for checked launches, for as long as the result lives.
   virtual std::shared_ptr<void> register_range(const void*, std::size_t) { return nullptr; }
@@ -213,6 +268,12 @@ class Device {
 
   virtual std::unique_ptr<DeviceTexture> create_texture(const TextureLayout& layout) = 0;
   virtual bool is_texture(unsigned long long handle) = 0;
+  virtual void encode(const TensorLayout& layout, TensorMapBytes& map) = 0;
+
+  virtual const AttributeLimits& attribute_limits() = 0;
+  virtual void reserve_l2(std::size_t bytes) = 0;
+  /// Null on a device that has none.
+  virtual std::unique_ptr<DeviceGraph> create_graph() { return nullptr; }
 
   /// One that is `blocking` and the default stream wait for each other.
   virtual std::shared_ptr<CUstream_st> create_stream(bool blocking) = 0;
@@ -241,9 +302,11 @@ class Device {
   DeviceInfo info_;
   Architecture architecture_;
   FairMutex swap_lock_;
+  std::uint64_t swaps_ = 0;
   OwnBuffers own_buffers_;
 };
 
+[[noreturn]] void fail_not_managed();
 /// Throws `invalid-handle` for a handle that was default-constructed or moved from.
 [[noreturn]] void fail_empty(std::string_view object);
 

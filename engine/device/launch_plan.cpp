@@ -37,12 +37,6 @@ std::string spelled(const Sizes& size) {
 
 // The rest of this namespace is off the path of a plain launch, and is kept out of its code.
 
-[[noreturn, gnu::noinline]] void refuse_launch(const DeviceFunction& function,
-                                               std::string_view reason, std::string_view fix) {
-  fail(code::invalid_launch, fmt::format("cannot launch '{}': {}", function.name(), reason),
-       std::string(fix));
-}
-
 [[noreturn, gnu::noinline]] void ask_for_block(const DeviceFunction& function, const char* doubt) {
   refuse_launch(
       function,
@@ -115,7 +109,7 @@ std::string spelled(const Sizes& size) {
 }
 
 /// Rounds up a grid that was derived from a thread count.
-[[gnu::noinline]] void add_cluster(const Launch& launch, const DeviceFunction& function,
+[[gnu::noinline]] void add_cluster(const Launch& launch, DeviceFunction& function,
                                    const DeviceInfo& device, Shape& shape) {
   if (device.emulated) {
     fail(code::not_emulated,
@@ -135,6 +129,14 @@ std::string spelled(const Sizes& size) {
   constexpr Sizes largest{16, 16, 16};
   if (!within(cluster, largest)) refuse_extent(function, "cluster", cluster, largest);
   shape.cluster = extent_of(cluster);
+  if (const auto blocks = static_cast<int>(volume(shape.cluster));
+      blocks > DeviceFunction::portable_cluster && blocks > function.largest_cluster(shape)) {
+    refuse_launch(function,
+                  fmt::format("a cluster of {} blocks exceeds the {} of this kernel that fit in "
+                              "one on this device",
+                              blocks, function.largest_cluster(shape)),
+                  "use a smaller cluster: 8 blocks fit on every device");
+  }
   for (std::size_t i = 0; i < 3; ++i) {
     if (launch.threads.given) shape.grid[i] = divide_up(shape.grid[i], cluster[i]) * cluster[i];
     if (shape.grid[i] % shape.cluster[i] == 0) continue;
@@ -146,6 +148,12 @@ std::string spelled(const Sizes& size) {
 }
 
 }  // namespace
+
+[[gnu::noinline]] void refuse_launch(const DeviceFunction& function, std::string_view reason,
+                                     std::string_view fix) {
+  fail(code::invalid_launch, fmt::format("cannot launch '{}': {}", function.name(), reason),
+       std::string(fix));
+}
 
 [[gnu::hot, gnu::flatten]] bool plan_launch(const Launch& launch, DeviceFunction& function,
                                             const DeviceInfo& device, Shape& shape) {
@@ -192,6 +200,9 @@ std::string spelled(const Sizes& size) {
                   "split the kernel at its grid-wide synchronization");
   }
   shape.cooperative = launch.cooperative;
+  if (is_plain_count(launch) && launch.threads.x <= UINT32_MAX &&
+      volume(shape.block) == shape.block[0] && shape.cluster[0] == 0)
+    function.remember_block(static_cast<std::uint32_t>(launch.threads.x), shape.block[0]);
   return true;
 }
 

@@ -17,10 +17,10 @@ struct OwnBuffers::Owner {
 };
 
 std::shared_ptr<void> OwnBuffers::add(const void* start, std::size_t bytes,
-                                      std::shared_ptr<void> memory) {
+                                      std::shared_ptr<void> memory, bool is_allocated) {
   const std::lock_guard lock(list_->mutex);
-  const auto entry =
-      list_->by_start.emplace(reinterpret_cast<std::uintptr_t>(start), Listed{bytes, {}});
+  const auto entry = list_->by_start.emplace(reinterpret_cast<std::uintptr_t>(start),
+                                             Listed{bytes, {}, is_allocated});
   const std::shared_ptr<Owner> owner(new Owner{std::move(memory), list_, entry});
   entry->second.owner = owner;
   return {owner, const_cast<void*>(start)};
@@ -35,6 +35,17 @@ std::vector<OwnBuffers::Extent> OwnBuffers::list() const {
       extents.push_back({start, listed.bytes, std::move(owner)});
   }
   return extents;
+}
+
+void OwnBuffers::add_owners_of(std::uint64_t address,
+                               std::vector<std::shared_ptr<void>>& owners) const {
+  const std::lock_guard lock(list_->mutex);
+  const auto& all = list_->by_start;
+  for (auto entry = std::reverse_iterator(all.upper_bound(address)); entry != all.rend(); ++entry) {
+    const auto& [start, listed] = *entry;
+    if (address - start < listed.bytes) owners.push_back(listed.owner.lock());
+    if (listed.is_allocated) return;
+  }
 }
 
 }  // namespace cukiln::detail

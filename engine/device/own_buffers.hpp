@@ -20,14 +20,18 @@ class OwnBuffers {
   };
 
   /// Returns the buffer's owner, which takes it off the list.
-  std::shared_ptr<void> add(const void* start, std::size_t bytes, std::shared_ptr<void> memory);
+  std::shared_ptr<void> add(const void* start, std::size_t bytes, std::shared_ptr<void> memory,
+                            bool is_allocated);
   /// In the order of their addresses.
   std::vector<Extent> list() const;
+  /// Adds the owners of those that hold an address.
+  void add_owners_of(std::uint64_t address, std::vector<std::shared_ptr<void>>& owners) const;
 
  private:
   struct Listed {
     std::size_t bytes;
     std::weak_ptr<void> owner;
+    bool is_allocated;  // Then it overlaps only registered ranges.
   };
   struct List {
     std::mutex mutex;

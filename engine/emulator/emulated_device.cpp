@@ -26,7 +26,9 @@ void require_host_memory(const void* address) {
 }  // namespace
 
 EmulatedDevice::EmulatedDevice(const Specification& specification)
-    : Device(describe(specification)), machine_(specification) {}
+    : Device(describe(specification)),
+      attribute_limits_(attribute_limits_of(specification)),
+      machine_(specification) {}
 
 std::unique_lock<std::mutex> EmulatedDevice::take_turn(CUstream_st* stream) {
   auto turn = lock();
@@ -52,14 +54,24 @@ std::byte* EmulatedDevice::host_pointer(const void* address, std::size_t bytes) 
        "check the view's pointer and size, and keep the buffer that it looks into");
 }
 
-std::shared_ptr<void> EmulatedDevice::allocate(std::size_t bytes, bool on_host) {
-  auto* region = new OwnedRegion(
-      {&machine_, on_host ? Allocation::Kind::host_buffer : Allocation::Kind::buffer, bytes});
+OwnedMemory EmulatedDevice::allocate(std::size_t bytes, MemoryKind kind) {
+  const bool on_host = kind == MemoryKind::host || kind == MemoryKind::managed;
+  auto* region =
+      new OwnedRegion({.owner = &machine_,
+                       .kind = on_host ? Allocation::Kind::host_buffer : Allocation::Kind::buffer,
+                       .size = bytes,
+                       .is_managed = kind == MemoryKind::managed});
   // NOLINTNEXTLINE(performance-no-int-to-ptr): an address that only kernels can use.
-  return {reinterpret_cast<void*>((*region)->base), [self = shared_from_this(), region](void*) {
-            const auto idle = self->lock();
-            delete region;
-          }};
+  return {{reinterpret_cast<void*>((*region)->base), [self = shared_from_this(), region](void*) {
+             const auto idle = self->lock();
+             delete region;
+           }}};
+}
+
+void EmulatedDevice::prefetch(const void* address, std::size_t bytes, bool, CUstream_st* stream) {
+  const auto turn = take_turn(stream);
+  host_pointer(address, bytes);
+  if (!find_region(reinterpret_cast<std::uintptr_t>(address))->is_managed) fail_not_managed();
 }
 
 std::optional<Device::Allocated> EmulatedDevice::allocation_at(std::uint64_t address) {

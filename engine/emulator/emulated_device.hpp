@@ -30,14 +30,19 @@ class EmulatedDevice final : public Device, public std::enable_shared_from_this<
 
   std::unique_ptr<DeviceModule> load(const ImageData& image, const LoadSettings& settings) override;
 
-  std::shared_ptr<void> allocate(std::size_t bytes, bool on_host) override;
+  OwnedMemory allocate(std::size_t bytes, MemoryKind kind) override;
   std::optional<Allocated> allocation_at(std::uint64_t address) override;
   void copy(void* to, const void* from, std::size_t bytes, CopyDirection direction,
             CUstream_st* stream) override;
   void zero(void* address, std::size_t bytes, CUstream_st* stream) override;
+  void prefetch(const void* address, std::size_t bytes, bool to_host, CUstream_st* stream) override;
 
   std::unique_ptr<DeviceTexture> create_texture(const TextureLayout& layout) override;
   bool is_texture(unsigned long long handle) override;
+  void encode(const TensorLayout& layout, TensorMapBytes& map) override;
+
+  const AttributeLimits& attribute_limits() override { return attribute_limits_; }
+  void reserve_l2(std::size_t) override {}  // It has no caches.
 
   std::shared_ptr<CUstream_st> create_stream(bool blocking) override;
   void require_own(CUstream_st* stream) override;
@@ -53,6 +58,7 @@ class EmulatedDevice final : public Device, public std::enable_shared_from_this<
   bool done(CUevent_st* event) override;
 
  private:
+  const AttributeLimits attribute_limits_;
   std::mutex mutex_;
   Machine machine_;
   std::exception_ptr fault_;

@@ -6,14 +6,24 @@
 namespace cukiln::detail::emulator {
 namespace {
 
-constexpr TextureLimits emulated_texture_limits{
-    .alignment = 512, .width_1d = 131'072, .width_2d = 131'072, .height_2d = 65'536};
+/// Those of an H100, in the order of TextureKind.
+constexpr auto largest_textures = std::to_array<TextureLimits::Sizes>({{1 << 28, 1, 1},
+                                                                       {131'072, 65'000, 2'097'120},
+                                                                       {131'072, 1, 1},
+                                                                       {131'072, 65'536, 1},
+                                                                       {16'384, 16'384, 16'384},
+                                                                       {32'768, 1, 2048},
+                                                                       {32'768, 32'768, 2048},
+                                                                       {32'768, 1, 1},
+                                                                       {32'768, 32'768, 1}});
 
 class EmulatedTexture final : public DeviceTexture {
  public:
   EmulatedTexture(std::shared_ptr<EmulatedDevice> device, const TextureLayout& layout)
-      : device_(std::move(device)), sampler_{layout, {}} {
-    if (layout.in_place == nullptr) sampler_.texels.resize(layout.row_bytes() * layout.rows());
+      : device_(std::move(device)),
+        sampler_{layout, {}},
+        handle_(handles_made_.fetch_add(1 + layout.options.levels) + 1) {
+    if (layout.in_place == nullptr) sampler_.texels.resize(layout.bytes());
     const auto idle = device_->lock();
     if (layout.in_place != nullptr) device_->host_pointer(layout.in_place, layout.row_bytes());
     device_->machine().textures[handle_] = &sampler_;
@@ -30,7 +40,15 @@ class EmulatedTexture final : public DeviceTexture {
                 bytes);
   }
 
+  void read(void* target, bool to_device, CUstream_st* stream) override {
+    const auto turn = device_->take_turn(stream);
+    const auto bytes = sampler_.texels.size();
+    std::memcpy(to_device ? device_->host_pointer(target, bytes) : target, sampler_.texels.data(),
+                bytes);
+  }
+
   unsigned long long handle() const override { return handle_; }
+  unsigned long long surface(int level) const override { return handle_ + 1 + level; }
 
  private:
   /// No handle is used twice, or by two devices, so a stale one is always noticed.
@@ -38,13 +56,14 @@ class EmulatedTexture final : public DeviceTexture {
 
   std::shared_ptr<EmulatedDevice> device_;
   Sampler sampler_;
-  unsigned long long handle_ = ++handles_made_;
+  unsigned long long handle_;  // Those of its surfaces follow.
 };
 
 }  // namespace
 
 std::unique_ptr<DeviceTexture> EmulatedDevice::create_texture(const TextureLayout& layout) {
-  check_texture_limits(emulated_texture_limits, layout);
+  check_texture_limits({512, 32, largest_textures.at(static_cast<std::size_t>(kind_of(layout)))},
+                       layout);
   return std::make_unique<EmulatedTexture>(shared_from_this(), layout);
 }
 

@@ -65,6 +65,13 @@ DeviceInfo describe(const Specification& specification) {
           .emulated = true};
 }
 
+// Those of an H100, for the size of this L2.
+AttributeLimits attribute_limits_of(const Specification& specification) {
+  if (specification.architecture < 80) return {.highest_priority = -5};
+  return {-5, std::size_t{128} << 20,
+          (static_cast<std::size_t>(specification.l2_mib) << 20) / 8 * 5};
+}
+
 int most_threads(int registers) {
   return std::min(warps_with_registers(registers) * warp_size, largest_block);
 }

@@ -22,6 +22,7 @@ struct Specification {
 /// `name` is "sm_80". Throws `invalid-option` for one that is not emulated.
 const Specification& specification_of(std::string_view name);
 DeviceInfo describe(const Specification& specification);
+AttributeLimits attribute_limits_of(const Specification& specification);
 
 /// The largest block that a multiprocessor has registers for.
 int most_threads(int registers);

@@ -29,6 +29,7 @@ struct ImageKernel {
   std::array<std::uint32_t, 3> required_block;
   KernelUsage usage{};
   BlockUse block_use{};  ///< With all that it calls.
+  ParameterUse parameter_use{};
 };
 
 struct ImageVariable {

@@ -72,7 +72,7 @@ void Resampler::operator()(const View<float>& output, const ResampleOptions& opt
                         "pass width x height x channels floats");
   }
   if (output.empty()) return;
-  if (reinterpret_cast<std::uintptr_t>(output.data()) % (channels * sizeof(float)) != 0) {
+  if (detail::MemoryAccess::address_of(output) % (channels * sizeof(float)) != 0) {
     detail::refuse_call("the output starts in the middle of a pixel",
                         fmt::format("start it at a multiple of {} floats", channels));
   }

@@ -60,7 +60,8 @@ class UntypedScan::State {
                               output.size() / size_),
                   "pass views of the same length");
     }
-    if (input.data() != output.data() && overlap(input, output)) {
+    if (MemoryAccess::address_of(input) != MemoryAccess::address_of(output) &&
+        overlap(input, output)) {
       refuse_call("the input and the output of a scan overlap in part",
                   "pass the same memory, or separate memory");
     }

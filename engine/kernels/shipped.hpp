@@ -21,7 +21,7 @@ Constant summed_type(Type element);
 
 template <class A, class B>
 bool overlap(const View<A>& a, const View<B>& b) {
-  const auto start = [](const auto& view) { return reinterpret_cast<std::uintptr_t>(view.data()); };
+  const auto start = [](const auto& view) { return MemoryAccess::address_of(view); };
   return start(a) < start(b) + b.size() * sizeof(B) && start(b) < start(a) + a.size() * sizeof(A);
 }
 

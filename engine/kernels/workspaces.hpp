@@ -5,7 +5,6 @@
 #include <mutex>
 #include <thread>
 #include <utility>
-#include <vector>
 
 #include "cukiln/engine.hpp"
 
@@ -29,8 +28,7 @@ class Workspaces {
  private:
   struct Workspace {
     std::mutex mutex;
-    /// The last is in use. A graph may have captured a smaller one, so those stay.
-    std::vector<Buffer<std::byte>> buffers;
+    Buffer<std::byte> buffer;
   };
 
   const Engine engine_;

@@ -7,9 +7,11 @@
 #include <utility>
 
 #include "device/arguments.hpp"
+#include "device/launch_attributes.hpp"
 #include "device/launch_plan.hpp"
 #include "diagnostics/text.hpp"
 #include "image/signatures.hpp"
+#include "module/prepared_launch.hpp"
 #include "module/state.hpp"
 
 namespace cukiln::inline CUKILN_RELEASE {
@@ -77,8 +79,7 @@ int conversions(const Signature& signature, Arguments arguments) {
                                                        const Signature& signature,
                                                        std::size_t index,
                                                        const ArgumentData& argument) {
-  const char* noun = argument.role == ArgumentData::Role::texture ? "texture" : "buffer";
-  device.fail_foreign(argument.owner, fmt::format("the {} that is {}", noun,
+  device.fail_foreign(argument.owner, fmt::format("the {} that is {}", name_object(argument),
                                                   detail::name_argument(signature, index)));
 }
 
@@ -91,15 +92,36 @@ int conversions(const Signature& signature, Arguments arguments) {
       "pass a Texture, or a texture object that is alive");
 }
 
+/// Refuses an object that the parameter's type takes, but not the kernel's code.
+void check_use(const detail::ImageKernel& kernel, std::size_t index, const ArgumentData& argument) {
+  using detail::ParameterUse;
+  const auto refuse = [&](const char* problem, const char* fix) {
+    detail::fail(detail::code::invalid_argument,
+                 fmt::format("{} is {}", detail::name_argument(kernel.signature, index), problem),
+                 fix);
+  };
+  const auto& use = kernel.parameter_use;
+  if (argument.role == ArgumentData::Role::texture && ParameterUse::has(use.surfaces, index)) {
+    refuse("a texture, but the kernel uses it as a surface",
+           "make it writable, and pass texture.surface()");
+  }
+  if (argument.role == ArgumentData::Role::tensor_map && ParameterUse::has(use.copied, index)) {
+    refuse("a tensor map, but the kernel copies it to local memory, where TMA cannot read it",
+           "declare the parameter `const __grid_constant__ CUtensorMap`");
+  }
+}
+
 /// Checks an argument in full, and converts it in place.
-[[gnu::noinline]] void convert(detail::Device& device, const Signature& signature,
+[[gnu::noinline]] void convert(detail::Device& device, const detail::ImageKernel& kernel,
                                std::size_t index, ArgumentData& argument) {
+  const auto& signature = kernel.signature;
   const auto& parameter = signature.parameters[index];
   std::uint64_t bits = 0;
   if (const auto fit = fit_argument(parameter, argument, bits); !passes(fit))
     fail_argument(signature, index, argument, fit);
   if (argument.owner.identity != nullptr && argument.owner.identity != &device)
     fail_foreign_argument(device, signature, index, argument);
+  check_use(kernel, index, argument);
   const bool is_raw_texture =
       parameter.texture && argument.role != ArgumentData::Role::texture && argument.data == nullptr;
   if (is_raw_texture && !device.is_texture(bits)) fail_dead_texture(signature, index, bits);
@@ -110,7 +132,7 @@ int conversions(const Signature& signature, Arguments arguments) {
 [[gnu::noinline]] void convert_and_learn(const KernelState& state, std::size_t index,
                                          ArgumentData& argument) {
   const auto& signature = state.overloads[0].kernel->signature;
-  convert(*state.device, signature, index, argument);
+  convert(*state.device, *state.overloads[0].kernel, index, argument);
   if (const auto key = key_for_likes_of(signature.parameters[index], argument))
     state.keys[index].store(key, std::memory_order_relaxed);
 }
@@ -124,7 +146,7 @@ int conversions(const Signature& signature, Arguments arguments) {
   if (arguments.size() != signature.parameters.size())
     detail::fail_argument_count(signature, arguments.size());
   for (std::size_t i = 0; i < arguments.size(); ++i)
-    convert(*state.device, signature, i, arguments[i]);
+    convert(*state.device, *overload.kernel, i, arguments[i]);
   return overload.function;
 }
 
@@ -133,9 +155,11 @@ bool has_moving_memory(Arguments arguments) {
                      [](const ArgumentData& argument) { return argument.owner.moves; });
 }
 
-/// Does nothing, and returns false, if an argument has to be anchored first.
+/// Checks a launch, and hands it to `use` unless it is empty. Does nothing, and returns false, if
+/// an argument has to be anchored first.
+template <class Use>
 [[gnu::always_inline]] inline bool try_launch(const KernelState& state, const Launch& launch,
-                                              Arguments arguments, void** values) {
+                                              Arguments arguments, const Use& use) {
   auto* function = state.first_function;
   if (arguments.size() == state.key_count) [[likely]] {
     bool is_untouched = true;
@@ -151,8 +175,13 @@ bool has_moving_memory(Arguments arguments) {
     function = resolve_and_convert(state, arguments);
   }
   detail::Shape shape{.stream = state.device->handle_of(launch.stream),
-                      .arguments = arguments.data()};
-  if (plan_launch(launch, *function, state.device->info(), shape)) function->launch(shape, values);
+                      .arguments = arguments.data(),
+                      .argument_count = arguments.size()};
+  if (!repeat_plan(launch, *function, shape) &&
+      !plan_launch(launch, *function, state.device->info(), shape))
+    return true;
+  if (detail::has_attributes(launch)) add_attributes(launch, *function, *state.device, shape);
+  use(*function, shape);
   return true;
 }
 
@@ -167,18 +196,7 @@ bool has_moving_memory(Arguments arguments) {
     if (memory != nullptr && &memory->device() == &device) memory->catch_up(stream);
   }
   const std::shared_lock no_swap(device.swap_lock());
-  std::vector<const detail::MovingMemory*> variables;
-  for (auto& argument : arguments) {
-    const auto* memory = detail::MovingMemory::of(argument.owner);
-    if (memory != nullptr && &memory->device() == &device) {
-      variables.push_back(memory);
-      argument.bits =
-          reinterpret_cast<std::uintptr_t>(memory->resolve(std::bit_cast<void*>(argument.bits)));
-    }
-    argument.owner = device_of(argument.owner);
-  }
-  try_launch(state, launch, arguments, values);
-  for (const auto* memory : variables) memory->note_use(stream);
+  prepare_launch(state, launch, arguments).queue(values);
 }
 
 }  // namespace
@@ -199,7 +217,10 @@ Argument Argument::from_bytes(std::span<const std::byte> bytes) {
 [[gnu::hot]] void Kernel::queue(const Launch& launch, Arguments arguments, void** values) const {
   auto& state = detail::require(state_, "the kernel");
   if (const detail::Gate::Pass pass(state.gate);
-      pass && try_launch(state, launch, arguments, values))
+      pass && try_launch(state, launch, arguments,
+                         [values](detail::DeviceFunction& function, const detail::Shape& shape) {
+                           function.launch(shape, values);
+                         }))
     return;
   launch_between_swaps(state, launch, arguments, values);
 }
@@ -236,3 +257,26 @@ CUfunc_st* Kernel::handle() const {
 }
 
 }  // namespace cukiln::inline CUKILN_RELEASE
+
+namespace cukiln::detail {
+
+PreparedLaunch prepare_launch(const KernelState& state, const Launch& launch,
+                              std::span<ArgumentData> arguments) {
+  PreparedLaunch prepared;
+  for (auto& argument : arguments) {
+    const auto* memory = MovingMemory::of(argument.owner);
+    if (memory != nullptr && &memory->device() == state.device) {
+      prepared.variables.push_back(memory);
+      argument.bits =
+          reinterpret_cast<std::uintptr_t>(memory->resolve(std::bit_cast<void*>(argument.bits)));
+    }
+    argument.owner = device_of(argument.owner);
+  }
+  try_launch(state, launch, arguments, [&prepared](DeviceFunction& function, const Shape& shape) {
+    prepared.function = &function;
+    prepared.shape = shape;
+  });
+  return prepared;
+}
+
+}  // namespace cukiln::detail

@@ -46,8 +46,8 @@ std::vector<bool> address_words(const Layout& layout) {
 }  // namespace
 
 LoadedCode::LoadedCode(Device& device, std::shared_ptr<const ImageData> data,
-                       const LoadSettings& settings)
-    : image(std::move(data)), module(device.load(*image, settings)), device_(device) {
+                       std::shared_ptr<DeviceModule> loaded, const LoadSettings& settings)
+    : image(std::move(data)), module(std::move(loaded)), device_(device) {
   if (!settings.replaceable) return;
   for (const auto& [name, variable] : variables_by_name(*image)) {
     try {

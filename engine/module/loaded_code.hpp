@@ -14,19 +14,18 @@ namespace cukiln::detail {
 /// One version of a module's code, with its variables.
 class LoadedCode {
  public:
-  LoadedCode(Device& device, std::shared_ptr<const ImageData> data, const LoadSettings& settings);
+  LoadedCode(Device& device, std::shared_ptr<const ImageData> data,
+             std::shared_ptr<DeviceModule> loaded, const LoadSettings& settings);
 
   /// Gives each variable the value that it has in `old`, unless its type or its initializer has
   /// changed. No work may be using the variables, and none is afterwards.
   void inherit_variables(LoadedCode& old);
-  /// Whether the host may still use it, though it has been replaced.
-  bool is_wanted() const { return exposed || is_in_a_graph(); }
   bool is_in_a_graph() const {
     return module->uses() != nullptr && module->uses()->is_in_a_graph();
   }
 
   const std::shared_ptr<const ImageData> image;
-  const std::unique_ptr<DeviceModule> module;
+  const std::shared_ptr<DeviceModule> module;
   std::atomic<bool> exposed{false};  ///< The host has a raw handle or address of it.
 
  private:

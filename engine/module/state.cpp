@@ -58,11 +58,13 @@ void VariableState::note_use(CUstream_st* stream) const {
 }
 
 ModuleState::ModuleState(std::shared_ptr<Device> device, std::shared_ptr<const ImageData> image,
-                         LoadSettings settings, Swapping swapping)
+                         std::shared_ptr<DeviceModule> loaded, LoadSettings settings,
+                         Swapping swapping)
     : device_(std::move(device)),
       settings_(settings),
       swapping_(swapping),
-      code_(std::make_unique<LoadedCode>(*device_, std::move(image), settings_)) {}
+      code_(
+          std::make_unique<LoadedCode>(*device_, std::move(image), std::move(loaded), settings_)) {}
 
 std::shared_lock<FairMutex> ModuleState::steady() {
   if (!is_live()) return {};
@@ -93,8 +95,14 @@ Memory ModuleState::variable(std::string_view name, const HostType& type) {
   const auto& variable = find_variable(*code_->image, name);
   require_type(variable, type);
   auto* address = code_->module->variable(variable);
-  if (!is_live())
-    return {{shared_from_this(), device_.get()}, device_->tag(), address, variable.size};
+  if (!is_live()) {
+    const auto self = shared_from_this();
+    return {{self, device_.get()},
+            device_->tag(),
+            address,
+            variable.size,
+            {self, code_->module->uses()}};
+  }
 
   const std::lock_guard lock(mutex_);
   auto& state = variables_.try_emplace(variable.name, *this, address).first->second;

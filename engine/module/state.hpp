@@ -82,7 +82,7 @@ class ModuleState : public std::enable_shared_from_this<ModuleState> {
   enum class Swapping { at_next_use, on_request };
 
   ModuleState(std::shared_ptr<Device> device, std::shared_ptr<const ImageData> image,
-              LoadSettings settings, Swapping swapping);
+              std::shared_ptr<DeviceModule> loaded, LoadSettings settings, Swapping swapping);
 
   Device& device() const { return *device_; }
   bool is_live() const { return settings_.replaceable; }
@@ -119,7 +119,7 @@ class ModuleState : public std::enable_shared_from_this<ModuleState> {
   const LoadSettings settings_;
   const Swapping swapping_;
   std::unique_ptr<LoadedCode> code_;
-  std::vector<std::unique_ptr<LoadedCode>> replaced_;
+  std::vector<std::unique_ptr<LoadedCode>> exposed_;  // Replaced, but the host has raw handles.
 
   std::mutex mutex_;
   std::map<std::string, KernelState, std::less<>> kernels_;  // By the name that was asked for.

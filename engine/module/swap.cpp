@@ -98,7 +98,6 @@ bool ModuleState::swap(bool is_in_capture) {
   } catch (const Error& error) {
     refusal = error.diagnostics();
   }
-  if (!is_in_capture) std::erase_if(replaced_, [](const auto& old) { return !old->is_wanted(); });
   const bool swapped = refusal.empty();
   if (!swapped) feed->report({edit.source.name(), {}, std::move(refusal)});
   if (swapped && was_held_) {
@@ -112,7 +111,8 @@ bool ModuleState::swap(bool is_in_capture) {
 
 // All that can fail comes before the first change.
 void ModuleState::install(const Edit& edit) {
-  auto next = std::make_unique<LoadedCode>(*device_, edit.image, settings_);
+  auto next = std::make_unique<LoadedCode>(*device_, edit.image,
+                                           device_->load(*edit.image, settings_), settings_);
   std::map<KernelState*, std::vector<KernelState::Overload>> functions;
   for (auto& [name, state] : kernels_) {
     for (const auto& overload : state.overloads) {
@@ -128,7 +128,9 @@ void ModuleState::install(const Edit& edit) {
 
   for (auto& [state, overloads] : functions) state->bind(std::move(overloads));
   for (const auto& [state, address] : addresses) state->move_to(address);
-  replaced_.push_back(std::exchange(code_, std::move(next)));
+  if (code_->exposed) exposed_.push_back(std::move(code_));
+  code_ = std::move(next);
+  ++device_->swaps();
 }
 
 }  // namespace cukiln::detail

@@ -198,6 +198,7 @@ std::vector<Symbol> symbols_of(const Module& module) {
          .required_block = required_block_of(function),
          .type = type_of_function(pool, function),
          .block_use = block_use_of(function),
+         .parameter_use = function.is_kernel ? parameter_use_of(function) : ParameterUse{},
          .uses = std::move(collector.uses)});
   }
   for (const auto& variable : module.variables) {

@@ -10,6 +10,7 @@
 #include "ptx/block_use.hpp"
 #include "ptx/dwarf.hpp"
 #include "ptx/module.hpp"
+#include "ptx/parameter_use.hpp"
 
 namespace cukiln::detail {
 
@@ -40,6 +41,7 @@ struct Symbol {
   std::array<std::uint32_t, 3> required_block{};  ///< Its .reqntid; zeros for none.
   std::optional<FunctionType> type{};             ///< As far as its code or its compiler tells.
   OwnBlockUse block_use{};
+  ParameterUse parameter_use{};
 
   std::string space{};          ///< Of a variable: ".global", ".const" or ".shared".
   std::uint64_t size = 0;       ///< Of a variable; 0 if unknown.

@@ -78,8 +78,11 @@ std::shared_ptr<ModuleState> Reloader::load(const std::shared_ptr<Device>& devic
                                             const Recipe* recipe, LoadSettings settings) {
   using enum ModuleState::Swapping;
   const auto swapping = options_.manual ? on_request : at_next_use;
-  if (!*options_.enabled || recipe == nullptr)
-    return std::make_shared<ModuleState>(device, std::move(image), settings, swapping);
+  const auto make_module = [&] {
+    return std::make_shared<ModuleState>(device, image, shared_.load(*device, image, settings),
+                                         settings, swapping);
+  };
+  if (!*options_.enabled || recipe == nullptr) return make_module();
 
   auto subscription = std::make_unique<Subscription>(shared_from_this(), *recipe);
   auto& feed = *subscription;
@@ -87,7 +90,7 @@ std::shared_ptr<ModuleState> Reloader::load(const std::shared_ptr<Device>& devic
   auto first = feed.follower->catch_up();
   if (first && first->image) image = shared_data_of(*first->image);
   settings.replaceable = true;
-  auto module = std::make_shared<ModuleState>(device, std::move(image), settings, swapping);
+  auto module = make_module();
   feed.follower->listen(
       [this, &state = *module](Reload& outcome, const Source* source, bool is_awaited) {
         if (outcome.quick && !state.stage_quick(outcome, *source)) {

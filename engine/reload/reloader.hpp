@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "module/shared_modules.hpp"
 #include "module/state.hpp"
 #include "platform/fork.hpp"
 #include "reload/watcher.hpp"
@@ -32,6 +33,7 @@ class Reloader : public std::enable_shared_from_this<Reloader> {
   const ReloadOptions options_;
   const std::shared_ptr<EditCompiler> compiler_;
   std::optional<Log> standard_error_;  // In place of a log that is off.
+  SharedModules shared_;
   std::mutex mutex_;
   std::vector<std::weak_ptr<ModuleState>> modules_;
   PerProcess<Watcher> watcher_;  // Last, as its thread uses the compiler.

@@ -13,6 +13,7 @@
 #include "diagnostics/text.hpp"
 #include "image/checks.hpp"
 #include "image/input_kind.hpp"
+#include "platform/digest.hpp"
 #include "platform/duration.hpp"
 #include "platform/files.hpp"
 #include "platform/host_call.hpp"
@@ -21,6 +22,7 @@
 #include "service/bundle/bundle.hpp"
 #include "service/cache/request_list.hpp"
 #include "service/cached_compiler.hpp"
+#include "service/codec.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -74,14 +76,33 @@ class HeaderAnswers {
   std::shared_ptr<FoundHeaders> answers_ = std::make_shared<FoundHeaders>();
 };
 
-/// It runs in the host, on a machine that may have no toolkit, and is not cached.
-SharedResult build_without_toolkit(const BuildRequest& request) {
+BuildResult build_without_toolkit(const BuildRequest& request) {
   LazyToolkit never_loaded({});
   NvrtcRunner nvrtc(false);
-  return std::make_shared<const BuildResult>(build(request, never_loaded, nvrtc));
+  return build(request, never_loaded, nvrtc);
 }
 
 }  // namespace
+
+/// What needs no toolkit is made in the host. It is remembered for a while, so that the same
+/// request gives the same image, and loads nothing.
+class CompileService::ReadyImages {
+ public:
+  explicit ReadyImages(std::size_t bytes) : results_(bytes) {}
+
+  template <class Make>
+  SharedResult get(const BuildRequest& request, const Make& make) {
+    if (!request.options.dump_dir.empty()) return std::make_shared<const BuildResult>(make());
+    const auto key = digest_of(encode(request));
+    if (auto known = results_.find(key, request)) return known;
+    auto result = std::make_shared<const BuildResult>(make());
+    if (result->image) results_.store(key, result, 2 * request.source.content().size());
+    return result;
+  }
+
+ private:
+  MemoryCache results_;
+};
 
 struct CompileService::ProcessState {
   explicit ProcessState(const CompileService& service)
@@ -113,20 +134,28 @@ CacheCounts CompileService::counts() {
 
 Image CompileService::obtain(const BuildRequest& request, const CompileControl& control,
                              SharedResult& result) {
+  auto& ready = ready_.get(options_.cache.memory_bytes);
   if (kind_of(request.source) == InputKind::bundle && request.options.link.empty()) {
     refuse_unused_options(request.source, request.options, ToolsLeft::none, "a bundle");
     if (!request.options.dump_dir.empty()) {
       fail(code::invalid_option, "a bundle has nothing to dump, as it is compiled already",
            "dump when the bundle is made");
     }
-    auto data = choose_image(request.source, request.destination, driver_);
-    data.checked = data.checked || request.options.checked;
-    if (data.checked && !request.destination.emulated) add_checks(data, driver_);
-    return Image(std::make_shared<const ImageData>(std::move(data)));
+    return Image(ready
+                     .get(request,
+                          [&] {
+                            auto data = choose_image(request.source, request.destination, driver_);
+                            data.checked = data.checked || request.options.checked;
+                            if (data.checked && !request.destination.emulated)
+                              add_checks(data, driver_);
+                            return BuildResult{std::make_shared<const ImageData>(std::move(data))};
+                          })
+                     ->image);
   }
   const auto [built, cache, warning] =
       needs_toolkit(request) ? state().compiler.get(request, control)
-                             : CachedCompiler::Outcome{build_without_toolkit(request)};
+                             : CachedCompiler::Outcome{ready.get(
+                                   request, [&] { return build_without_toolkit(request); })};
   result = built;
   if (!result->image) {
     auto diagnostics = result->diagnostics;
@@ -187,12 +216,14 @@ Image CompileService::compile(BuildRequest request, const CompileControl& contro
   for (const auto& name : options.kernels) find_kernels(data_of(image), name);
 
   const std::chrono::duration<double, std::milli> spent = std::chrono::steady_clock::now() - start;
-  log_.write(LogLevel::info,
-             fmt::format("{} {} for {} in {:.1f} ms",
-                         image.cache() == CacheUse::hit ? "the cache had" : "compiled",
-                         request.source.name(), image.target(), spent.count()));
-  for (const auto& warning : image.warnings()) log_.write(LogLevel::warning, to_text(warning));
-  if (!image.log().empty()) log_.write(LogLevel::debug, image.log());
+  if (log_.is_on()) {
+    log_.write(LogLevel::info,
+               fmt::format("{} {} for {} in {:.1f} ms",
+                           image.cache() == CacheUse::hit ? "the cache had" : "compiled",
+                           request.source.name(), image.target(), spent.count()));
+    for (const auto& warning : image.warnings()) log_.write(LogLevel::warning, to_text(warning));
+    if (!image.log().empty()) log_.write(LogLevel::debug, image.log());
+  }
   if (!options_.cache.record.empty() && !control.is_edit && needs_toolkit(request))
     state().recorder.add(request, headers.all());
   // The host's callback may hold the last copy of this service, so nothing of that is used below.

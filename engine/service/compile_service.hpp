@@ -39,6 +39,7 @@ class CompileService final : public EditCompiler {
   void run_later(std::function<void()> task) override;
 
  private:
+  class ReadyImages;
   struct ProcessState;
 
   ProcessState& state();
@@ -54,6 +55,7 @@ class CompileService final : public EditCompiler {
   const WorkerProgram program_;
   std::atomic<bool> has_exit_handler_{false};
   std::atomic<bool> is_ending_{false};
+  PerProcess<ReadyImages> ready_;
   PerProcess<ProcessState> state_;
 };
 

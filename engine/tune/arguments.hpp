@@ -9,18 +9,10 @@
 
 namespace cukiln::detail {
 
-/// The private parts of an Argument.
-struct ArgumentAccess {
-  static const ArgumentData& data_of(const Argument& argument) { return argument.data_; }
-  static View<std::byte> memory_of(const Argument& argument) {
-    return View<std::byte>(argument.memory_);
-  }
-};
-
 /// An argument, with the best that either side knows of its type.
 struct TypedArgument {
   ArgumentData data;
-  View<std::byte> memory;  ///< Of a buffer.
+  View<std::byte> memory;  ///< Of a buffer or a tensor map.
   SharedLayout layout{};   ///< Of a value, or of what an address points to.
   bool is_address = false;
   bool read_only = false;
@@ -28,6 +20,9 @@ struct TypedArgument {
   /// Of a value.
   std::span<const std::byte> bytes() const;
 };
+
+/// Those of a candidate. Throws unless they reach the same memory as `options.arguments`.
+std::vector<Argument> arguments_of(const Candidate& candidate, const TuneOptions& options);
 
 /// `parameter` is null for an overloaded kernel, and for a buffer that is no argument.
 TypedArgument typed(const Argument& argument, const Parameter* parameter);

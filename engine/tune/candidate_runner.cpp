@@ -8,7 +8,7 @@ LoadedCandidate load_candidate(const Engine& engine, const Image& image, const s
                                const TuneOptions& options, const Candidate& candidate) {
   const auto module = engine.load(image);
   if (options.set_up) options.set_up(module, candidate);
-  return {module.kernel(kernel), options.launch(candidate)};
+  return {module.kernel(kernel), options.launch(candidate), arguments_of(candidate, options)};
 }
 
 CandidateRunner::CandidateRunner(const Engine& engine, const TuneOptions& options)
@@ -61,7 +61,7 @@ std::vector<double> CandidateRunner::time(const LoadedCandidate& loaded, int lau
     // the host's time is not measured.
     if (!cache_flush_.empty()) cache_flush_.zero_async(stream);
     const auto start = stream.record();
-    loaded.kernel.launch(loaded.launch, options_.arguments);
+    loaded.kernel.launch(loaded.launch, loaded.arguments);
     spans.emplace_back(start, stream.record());
   }
   stream.synchronize();

@@ -11,6 +11,7 @@ namespace cukiln::detail {
 struct LoadedCandidate {
   Kernel kernel;
   Launch launch;
+  std::vector<Argument> arguments;
   std::vector<SavedVariable> variables{};
 };
 

@@ -23,7 +23,8 @@ std::string default_problem(const TuneOptions& options) {
   std::vector<std::string> sizes;
   for (const auto* list : {&options.arguments, &options.other_buffers}) {
     for (const auto& argument : *list) {
-      if (ArgumentAccess::data_of(argument).role == ArgumentData::Role::buffer)
+      if (const auto role = ArgumentAccess::data_of(argument).role;
+          role == ArgumentData::Role::buffer || role == ArgumentData::Role::tensor_map)
         sizes.push_back(std::to_string(ArgumentAccess::memory_of(argument).size()));
     }
   }

@@ -74,7 +74,15 @@ void Reach::add_arguments(const std::vector<TypedArgument>& arguments) {
     const auto& argument = arguments[i];
     const auto name = fmt::format("argument {}", i);
     const auto role = argument.data.role;
-    if (role == ArgumentData::Role::buffer || role == ArgumentData::Role::texture) continue;
+    if (role == ArgumentData::Role::surface) {
+      fail(code::invalid_argument,
+           name +
+               " is a surface, so what the kernel writes there could be neither checked nor undone",
+           "tune a kernel that writes to a buffer");
+    }
+    if (role == ArgumentData::Role::buffer || role == ArgumentData::Role::tensor_map ||
+        role == ArgumentData::Role::texture)
+      continue;
     if (!argument.is_address) {
       search(argument.bytes(), argument.layout, name, is_compared(i), false);
     } else if (auto* region = listed_region_at(argument.data.bits)) {

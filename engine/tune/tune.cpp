@@ -38,6 +38,24 @@ void check_tune_options(const TuneOptions& options) {
   }
 }
 
+/// Those of the first candidate that has any stand for all, in the tuning's identity and its
+/// memory.
+TuneOptions with_first_arguments(TuneOptions options) {
+  if (!options.arguments_for) return options;
+  if (!options.arguments.empty())
+    fail(code::invalid_option, "tuning has both `arguments` and `arguments_for`",
+         "give one of them");
+  for (const auto& candidate : options.candidates) {
+    try {
+      options.arguments = options.arguments_for(candidate);
+      break;
+    } catch (const Error&) {  // The search rejects it.
+      if (&candidate == &options.candidates.back()) throw;
+    }
+  }
+  return options;
+}
+
 class Tuner {
  public:
   Tuner(const Engine& engine, const Source& source, std::string kernel, const TuneOptions& options)
@@ -78,6 +96,7 @@ class Tuner {
     const auto loaded = load_candidate(engine_, image, kernel_, options_, tuning.best);
     tuning.kernel = loaded.kernel;
     tuning.launch = loaded.launch;
+    if (options_.arguments_for) tuning.arguments = loaded.arguments;
   }
 
   std::string integers_of(const Tuning& tuning) const {
@@ -143,8 +162,9 @@ namespace cukiln::inline CUKILN_RELEASE {
 
 Tuning tune(const Engine& engine, const Source& source, std::string_view kernel,
             const TuneOptions& options) {
-  detail::check_tune_options(options);
-  return detail::Tuner(engine, source, std::string(kernel), options).run();
+  const auto filled = detail::with_first_arguments(options);
+  detail::check_tune_options(filled);
+  return detail::Tuner(engine, source, std::string(kernel), filled).run();
 }
 
 }  // namespace cukiln::inline CUKILN_RELEASE

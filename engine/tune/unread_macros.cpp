@@ -20,6 +20,15 @@ void UnreadMacros::add(const Candidate& candidate, const LoadedCandidate* loaded
     text += fmt::format(" {} {} {} {}", size.x, size.y, size.z, size.given);
   text += fmt::format(" {} {} {}", launch.shared_bytes, launch.cooperative,
                       fmt::ptr(launch.stream.handle()));
+  text += fmt::format(" {} {} {} {} {}", launch.dependent, launch.priority.value_or(1),
+                      launch.carveout_bytes.value_or(SIZE_MAX), launch.l2_window.bytes,
+                      launch.l2_window.hit_ratio);
+  for (const auto& argument : loaded->arguments) {
+    const auto& data = ArgumentAccess::data_of(argument);
+    text += fmt::format(" {} ", data.bits);
+    if (data.role == ArgumentData::Role::tensor_map && data.data != nullptr)
+      text.append(static_cast<const char*>(data.data), data.bits);
+  }
   for (const auto& [layout, bytes] : small_variables_of(module))
     text.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   digest = digest_of(text);

@@ -9,6 +9,7 @@
 
 #include "cukiln/buffer.hpp"
 #include "cukiln/host_type.hpp"
+#include "cukiln/tensor_map.hpp"
 #include "cukiln/texture.hpp"
 
 namespace cukiln::detail {
@@ -23,6 +24,7 @@ inline constexpr Key key_value_bit = 2;
 inline constexpr Key key_address_bit = 4;
 /// Set in the digest of a layout, which leaves the low bits clear.
 inline constexpr Key key_digest_bit = Key{1} << 63;
+inline constexpr Key key_of_tensor_map = key_digest_bit | key_address_bit | key_value_bit;
 
 constexpr bool has_members_or_target(Type type) {
   return type.kind == TypeKind::structure || type.kind == TypeKind::pointer;
@@ -51,13 +53,24 @@ Key address_key() {
 
 /// An argument with its type erased.
 struct ArgumentData {
-  enum class Role { number, handle, pointer, buffer, texture, structure, bytes };
+  enum class Role {
+    number,
+    handle,
+    pointer,
+    buffer,
+    texture,
+    surface,
+    tensor_map,
+    structure,
+    bytes
+  };
   Role role = Role::number;  ///< A handle is a number whose type is also that of CUdeviceptr.
   Key key = 0;
-  const HostType* type = nullptr;  ///< For a pointer or a buffer, the element's.
+  const HostType* type = nullptr;  ///< For a pointer, a buffer or a map, the element's.
   std::uint64_t bits = 0;      ///< A widened integer, a float, an address, or the size of `data`.
-  const void* data = nullptr;  ///< For a structure or bytes.
+  const void* data = nullptr;  ///< For a structure, a map or bytes.
   DeviceTag owner{};
+  Uses* uses = nullptr;
 
   /// The host is little-endian, so a narrow value is at the start of `bits`.
   void* value() { return data != nullptr ? const_cast<void*>(data) : &bits; }
@@ -68,7 +81,7 @@ struct ArgumentData {
 namespace cukiln::inline CUKILN_RELEASE {
 
 /// One argument of a list that is built at run time. It holds a copy of a number or a struct, and
-/// keeps a `Buffer` or a `Texture` alive.
+/// keeps a `Buffer`, a `Texture`, a `Surface` or a `TensorMap` alive.
 class CUKILN_API Argument {
  public:
   template <class T>
@@ -81,6 +94,10 @@ class CUKILN_API Argument {
   template <class T>
   Argument(const View<T>& view) : data_(describe(view)), memory_(view.memory_) {}
   Argument(const Texture& texture) : data_(describe(texture)), kept_(texture.state_) {}
+  Argument(const Surface& surface) : data_(describe(surface)), kept_(surface.state_) {}
+  Argument(const TensorMap& map) : data_(describe(map)), kept_(map.state_) {
+    if (map.state_) memory_ = map.state_->memory;
+  }
 
   /// Passes for any parameter of the same size.
   static Argument from_bytes(std::span<const std::byte> bytes);
@@ -99,14 +116,35 @@ class CUKILN_API Argument {
             .key = view.memory_.owner.identity != nullptr ? detail::address_key<T>() : 0,
             .type = &detail::host_type<T>,
             .bits = reinterpret_cast<std::uintptr_t>(view.memory_.address),
-            .owner = view.memory_.owner};
+            .owner = view.memory_.owner,
+            .uses = view.memory_.uses.get()};
   }
   template <class T>
   static Data describe(const Buffer<T>& buffer) {
     return describe(static_cast<const View<T>&>(buffer));
   }
   static Data describe(const Texture& texture) {
-    return {.role = Data::Role::texture, .bits = texture.handle(), .owner = texture.owner_};
+    return {.role = Data::Role::texture,
+            .bits = texture.handle(),
+            .owner = texture.owner_,
+            .uses = texture.uses_};
+  }
+  static Data describe(const Surface& surface) {
+    return {.role = Data::Role::surface,
+            .bits = surface.handle(),
+            .owner = surface.owner_,
+            .uses = surface.uses_};
+  }
+  static Data describe(const TensorMap& map) {
+    if (!map.state_) return {.role = Data::Role::tensor_map};
+    const auto& [bytes, memory, element, kept] = *map.state_;
+    return {.role = Data::Role::tensor_map,
+            .key = detail::key_of_tensor_map,
+            .type = element,
+            .bits = bytes.size(),
+            .data = bytes.data(),
+            .owner = memory.owner,
+            .uses = memory.uses.get()};
   }
   static Data describe(const Argument& argument) { return argument.data_; }
   static Data describe(std::nullptr_t) { return describe(static_cast<void*>(nullptr)); }
@@ -152,3 +190,15 @@ class CUKILN_API Argument {
 };
 
 }  // namespace cukiln::inline CUKILN_RELEASE
+
+namespace cukiln::detail {
+
+/// The private parts of an Argument.
+struct ArgumentAccess {
+  static const ArgumentData& data_of(const Argument& argument) { return argument.data_; }
+  static View<std::byte> memory_of(const Argument& argument) {
+    return View<std::byte>(argument.memory_);
+  }
+};
+
+}  // namespace cukiln::detail

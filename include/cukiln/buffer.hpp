@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -13,12 +14,18 @@
 
 namespace cukiln::detail {
 
+class Uses;
+struct MemoryAccess;
+
+enum class MemoryKind { pooled, device, host, managed };
+
 /// The untyped half of a view. A null `stream` argument means "and wait for it".
 struct CUKILN_API Memory {
   std::shared_ptr<Device> device{};
   DeviceTag owner{};
   void* address = nullptr;
   std::size_t bytes = 0;
+  std::shared_ptr<Uses> uses{};  ///< Of an engine's own memory on a GPU.
 
   /// The address for the host to keep.
   CUKILN_DETAIL_API void* exposed_address() const;
@@ -32,6 +39,8 @@ struct CUKILN_API Memory {
   CUKILN_DETAIL_API void copy_from(const Memory& source, std::size_t element_size,
                                    const StreamRef* stream) const;
   CUKILN_DETAIL_API void zero(const StreamRef* stream) const;
+  CUKILN_DETAIL_API void prefetch(bool to_host, const StreamRef& stream) const;
+  CUKILN_DETAIL_API void end_uses_in(const StreamRef& stream) const;
 };
 
 }  // namespace cukiln::detail
@@ -56,10 +65,9 @@ class View {
   requires(!writable && std::is_same_v<U, Value>) View(const View<U>& other)
       : memory_(other.memory_) {}
 
-  /// The device pointer. Ask again for that of a live module's variable after a reload.
-  T* data() const {
-    return static_cast<T*>(memory_.owner.moves ? memory_.exposed_address() : memory_.address);
-  }
+  /// The device pointer. Ask again for that of a live module's variable after a reload. A buffer
+  /// that has given it out is freed later: see `Buffer::free_async`.
+  T* data() const { return static_cast<T*>(memory_.exposed_address()); }
   std::size_t size() const noexcept { return memory_.bytes / sizeof(T); }
   bool empty() const noexcept { return memory_.bytes == 0; }
 
@@ -100,6 +108,7 @@ class View {
     memory_.write(host.data(), host.size(), sizeof(T), &stream);
   }
 
+  /// The source may be on another device.
   void copy_from(const View<const Value>& source) const requires writable {
     memory_.copy_from(source.memory_, sizeof(T), nullptr);
   }
@@ -111,6 +120,10 @@ class View {
   void zero() const requires writable { memory_.zero(nullptr); }
   void zero_async(StreamRef stream = {}) const requires writable { memory_.zero(&stream); }
 
+  /// These move managed memory ahead of its use.
+  void prefetch_async(StreamRef stream = {}) const { memory_.prefetch(false, stream); }
+  void prefetch_to_host_async(StreamRef stream = {}) const { memory_.prefetch(true, stream); }
+
  private:
   template <class>
   friend class View;
@@ -119,10 +132,12 @@ class View {
   friend class Argument;
   friend class Engine;
   friend class Texture;
+  friend struct detail::MemoryAccess;
   detail::Memory memory_;
 };
 
-/// A view that owns its memory. Freeing it waits for the device.
+/// A view that owns its memory. Dropping it does not wait: the memory is freed after the work that
+/// may use it.
 template <class T>
 class Buffer : public View<T> {
  public:
@@ -134,6 +149,14 @@ class Buffer : public View<T> {
     return *this;
   }
   ~Buffer() = default;
+
+  /// Drops the buffer. The caller vouches that all work on it, through raw pointers too, ends
+  /// before the work that is queued in `stream` from now on. So its memory can be used again
+  /// sooner.
+  void free_async(StreamRef stream = {}) {
+    this->memory_.end_uses_in(stream);
+    *this = {};
+  }
 
  private:
   friend class Argument;
@@ -151,21 +174,43 @@ class HostBuffer {
   HostBuffer(HostBuffer&& other) noexcept { *this = std::move(other); }
   HostBuffer& operator=(HostBuffer&& other) noexcept {
     allocation_ = std::exchange(other.allocation_, {});
-    size_ = std::exchange(other.size_, 0);
+    memory_ = std::exchange(other.memory_, {});
     return *this;
   }
   ~HostBuffer() = default;
 
-  T* data() const noexcept { return static_cast<T*>(allocation_.get()); }
-  std::size_t size() const noexcept { return size_; }
+  T* data() const noexcept { return static_cast<T*>(memory_.address); }
+  std::size_t size() const noexcept { return memory_.bytes / sizeof(T); }
   T* begin() const noexcept { return data(); }
-  T* end() const noexcept { return data() + size_; }
+  T* end() const noexcept { return data() + size(); }
   T& operator[](std::size_t index) const noexcept { return data()[index]; }
 
  private:
   friend class Engine;
+  friend struct detail::MemoryAccess;
+  detail::Memory memory_;
   std::shared_ptr<void> allocation_;
-  std::size_t size_ = 0;
 };
 
 }  // namespace cukiln::inline CUKILN_RELEASE
+
+namespace cukiln::detail {
+
+struct MemoryAccess {
+  template <class T>
+  static const Memory& of(const View<T>& view) {
+    return view.memory_;
+  }
+  template <class T>
+  static const Memory& of(const HostBuffer<T>& buffer) {
+    return buffer.memory_;
+  }
+  /// For comparing, and for its alignment. Unlike `data`, this does not make a buffer stay longer.
+  template <class T>
+  static std::uintptr_t address_of(const View<T>& view) {
+    const auto& memory = view.memory_;
+    return reinterpret_cast<std::uintptr_t>(memory.owner.moves ? view.data() : memory.address);
+  }
+};
+
+}  // namespace cukiln::detail

@@ -58,6 +58,7 @@ class CUKILN_API Kernel {
   Module module() const;
 
  private:
+  friend class Graph;
   friend class Module;
   /// Converts `arguments` in place, which `values` points into.
   void queue(const Launch& launch, std::span<detail::ArgumentData> arguments, void** values) const;

@@ -3,7 +3,9 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
+#include "cukiln/buffer.hpp"
 #include "cukiln/stream.hpp"
 
 namespace cukiln::inline CUKILN_RELEASE {
@@ -25,6 +27,20 @@ struct Dim3 {
         given(true) {}
 };
 
+/// Memory that L2 is to keep for later kernels, in the part that `Engine::reserve_l2` sets aside.
+struct L2Window {
+  std::uintptr_t address = 0;
+  std::size_t bytes = 0;
+  float hit_ratio = 1;     ///< The share of it that is treated so.
+  bool streaming = false;  ///< The opposite: it is the first to leave L2.
+};
+
+template <class T>
+L2Window l2_window(const View<T>& memory, float hit_ratio = 1, bool streaming = false) {
+  return {detail::MemoryAccess::address_of(memory), memory.size() * sizeof(T), hit_ratio,
+          streaming};
+}
+
 /// The shape of a launch. Give either `threads` or `grid`; if it is empty, nothing runs.
 struct Launch {
   /// At least this many threads: the grid is rounded up, so the kernel checks its index.
@@ -40,6 +56,14 @@ struct Launch {
   bool cooperative = false;
   /// Blocks per cluster (sm_90 and later).
   Dim3 cluster{};
+  /// It may start before the kernel ahead of it in the stream has ended (sm_90 and later). It calls
+  /// `cudaGridDependencySynchronize` before it uses that kernel's results.
+  bool dependent = false;
+  /// As in CUDA, 0 is the lowest, and negative ones go first. Default: the stream's.
+  std::optional<int> priority{};
+  /// How much of a multiprocessor's L1 should be shared memory. Default: the driver's choice.
+  std::optional<std::size_t> carveout_bytes{};
+  L2Window l2_window{};
 };
 
 /// A launch over this many elements, with the block size chosen for the kernel.

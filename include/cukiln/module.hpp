@@ -42,8 +42,7 @@ class Variable {
 };
 
 /// An image loaded on a device, with its own copy of the variables. Copies are the same module.
-/// It is unloaded, after waiting for the device, with the last of its handles, kernels and
-/// variables.
+/// It lives as long as its handles, kernels and variables, and dropping them does not wait.
 class CUKILN_API Module {
  public:
   Module() = default;

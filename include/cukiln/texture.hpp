@@ -23,6 +23,12 @@ struct TextureOptions {
   std::array<float, 4> border{};
   bool normalized_coordinates = false;  ///< Coordinates run from 0 to 1.
   bool normalized_values = false;       ///< 8- and 16-bit integers read as floats, at most 1.
+  std::size_t depth = 0;                ///< Of a 3D texture.
+  std::size_t layers = 0;  ///< Of a layered 1D or 2D texture. The texels come layer by layer.
+  /// Of a mipmap. The texels come level by level, and each level halves the sizes, rounding down.
+  int levels = 1;
+  Filter level_filter = Filter::point;  ///< Between the levels.
+  bool writable = false;                ///< It has surfaces.
 };
 
 }  // namespace cukiln::inline CUKILN_RELEASE
@@ -41,8 +47,26 @@ struct Texels {
 
 namespace cukiln::inline CUKILN_RELEASE {
 
-/// A texture object. A kernel takes one as a `cudaTextureObject_t`. Destroying it waits for the
-/// device. Its copies are ordered like those of a `View`.
+/// One level of a writable texture, which it keeps alive. A kernel takes one as a
+/// `cudaSurfaceObject_t`.
+class Surface {
+ public:
+  Surface() = default;
+
+  /// The `CUsurfObject`; 0 if this is empty.
+  unsigned long long handle() const noexcept { return state_ ? handle_ : 0; }
+
+ private:
+  friend class Argument;
+  friend class Texture;
+  std::shared_ptr<detail::TextureState> state_;
+  detail::DeviceTag owner_;
+  detail::Uses* uses_ = nullptr;
+  unsigned long long handle_ = 0;
+};
+
+/// A texture object. A kernel takes one as a `cudaTextureObject_t`. Dropping it does not wait. Its
+/// copies are ordered like those of a `View`.
 class CUKILN_API Texture {
  public:
   Texture() = default;
@@ -53,16 +77,35 @@ class CUKILN_API Texture {
   /// Replaces the texels from a contiguous range on the host.
   template <class Range>
   void upload(const Range& host) const {
-    write(texels(host), nullptr);
+    copy(texels(host), Way::in, nullptr);
   }
   template <class T>
   void copy_from(const View<T>& source) const {
-    write(texels(source), nullptr);
+    copy(texels(source), Way::in, nullptr);
   }
   template <class T>
   void copy_from_async(const View<T>& source, StreamRef stream = {}) const {
-    write(texels(source), &stream);
+    copy(texels(source), Way::in, &stream);
   }
+
+  /// Reads the texels into a contiguous range on the host.
+  template <class Range>
+  void download(Range& host) const {
+    static_assert(!std::is_const_v<std::remove_reference_t<decltype(*std::data(host))>>);
+    copy(texels(host), Way::out, nullptr);
+  }
+  template <class T>
+  requires(!std::is_const_v<T>) void copy_to(const View<T>& target) const {
+    copy(texels(target), Way::out, nullptr);
+  }
+  template <class T>
+  requires(!std::is_const_v<T>) void copy_to_async(const View<T>& target,
+                                                   StreamRef stream = {}) const {
+    copy(texels(target), Way::out, &stream);
+  }
+
+  /// Throws unless it was made `writable`.
+  Surface surface(int level = 0) const;
 
   /// The `CUtexObject`; 0 if this is empty.
   unsigned long long handle() const noexcept;
@@ -80,10 +123,12 @@ class CUKILN_API Texture {
       return {&detail::host_type<Element>, std::data(range), std::size(range)};
     }
   }
-  void write(const detail::Texels& texels, const StreamRef* stream) const;
+  enum class Way { in, out };
+  void copy(const detail::Texels& texels, Way way, const StreamRef* stream) const;
 
   std::shared_ptr<detail::TextureState> state_;
   detail::DeviceTag owner_;
+  detail::Uses* uses_ = nullptr;
 };
 
 }  // namespace cukiln::inline CUKILN_RELEASE

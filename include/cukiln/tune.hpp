@@ -76,6 +76,10 @@ struct TuneOptions {
   /// More that is restored and not compared: memory behind pointers, and variables by name.
   std::vector<Argument> scratch_buffers{};
   std::vector<std::string> scratch_variables{};
+
+  /// In place of `arguments`, if they depend on the candidate. They may differ only in numbers, and
+  /// in tensor maps of the same memory.
+  std::function<std::vector<Argument>(const Candidate&)> arguments_for{};
 };
 
 struct Tuning {
@@ -90,6 +94,7 @@ struct Tuning {
   std::string file{};
   bool from_file = false;  ///< Then nothing was timed, and each list has at most 32 trials.
   std::vector<Diagnostic> warnings{};
+  std::vector<Argument> arguments{};  ///< What `arguments_for` gives for the winner.
 };
 
 /// Finds the fastest candidate whose output is right, unless the file knows it already. The buffers

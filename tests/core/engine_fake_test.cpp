@@ -96,7 +96,7 @@ TEST_CASE("an object of another device is named") {
   REFUSAL(module.kernel("sample")(launch, there.texture(std::vector<float>(1))))
       .is("wrong-device")
       .says("the texture");
-  REFUSAL(here.zeros<int>(1).copy_from(there.zeros<int>(1))).is("wrong-device");
+  REFUSAL(here.texture(there.zeros<int>(1))).is("wrong-device");
   REFUSAL(here.stream(there.stream().handle())).is("wrong-device").says("device 1");
   CHECK_NOTHROW(kernel(launch, cukiln::Engine({.device = "0"}).zeros<int>(1)));
 }
@@ -115,8 +115,8 @@ TEST_CASE("a fault names the kernels in flight, and no others") {
   const cukiln::Engine engine;
   const auto module = engine.module(three_kernels);
   module.kernel("second")(cukiln::threads(1), nullptr);
-  engine.synchronize();
   engine.kernel(three_kernels, "sample")(cukiln::threads(1), 7);
+  engine.synchronize();
   fake_driver().fault = 700;
   engine.kernel(three_kernels, "first")(cukiln::threads(1), nullptr);  // Dropped before the report.
   REFUSAL(engine.synchronize())

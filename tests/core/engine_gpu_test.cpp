@@ -88,7 +88,9 @@ TEST_CASE("alone: illegal address" * doctest::skip()) {
       .says("in flight: store\n")
       .says("context is lost")
       .says("compute-sanitizer");
-  REFUSAL(engine.module(faulty)).is("kernel-fault").says("in flight: store\n");
+  REFUSAL(engine.module({"other.cu", faulty.content()}))
+      .is("kernel-fault")
+      .says("in flight: store\n");
 }
 
 TEST_CASE("alone: failed assert" * doctest::skip()) {

@@ -57,11 +57,10 @@ TEST_CASE("events order streams and time them") {
   CHECK(end.milliseconds_since(start) > 10);  // No GPU runs at 10 GHz.
 }
 
-TEST_CASE("a dropped kernel and buffer wait for the work that uses them") {
+TEST_CASE("a kernel that is dropped still runs") {
   const auto engine = test::device();
   const auto x = engine.upload(std::vector{21});
   const auto stream = engine.stream();
   engine.kernel(slow_source, "slow")({.threads = 1, .stream = stream}, x, a_while);
-  CHECK(stream.done());
   CHECK(x.download()[0] == 42);
 }

@@ -51,8 +51,9 @@ TEST_CASE_FIXTURE(LiveGraphs,
     return test::kernel_storing(fmt::format("{} + big[*out]", value),
                                 "__device__ const int big[1 << 24] = {};");
   };
-  const auto module = open(text(1));
+  const auto module = open(text(0));  // The engine keeps this code, in case it is asked for again.
   const auto kernel = module.kernel("k");
+  module.reload(text(1)).get();
   auto* const first = capture([&] {
     kernel({.threads = 1, .stream = stream}, out);
     module.reload(text(2)).get();  // One graph has one version.
@@ -67,12 +68,14 @@ TEST_CASE_FIXTURE(LiveGraphs,
   }
   CHECK(replay(first) == 1);
 
+  engine.synchronize();
   const auto with_graph = test::free_device_memory(engine);
   destroy(first);
   for (const int value : {5, 6}) {
     module.reload(text(value)).get();
     CHECK(run(kernel) == value);
   }
+  engine.synchronize();
   CHECK(test::free_device_memory(engine) >= with_graph + (60 << 20));
 }
 

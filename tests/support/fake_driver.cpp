@@ -76,9 +76,23 @@ int cuDeviceGetAttribute(int* value, int attribute, int device) {
                             {16, 100},  {21, 1000},        {22, 1000},
                             {23, 1000}, {75, number / 10}, {76, number % 10},
                             {95, 1},    {97, 100000},      {120, number >= 90 ? 1 : 0}};
+  values.merge(std::map<int, int>{{51, 32},
+                                  {69, 1 << 20},
+                                  {81, 102400},
+                                  {108, 1 << 20},
+                                  {109, 4 << 20},
+                                  {115, setting("FAKE_POOLS", 1)}});
   if (const auto slash = gpu.find('/'); slash != std::string::npos)
     values[16] = std::stoi(gpu.substr(slash + 1));
   return succeed_with(value, values[attribute]);
+}
+
+int cuDeviceTotalMem_v2(std::size_t* bytes, int) {
+  *bytes = FakeDriver::memory_bytes;
+  return 0;
+}
+int cuCtxGetStreamPriorityRange(int*, int* highest) {
+  return succeed_with(highest, -3);
 }
 
 int cuDevicePrimaryCtxGetState(int, unsigned*, int* active) {
@@ -103,31 +117,7 @@ int cuCtxPopCurrent_v2(int** context) {
   *context = context_stack.at(context_depth--);
   return 0;
 }
-int cuCtxSynchronize() {
-  return fake_driver().fault;
-}
-int cuStreamSynchronize(void*) {
-  return fake_driver().fault;
-}
-int cuStreamCreate(int** stream, unsigned) {
-  return cuCtxGetCurrent(stream);
-}
-int cuStreamGetCtx(int* stream, int** context) {
-  *context = stream;
-  return 0;
-}
 
-int cuMemAlloc_v2(void** address, std::size_t size) {
-  if (size > 1 << 30) return out_of_memory;
-  *address = std::malloc(size);
-  ++fake_driver().allocations;
-  return 0;
-}
-int cuMemFree_v2(void* address) {
-  std::free(address);
-  --fake_driver().allocations;
-  return 0;
-}
 int cuMemcpyHtoDAsync_v2(void* to, const void* from, std::size_t size, void*) {
   return copy_bytes(to, from, size);
 }
@@ -136,6 +126,14 @@ int cuMemcpyDtoHAsync_v2(void* to, const void* from, std::size_t size, void*) {
 }
 int cuMemcpyDtoDAsync_v2(void* to, const void* from, std::size_t size, void*) {
   return copy_bytes(to, from, size);
+}
+int cuMemcpyPeerAsync(void* to, int* to_context, const void* from, int* from_context,
+                      std::size_t size, void*) {
+  return to_context == current_context() && from_context != to_context ? copy_bytes(to, from, size)
+                                                                       : invalid_value;
+}
+int cuMemPrefetchAsync(const void*, std::size_t, int, void*) {
+  return 0;
 }
 int cuMemsetD8Async(void* address, unsigned char value, std::size_t size, void*) {
   std::memset(address, value, size);
@@ -159,12 +157,9 @@ int cuModuleLoadDataEx(void** module, const void* code, unsigned, void*, char** 
   if (const char* log = std::getenv("FAKE_LOAD_LOG")) std::snprintf(values[0], 1000, "%s", log);
   return cuModuleLoadData(module, code);
 }
-int cuModuleUnload(void*) {
-  --fake_driver().modules;
-  return 0;
-}
 int cuModuleGetFunction(const char** function, void*, const char* symbol) {
   static std::set<std::string> symbols;
+  const std::lock_guard lock(fake_driver().mutex);
   *function = symbols.insert(symbol).first->c_str();
   return 0;
 }
@@ -182,9 +177,17 @@ int cuOccupancyMaxPotentialBlockSize(int* blocks, int* threads, void*, void*, st
   return succeed_with(threads, 1024);
 }
 
+int cuOccupancyMaxPotentialClusterSize(int* blocks, void*, const void*) {
+  return succeed_with(blocks, 12);
+}
+
 int cuLaunchKernelEx(const LaunchConfig* config, const char* function, void** arguments, void**) {
   auto& state = fake_driver();
+  const std::lock_guard lock(state.mutex);
   ++state.launches;
+  state.attributes.fill(0);
+  for (unsigned i = 0; i < config->attribute_count; ++i)
+    state.attributes.at(config->attributes[i].id) = config->attributes[i].value[0];
   state.grid = config->grid;
   state.block = config->block;
   state.launch_context = current_context();

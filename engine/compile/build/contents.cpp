@@ -27,7 +27,8 @@ void describe_contents(const std::vector<Unit>& units, std::size_t own, ImageDat
         image.kernels.push_back(
             {signature_of(symbol, probed != unit.probed.end() ? &probed->second : nullptr),
              spill != spills.end() ? std::optional(spill->second) : std::nullopt,
-             symbol.required_block, usage[symbol.name], block_uses.at(&symbol)});
+             symbol.required_block, usage[symbol.name], block_uses.at(&symbol),
+             symbol.parameter_use});
       } else if (symbol.space != ".shared" && !symbol.name.starts_with('$') &&
                  !is_probe(symbol.name)) {
         using enum ImageVariable::Writers;

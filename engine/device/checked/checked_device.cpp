@@ -51,22 +51,23 @@ std::uint32_t CheckedDevice::shared_bytes_of_block(std::size_t static_bytes,
   return (reserved + (static_bytes + 15) / 16 * 16 + dynamic_bytes + 127) / 128 * 128;
 }
 
-std::shared_ptr<void> CheckedDevice::allocate(std::size_t bytes, bool on_host) {
+OwnedMemory CheckedDevice::allocate(std::size_t bytes, MemoryKind kind) {
   struct Owned {
     std::shared_ptr<void> memory;
     std::shared_ptr<void> entry;  // It goes first, so that no address is ever listed twice.
   };
   const bool is_checking = ready_ != nullptr || environment("CUKILN_CHECKED") == "1";
   const std::size_t guard = is_checking ? guard_bytes : 0;
-  const auto owned =
-      std::make_shared<Owned>(Owned{inner_->allocate(bytes + 2 * guard, on_host), {}});
+  const bool on_host = kind == MemoryKind::host;
+  auto [memory, uses] = inner_->allocate(bytes + 2 * guard, kind);
+  const auto owned = std::make_shared<Owned>(Owned{std::move(memory), {}});
   const auto from = reinterpret_cast<std::uintptr_t>(owned->memory.get());
   const auto step = on_host ? 1 : allocation_step;
   owned->entry =
       ranges_->add({{from, from + (bytes + 2 * guard + step - 1) / step * step, from + guard,
                      from + guard + bytes},
                     on_host ? MemoryRange::Kind::host_buffer : MemoryRange::Kind::buffer});
-  return {owned, static_cast<char*>(owned->memory.get()) + guard};
+  return {{owned, static_cast<char*>(owned->memory.get()) + guard}, std::move(uses)};
 }
 
 std::shared_ptr<void> CheckedDevice::register_range(const void* address, std::size_t bytes) {

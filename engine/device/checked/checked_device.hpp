@@ -35,7 +35,7 @@ class CheckedDevice : public Device, public std::enable_shared_from_this<Checked
                                               std::size_t dynamic_bytes) const;
 
   std::unique_ptr<DeviceModule> load(const ImageData& image, const LoadSettings& settings) override;
-  std::shared_ptr<void> allocate(std::size_t bytes, bool on_host) override;
+  OwnedMemory allocate(std::size_t bytes, MemoryKind kind) override;
   std::shared_ptr<void> register_range(const void* address, std::size_t bytes) override;
 
   void synchronize() override;
@@ -53,6 +53,24 @@ class CheckedDevice : public Device, public std::enable_shared_from_this<Checked
   void zero(void* address, std::size_t bytes, CUstream_st* stream) override {
     inner_->zero(address, bytes, stream);
   }
+  void copy_rows(const RowCopy& rows, CopyDirection direction, CUstream_st* stream) override {
+    inner_->copy_rows(rows, direction, stream);
+  }
+  void copy_from_peer(void* to, Device& source, const void* from, std::size_t bytes,
+                      CUstream_st* stream) override {
+    inner_->copy_from_peer(to, source, from, bytes, stream);
+  }
+  void prefetch(const void* address, std::size_t bytes, bool to_host,
+                CUstream_st* stream) override {
+    inner_->prefetch(address, bytes, to_host, stream);
+  }
+  void release_memory() override { inner_->release_memory(); }
+  void encode(const TensorLayout& layout, TensorMapBytes& map) override {
+    inner_->encode(layout, map);
+  }
+  const AttributeLimits& attribute_limits() override { return inner_->attribute_limits(); }
+  void reserve_l2(std::size_t bytes) override { inner_->reserve_l2(bytes); }
+  std::unique_ptr<DeviceGraph> create_graph() override { return inner_->create_graph(); }
   std::unique_ptr<DeviceTexture> create_texture(const TextureLayout& layout) override {
     return inner_->create_texture(layout);
   }

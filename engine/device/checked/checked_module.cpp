@@ -34,20 +34,16 @@ class CheckedFunction final : public DeviceFunction {
                                   {shape.arguments, count}, twin_.words);
     const bool is_captured = device_.is_capturing(shape.stream);
     // By the time that a graph runs, only what its arguments point to is sure to be there still.
-    const auto table = !twin_.reads_table
-                           ? nullptr
-                           : tables.get(is_captured ? nullptr : device_.ranges().list(),
-                                        pointers.live, !is_captured);
+    const auto table =
+        twin_.reads_table
+            ? tables.get(is_captured ? nullptr : device_.ranges().list(), pointers.live)
+            : OwnedMemory{};
     const auto barriers = barriers_for(shape, is_captured);
-    if (is_captured) {
-      const std::lock_guard lock(mutex_);
-      kept_for_graphs_.insert({table, barriers});
-    }
     const auto record = faults.choose(shape.stream, is_captured);
     const ptx::Context context{
         .record = faults.address_of(record),
-        .table = reinterpret_cast<std::uintptr_t>(table.get()),
-        .barriers = reinterpret_cast<std::uintptr_t>(barriers.get()),
+        .table = reinterpret_cast<std::uintptr_t>(table.memory.get()),
+        .barriers = reinterpret_cast<std::uintptr_t>(barriers.memory.get()),
         .launch = history_->enter(std::move(pointers.known)),
         .shared_bytes = device_.shared_bytes_of_block(limits_.shared_bytes, shape.shared_bytes)};
 
@@ -59,10 +55,14 @@ class CheckedFunction final : public DeviceFunction {
     values.push_back(extra.data());
     checked_.launch(shape, values.data());
     faults.note_launch(record, history_);
+    for (const auto* used : {&table, &barriers, &faults.memory()}) {
+      if (is_captured && used->uses) used->uses->note(shape.stream);
+    }
   }
 
   /// Whoever launches that knows nothing of a context.
   CUfunc_st* handle() const override { return plain_.handle(); }
+  int largest_cluster(const Shape& shape) override { return checked_.largest_cluster(shape); }
 
  private:
   static ImageKernel twin_of(ImageKernel kernel) {
@@ -75,12 +75,12 @@ class CheckedFunction final : public DeviceFunction {
   }
 
   /// Zeroed in the launch's stream. Null if the kernel is to use the hardware's barriers.
-  std::shared_ptr<void> barriers_for(const Shape& shape, bool is_captured) {
+  OwnedMemory barriers_for(const Shape& shape, bool is_captured) {
     constexpr std::uint64_t most_blocks = 1 << 21;
     constexpr std::size_t most_streams = 64;
-    if (!twin_.needs_barriers || volume(shape.grid) > most_blocks) return nullptr;
+    if (!twin_.needs_barriers || volume(shape.grid) > most_blocks) return {};
     const std::size_t bytes = volume(shape.grid) * ptx::barrier_bytes_per_block;
-    std::shared_ptr<void> memory;
+    OwnedMemory memory;
     if (is_captured) {
       memory = allocate_own(device_.inner(), bytes);
     } else {
@@ -90,7 +90,8 @@ class CheckedFunction final : public DeviceFunction {
       if (kept.second < bytes) kept = {allocate_own(device_.inner(), bytes), bytes};
       memory = kept.first;
     }
-    device_.zero(memory.get(), bytes, shape.stream);
+    if (memory.uses) memory.uses->lose_track();
+    device_.zero(memory.memory.get(), bytes, shape.stream);
     return memory;
   }
 
@@ -100,10 +101,8 @@ class CheckedFunction final : public DeviceFunction {
   DeviceFunction& checked_;
   const std::shared_ptr<LaunchHistory> history_;
   std::mutex mutex_;
-  std::set<std::shared_ptr<void>> kept_for_graphs_;
   /// With their sizes. The launches of one thread in one stream never run at the same time.
-  std::map<std::pair<CUstream_st*, std::thread::id>, std::pair<std::shared_ptr<void>, std::size_t>>
-      barriers_;
+  std::map<std::pair<CUstream_st*, std::thread::id>, std::pair<OwnedMemory, std::size_t>> barriers_;
 };
 
 class CheckedModule final : public DeviceModule {
@@ -140,7 +139,7 @@ class CheckedModule final : public DeviceModule {
 
   void* variable(const ImageVariable& variable) override { return inner_->variable(variable); }
   CUmod_st* handle() const override { return inner_->handle(); }
-  CodeUses* uses() override { return inner_->uses(); }
+  Uses* uses() override { return inner_->uses(); }
 
  private:
   void add_variables() {

@@ -10,7 +10,8 @@ FaultRecords::FaultRecords(Device& device, KnownRanges& ranges, CUstream_st* str
     : device_(device), ranges_(ranges), stream_(stream) {
   device.outside_capture([this] {
     memory_ = allocate_own(device_, count * sizeof(ptx::FaultRecord));
-    device_.zero(memory_.get(), count * sizeof(ptx::FaultRecord), stream_);
+    if (memory_.uses) memory_.uses->lose_track();
+    device_.zero(memory_.memory.get(), count * sizeof(ptx::FaultRecord), stream_);
     device_.synchronize(stream_);
   });
 }
@@ -34,7 +35,7 @@ std::size_t FaultRecords::choose(CUstream_st* stream, bool is_captured) {
 }
 
 std::uint64_t FaultRecords::address_of(std::size_t record) const {
-  return reinterpret_cast<std::uintptr_t>(memory_.get()) + record * sizeof(ptx::FaultRecord);
+  return reinterpret_cast<std::uintptr_t>(memory_.memory.get()) + record * sizeof(ptx::FaultRecord);
 }
 
 void FaultRecords::note_launch(std::size_t record, const std::shared_ptr<LaunchHistory>& history) {
@@ -58,7 +59,7 @@ FaultRecords::Counts FaultRecords::covered_by(std::optional<CUstream_st*> stream
 std::vector<ptx::FaultRecord> FaultRecords::read(std::size_t records) {
   std::vector<ptx::FaultRecord> copies(records);
   device_.outside_capture([&] {
-    device_.copy(copies.data(), memory_.get(), records * sizeof(ptx::FaultRecord),
+    device_.copy(copies.data(), memory_.memory.get(), records * sizeof(ptx::FaultRecord),
                  CopyDirection::to_host, stream_);
     device_.synchronize(stream_);
   });
@@ -97,7 +98,7 @@ void FaultRecords::fail_with(const std::vector<std::size_t>& records) {
   std::vector<Diagnostic> diagnostics;
   for (const auto i : records) {
     if (copies[i].taken == 0) continue;
-    device_.zero(static_cast<ptx::FaultRecord*>(memory_.get()) + i, sizeof(ptx::FaultRecord),
+    device_.zero(static_cast<ptx::FaultRecord*>(memory_.memory.get()) + i, sizeof(ptx::FaultRecord),
                  stream_);
     std::unique_lock lock(mutex_);
     const auto history = histories_[LaunchHistory::number_in(copies[i].context.launch)].lock();

@@ -28,6 +28,7 @@ class FaultRecords {
 
   /// The record for a launch. A graph may run in any stream, so it gets the default stream's.
   std::size_t choose(CUstream_st* stream, bool is_captured);
+  const OwnedMemory& memory() const { return memory_; }
   std::uint64_t address_of(std::size_t record) const;
   void note_launch(std::size_t record, const std::shared_ptr<LaunchHistory>& history);
 
@@ -50,7 +51,7 @@ class FaultRecords {
   Device& device_;
   KnownRanges& ranges_;
   CUstream_st* stream_;
-  std::shared_ptr<void> memory_;
+  OwnedMemory memory_;
   std::mutex report_mutex_;
   std::mutex mutex_;
   std::array<Slot, count> slots_;

@@ -4,12 +4,10 @@
 
 namespace cukiln::detail {
 
-/// Memory for the checks themselves, also during a capture. It has a byte to spare, so that the
-/// start of a later allocation is never taken for its end.
-inline std::shared_ptr<void> allocate_own(Device& device, std::size_t bytes) {
-  std::shared_ptr<void> memory;
-  device.outside_capture([&] { memory = device.allocate(bytes + 1, false); });
-  return memory;
+/// Memory for the checks themselves. It has a byte to spare, so that the start of a later
+/// allocation is never taken for its end.
+inline OwnedMemory allocate_own(Device& device, std::size_t bytes) {
+  return device.allocate(bytes + 1, MemoryKind::pooled);
 }
 
 }  // namespace cukiln::detail

@@ -6,8 +6,8 @@
 
 namespace cukiln::detail {
 
-std::shared_ptr<void> RangeTables::get(const std::shared_ptr<const RangeList>& known,
-                                       const RangeList& others, bool may_wait) {
+OwnedMemory RangeTables::get(const std::shared_ptr<const RangeList>& known,
+                             const RangeList& others) {
   constexpr std::size_t most_tables = 64;
   const RangeList nothing;
   const auto& base = known ? *known : nothing;
@@ -24,23 +24,24 @@ std::shared_ptr<void> RangeTables::get(const std::shared_ptr<const RangeList>& k
     added[range.from] = range;
     key.second[range.low] = range.high;
   }
-  if (base.empty() && added.empty()) return nullptr;
+  if (base.empty() && added.empty()) return {};
 
   decltype(tables_) old;  // Freed after the lock.
   const std::lock_guard lock(mutex_);
   if (const auto found = tables_.find(key); found != tables_.end()) return found->second;
-  if (may_wait && tables_.size() >= most_tables) old.swap(tables_);
+  if (tables_.size() >= most_tables) old.swap(tables_);
 
   std::vector<ptx::TableEntry> entries{{.from = base.size() + added.size()}};
   entries.insert(entries.end(), base.begin(), base.end());
   for (const auto& [from, entry] : added) entries.push_back(entry);
   std::inplace_merge(entries.begin() + 1, entries.begin() + 1 + std::ssize(base), entries.end(),
                      [](const auto& a, const auto& b) { return a.from < b.from; });
-  std::shared_ptr<void> table;
+  OwnedMemory table;
   device_.outside_capture([&] {
     const auto bytes = entries.size() * sizeof(ptx::TableEntry);
     table = allocate_own(device_, bytes);
-    device_.copy(table.get(), entries.data(), bytes, CopyDirection::to_device, stream_);
+    if (table.uses) table.uses->lose_track();  // Many launches share it.
+    device_.copy(table.memory.get(), entries.data(), bytes, CopyDirection::to_device, stream_);
     device_.synchronize(stream_);
   });
   return tables_[key] = table;

@@ -19,10 +19,8 @@ class RangeTables {
   RangeTables(Device& device, CUstream_st* stream) : device_(device), stream_(stream) {}
 
   /// A table of `known`, which may be null, and of those `others` that overlap none of it. Null if
-  /// that is nothing. Dropping the last copy waits for the device, so old ones are dropped only if
-  /// the caller `may_wait`.
-  std::shared_ptr<void> get(const std::shared_ptr<const RangeList>& known, const RangeList& others,
-                            bool may_wait);
+  /// that is nothing.
+  OwnedMemory get(const std::shared_ptr<const RangeList>& known, const RangeList& others);
 
  private:
   using Key = std::pair<std::shared_ptr<const RangeList>, std::map<std::uint64_t, std::uint64_t>>;
@@ -30,7 +28,7 @@ class RangeTables {
   Device& device_;
   CUstream_st* stream_;
   std::mutex mutex_;
-  std::map<Key, std::shared_ptr<void>> tables_;
+  std::map<Key, OwnedMemory> tables_;
 };
 
 }  // namespace cukiln::detail

@@ -2,12 +2,41 @@
 
 #include "device/cuda/status.hpp"
 #include "diagnostics/text.hpp"
+#include "platform/pages.hpp"
 
 namespace cukiln::detail::cuda {
+namespace {
 
-CudaDevice::CudaDevice(const Driver& driver, DeviceInfo info, Context context,
+/// Of each kind: dropped under followed work, dropped under other work, and spare. Page-locked
+/// memory counts too, so the host's size matters.
+std::size_t most_idle_bytes(const DeviceInfo& info) {
+  return std::min<std::size_t>(info.memory_bytes, physical_memory_bytes()) / 16;
+}
+
+}  // namespace
+
+CudaDevice::CudaDevice(const Driver& driver, DeviceInfo description, Context context,
                        std::shared_ptr<void> primary)
-    : Device(std::move(info)), driver_(driver), context_(context), primary_(std::move(primary)) {}
+    : Device(std::move(description)),
+      driver_(driver),
+      context_(context),
+      primary_(std::move(primary)),
+      has_pools_(driver.attribute(DeviceAttribute::memory_pools, info().index) != 0),
+      pool_(driver, info().index, most_idle_bytes(info())),
+      retirement_(driver, most_idle_bytes(info())) {
+  const Scope scope(*this);
+  auto& [priority, window, persisting] = attribute_limits_;
+  check(driver.cuCtxGetStreamPriorityRange(nullptr, &priority), "reading the GPU's priorities");
+  window = driver.attribute(DeviceAttribute::max_l2_window_bytes, info().index);
+  persisting = driver.attribute(DeviceAttribute::max_persisting_l2_bytes, info().index);
+}
+
+CudaDevice::~CudaDevice() {
+  release([this] {
+    retirement_.end();
+    pool_.end();
+  });
+}
 
 Diagnostic CudaDevice::explain(Status status, std::string_view doing) {
   auto diagnostic = explain_status(driver_, status, doing);
@@ -21,81 +50,22 @@ Diagnostic CudaDevice::explain(Status status, std::string_view doing) {
   return diagnostic;
 }
 
-void CudaDevice::settle() {
-  try {
-    synchronize();
-  } catch (const Error&) {  // The driver repeats a fault at every later call.
-  }
-}
-
-std::shared_ptr<void> CudaDevice::allocate(std::size_t bytes, bool on_host) {
+void CudaDevice::reserve_l2(std::size_t bytes) {
   const Scope scope(*this);
-  void* address = nullptr;
-  const auto status =
-      on_host ? driver_.cuMemAllocHost(&address, bytes) : driver_.cuMemAlloc(&address, bytes);
-  if (status != success) {
-    // The driver calls an absurd size invalid, not too large.
-    auto diagnostic = explain(status == invalid_value ? out_of_memory : status, "allocating");
-    std::size_t free = 0;
-    std::size_t total = 0;
-    if (diagnostic.code == code::out_of_memory) {
-      diagnostic.message = on_host || driver_.cuMemGetInfo(&free, &total) != success
-                               ? fmt::format("cannot allocate {} bytes", bytes)
-                               : fmt::format("cannot allocate {} bytes: the GPU has {} free of {}",
-                                             bytes, free, total);
-    }
-    fail(std::move(diagnostic));
-  }
-  return {address, [self = shared_from_this(), on_host](void* memory) {
-            self->release(true, [&] {
-              on_host ? self->driver_.cuMemFreeHost(memory) : self->driver_.cuMemFree(memory);
-            });
-          }};
-}
-
-void CudaDevice::copy(void* to, const void* from, std::size_t bytes, CopyDirection direction,
-                      Stream stream) {
-  const Scope scope(*this);
-  const auto function = direction == CopyDirection::to_device ? driver_.cuMemcpyHtoDAsync
-                        : direction == CopyDirection::to_host ? driver_.cuMemcpyDtoHAsync
-                                                              : driver_.cuMemcpyDtoDAsync;
-  check(function(to, from, bytes, stream), "copying");
-}
-
-void CudaDevice::zero(void* address, std::size_t bytes, Stream stream) {
-  const Scope scope(*this);
-  check(driver_.cuMemsetD8Async(address, 0, bytes, stream), "zeroing memory");
-}
-
-std::optional<Device::Allocated> CudaDevice::allocation_at(std::uint64_t address) {
-  const Scope scope(*this);
-  // Of memory that is mapped in pieces, this range is the whole reservation.
-  std::array attributes{PointerAttribute::memory_type, PointerAttribute::range_start,
-                        PointerAttribute::range_size};
-  unsigned type = 0;
-  Allocated range;
-  std::array<void*, 3> values{&type, &range.start, &range.bytes};
-  const auto status =
-      driver_.cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), address);
-  if (status != success || type == 0) return std::nullopt;
-  // A device that reaches all host memory may go on beyond the part that is page-locked.
-  const bool has_bounds =
-      address - range.start < range.bytes && !(type == Copy2D::host && reaches_host_memory());
-  return has_bounds ? range : Allocated{};
-}
-
-bool CudaDevice::reaches_host_memory() {
-  int value = 0;
-  driver_.cuDeviceGetAttribute(&value, DeviceAttribute::pageable_memory_access, info().index);
-  return value != 0;
+  const OutsideCapture outside(driver_);
+  check(driver_.cuCtxSetLimit(limit_persisting_l2, bytes), "setting a part of L2 aside");
 }
 
 void CudaDevice::outside_capture(const std::function<void()>& work) {
-  int mode = capture_mode_relaxed;
-  const auto exchange = driver_.cuThreadExchangeStreamCaptureMode;
-  const std::unique_ptr<int, decltype(exchange)> restore(
-      exchange(&mode) == success ? &mode : nullptr, exchange);
+  if (ForkWatch::in_child()) fail_forked();
+  const OutsideCapture outside(driver_);
   work();
+}
+
+void CudaDevice::collect() {
+  if (retirement_.is_empty()) return;
+  const OutsideCapture outside(driver_);
+  retirement_.collect();
 }
 
 std::shared_ptr<CUstream_st> CudaDevice::create_stream(bool blocking) {
@@ -103,7 +73,7 @@ std::shared_ptr<CUstream_st> CudaDevice::create_stream(bool blocking) {
   Stream stream = nullptr;
   check(driver_.cuStreamCreate(&stream, blocking ? 0 : stream_non_blocking), "creating a stream");
   return {stream, [self = shared_from_this()](Stream handle) {
-            self->release(false, [&] { self->driver_.cuStreamDestroy(handle); });
+            self->release([&] { self->driver_.cuStreamDestroy(handle); });
           }};
 }
 
@@ -131,18 +101,13 @@ bool CudaDevice::is_capturing(Stream stream) {
   return status == stream_capture_implicit || (status == success && capturing != 0);
 }
 
-std::shared_ptr<CUevent_st> CudaDevice::create_event(unsigned flags) {
-  const Scope scope(*this);
-  Event event = nullptr;
-  check(driver_.cuEventCreate(&event, flags), "creating an event");
-  return {event, [self = shared_from_this()](Event handle) {
-            self->release(false, [&] { self->driver_.cuEventDestroy(handle); });
-          }};
-}
-
 std::shared_ptr<CUevent_st> CudaDevice::record(Stream stream) {
   const Scope scope(*this);
-  auto event = create_event(0);
+  Event made = nullptr;
+  check(driver_.cuEventCreate(&made, 0), "creating an event");
+  std::shared_ptr<CUevent_st> event(made, [self = shared_from_this()](Event handle) {
+    self->release([&] { self->driver_.cuEventDestroy(handle); });
+  });
   check(driver_.cuEventRecord(event.get(), stream), "recording an event");
   return event;
 }
@@ -162,8 +127,12 @@ double CudaDevice::milliseconds_between(Event start, Event end) {
 void CudaDevice::synchronize() {
   const Scope scope(*this);
   const auto wait = in_flight_.begin_wait(std::nullopt);
+  const auto dropped = retirement_.mark();
   check(driver_.cuCtxSynchronize(), "waiting for the device");
   in_flight_.finished(wait);
+  if (retirement_.is_empty()) return;
+  const OutsideCapture outside(driver_);
+  retirement_.free_before(dropped);
 }
 
 void CudaDevice::synchronize(Stream stream) {
@@ -171,11 +140,13 @@ void CudaDevice::synchronize(Stream stream) {
   const auto wait = in_flight_.begin_wait(stream);
   check(driver_.cuStreamSynchronize(stream), "waiting for a stream");
   in_flight_.finished(wait);
+  collect();
 }
 
 void CudaDevice::synchronize(Event event) {
   const Scope scope(*this);
   check(driver_.cuEventSynchronize(event), "waiting for an event");
+  collect();
 }
 
 bool CudaDevice::done(Stream stream) {

@@ -11,16 +11,20 @@ namespace {
 
 class CudaModule final : public DeviceModule {
  public:
-  CudaModule(std::shared_ptr<CudaDevice> device, CUmod_st* module, std::unique_ptr<CudaUses> uses)
-      : device_(std::move(device)), module_(module), uses_(std::move(uses)) {}
+  CudaModule(std::shared_ptr<CudaDevice> device, CUmod_st* module, Uses::Follow follow)
+      : device_(std::move(device)), module_(module), uses_(*device_, follow) {}
+  // Its functions stay too, so that a fault can still name them.
   ~CudaModule() override {
-    device_->release(true, [this] { device_->driver().cuModuleUnload(module_); });
+    uses_.retire(Retired::Kind::module, 0, 0,
+                 [&driver = device_->driver(), module = module_, kept = std::move(functions_)] {
+                   driver.cuModuleUnload(module);
+                 });
   }
 
   DeviceFunction& function(const ImageKernel& kernel) override {
     const CudaDevice::Scope scope(*device_);
     const std::lock_guard lock(mutex_);
-    return functions_.try_emplace(kernel.signature.symbol, *device_, module_, kernel, uses_.get())
+    return functions_->try_emplace(kernel.signature.symbol, *device_, module_, kernel, uses_)
         .first->second;
   }
 
@@ -34,14 +38,16 @@ class CudaModule final : public DeviceModule {
   }
 
   CUmod_st* handle() const override { return module_; }
-  CodeUses* uses() override { return uses_.get(); }
+  Uses* uses() override { return &uses_; }
 
  private:
+  using Functions = std::map<std::string, CudaFunction>;
+
   std::shared_ptr<CudaDevice> device_;
   CUmod_st* module_;
-  std::unique_ptr<CudaUses> uses_;
+  CudaUses uses_;
   std::mutex mutex_;
-  std::map<std::string, CudaFunction> functions_;
+  std::shared_ptr<Functions> functions_ = std::make_shared<Functions>();
 };
 
 /// Loads one image, and has the driver write its reasons to a log.
@@ -153,11 +159,21 @@ class Loader {
 std::unique_ptr<DeviceModule> CudaDevice::load(const ImageData& image,
                                                const LoadSettings& settings) {
   const Scope scope(*this);
-  auto uses = settings.replaceable
-                  ? std::make_unique<CudaUses>(*this, has_writable_variables(image))
-                  : nullptr;
-  return std::make_unique<CudaModule>(shared_from_this(), Loader(*this, image).load(),
-                                      std::move(uses));
+  const OutsideCapture outside(driver_);
+  retirement_.settle_modules();  // A load waits for the device in any case.
+  const auto load = [&] { return Loader(*this, image).load(); };
+  CUmod_st* module = nullptr;
+  try {
+    module = load();
+  } catch (const Error& error) {
+    if (error.code() != code::out_of_memory) throw;
+    release_memory();
+    module = load();
+  }
+  // A swap has to wait for the work on a module's variables.
+  const bool is_followed = settings.replaceable && has_writable_variables(image);
+  return std::make_unique<CudaModule>(shared_from_this(), module,
+                                      is_followed ? Uses::Follow::always : Uses::Follow::never);
 }
 
 }  // namespace cukiln::detail::cuda

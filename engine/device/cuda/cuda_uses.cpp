@@ -1,5 +1,8 @@
 #include "device/cuda/cuda_uses.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace cukiln::detail::cuda {
 
 CudaUses::Capture CudaUses::capture_of(Stream stream) const {
@@ -12,57 +15,88 @@ CudaUses::Capture CudaUses::capture_of(Stream stream) const {
 }
 
 void CudaUses::note(Stream stream) {
+  constexpr std::size_t first_uses = 256;
   const CudaDevice::Scope scope(device_);
   const auto capture = capture_of(stream);
+  if (capture.graph != nullptr && reads_ != 0) device_.lend_memory_at(reads_, stream);
   const std::lock_guard lock(mutex_);
+  if (is_retired_) return;
   if (capture.graph == nullptr) {
-    if (has_variables_) record(stream);
-    return;
+    if (is_followed() &&
+        ((follow_ == Follow::at_first && ++count_ > first_uses) || !record(stream)))
+      lose_track();
+  } else if (!loans_.contains(capture.id)) {
+    std::erase_if(loans_, [](const auto& entry) { return entry.second.is_over(); });
+    loans_.try_emplace(capture.id, device_.driver(), capture.graph);
   }
-  if (!is_in_a_graph()) captures_.clear();
-  if (captures_.insert(capture.id).second) lend_to(capture.graph);
 }
 
-/// The graph, and what is made from it, keep a copy of the token.
-void CudaUses::lend_to(CUgraph_st* graph) const {
-  using Token = std::shared_ptr<void>;
-  constexpr auto doing = "keeping a kernel's code for a graph";
-  const auto& driver = device_.driver();
-  CUuserObject_st* object = nullptr;
-  // If this fails the copy stays, and so does the code.
-  device_.check(
-      driver.cuUserObjectCreate(
-          &object, new Token(token_), [](void* copy) { delete static_cast<Token*>(copy); }, 1,
-          user_object_no_destructor_sync),
-      doing);
-  device_.check(driver.cuGraphRetainUserObject(graph, object, 1, 0), doing);
-  driver.cuUserObjectRelease(object, 1);
+void CudaUses::end_in(Stream stream) {
+  if (follow_ != Follow::at_first) return;
+  if (device_.is_capturing(stream)) return note(stream);
+  const CudaDevice::Scope scope(device_);
+  const std::lock_guard lock(mutex_);
+  count_ = 0;
+  is_followed_ = record(stream);
 }
 
-void CudaUses::record(Stream stream) {
+bool CudaUses::record(Stream stream) {
   constexpr std::size_t most_streams = 256;
   const auto& driver = device_.driver();
-  const std::pair key{stream, std::this_thread::get_id()};
-  if (!events_.contains(key)) {
-    device_.outside_capture([&] {
-      if (events_.size() < most_streams) return;
-      std::erase_if(events_, [&](const auto& entry) { return device_.done(entry.second.get()); });
-    });
-    events_.emplace(key, device_.create_event(event_without_timing));
+  unsigned long long id = 0;
+  if (driver.cuStreamGetId(stream, &id) != success) return false;
+  auto found = std::find_if(events_.begin(), events_.end(),
+                            [id](const auto& entry) { return entry.first == id; });
+  if (found == events_.end()) {
+    if (events_.size() >= most_streams) {
+      const OutsideCapture outside(driver);
+      std::erase_if(events_, [&](const auto& entry) {
+        return driver.cuEventQuery(entry.second) == success &&
+               driver.cuEventDestroy(entry.second) == success;
+      });
+    }
+    Event event = nullptr;
+    if (driver.cuEventCreate(&event, event_without_timing) != success) return false;
+    found = events_.emplace(events_.end(), id, event);
   }
-  device_.check(driver.cuEventRecord(events_.at(key).get(), stream), "recording an event");
+  return driver.cuEventRecord(found->second, stream) == success;
 }
 
 void CudaUses::wait() {
+  if (follow_ != Follow::always) return;
+  if (!is_followed()) return device_.synchronize();
   const std::lock_guard lock(mutex_);
-  for (const auto& [stream, event] : events_) device_.synchronize(event.get());
+  for (const auto& [stream, event] : events_) device_.synchronize(event);
+}
+
+bool CudaUses::is_in_a_graph() const {
+  const std::lock_guard lock(mutex_);
+  return std::any_of(loans_.begin(), loans_.end(),
+                     [](const auto& entry) { return !entry.second.is_over(); });
 }
 
 bool CudaUses::is_new_to_capture(Stream stream) {
   const CudaDevice::Scope scope(device_);
   const auto capture = capture_of(stream);
   const std::lock_guard lock(mutex_);
-  return capture.graph != nullptr && !captures_.contains(capture.id);
+  return capture.graph != nullptr && !loans_.contains(capture.id);
+}
+
+void CudaUses::retire(Retired::Kind kind, std::uint64_t handle, std::size_t bytes,
+                      std::function<void()> free) noexcept {
+  device_.release([&] {
+    LastUses last;
+    {
+      const std::lock_guard lock(mutex_);
+      is_retired_ = true;
+      for (auto& [id, loan] : loans_) last.loans.push_back(std::move(loan));
+      loans_.clear();
+      if (is_followed_.exchange(false)) last.events.emplace();
+      for (const auto& [stream, event] : std::exchange(events_, {}))
+        last.events ? last.events->push_back(event) : void(device_.driver().cuEventDestroy(event));
+    }
+    device_.retirement().add({kind, handle, bytes, std::move(free), std::move(last)});
+  });
 }
 
 }  // namespace cukiln::detail::cuda

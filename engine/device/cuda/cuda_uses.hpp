@@ -2,25 +2,33 @@
 
 #include <map>
 #include <mutex>
-#include <set>
-#include <thread>
+#include <utility>
+#include <vector>
 
 #include "device/cuda/cuda_device.hpp"
 
 namespace cukiln::detail::cuda {
 
-class CudaUses final : public CodeUses {
+class CudaUses final : public Uses {
  public:
-  /// Only a module with variables must be waited for, and pays for an event after each launch.
-  CudaUses(CudaDevice& device, bool has_variables)
-      : device_(device), has_variables_(has_variables) {}
-
-  bool has_variables() const { return has_variables_; }
+  /// `reads` is the memory of a texture that has none of its own.
+  CudaUses(CudaDevice& device, Follow follow, const void* reads = nullptr)
+      : Uses(follow),
+        device_(device),
+        follow_(follow),
+        reads_(reinterpret_cast<std::uintptr_t>(reads)) {
+    if (follow != Follow::never) events_.reserve(4);  // So that a launch allocates nothing.
+  }
 
   void note(Stream stream) override;
+  void end_in(Stream stream) override;
   void wait() override;
-  bool is_in_a_graph() const override { return token_.use_count() > 1; }
+  bool is_in_a_graph() const override;
   bool is_new_to_capture(Stream stream) override;
+
+  /// Hands the object, which has been dropped, to the device's Retirement. Never throws.
+  void retire(Retired::Kind kind, std::uint64_t handle, std::size_t bytes,
+              std::function<void()> free) noexcept;
 
  private:
   struct Capture {
@@ -29,16 +37,18 @@ class CudaUses final : public CodeUses {
   };
 
   Capture capture_of(Stream stream) const;
-  void lend_to(CUgraph_st* graph) const;
-  void record(Stream stream);
+  /// Under the lock. Returns whether the driver did it.
+  bool record(Stream stream);
 
   CudaDevice& device_;
-  const bool has_variables_;
-  const std::shared_ptr<void> token_ = std::make_shared<char>();  // Graphs hold the other copies.
-  std::mutex mutex_;
-  std::set<std::uint64_t> captures_;
-  /// The last use in each stream. Each thread has a default stream of its own.
-  std::map<std::pair<Stream, std::thread::id>, std::shared_ptr<CUevent_st>> events_;
+  const Follow follow_;
+  const std::uint64_t reads_;
+  mutable std::mutex mutex_;
+  bool is_retired_ = false;  // A view may outlive its buffer.
+  std::size_t count_ = 0;
+  std::map<std::uint64_t, Loan> loans_;  // By the capture's id.
+  /// The last use in each stream, by its id: a handle may be that of another stream by now.
+  std::vector<std::pair<unsigned long long, Event>> events_;
 };
 
 }  // namespace cukiln::detail::cuda

@@ -29,6 +29,8 @@ Driver load_driver() {
   CUKILN_DRIVER_FUNCTIONS(CUKILN_BIND)
 #undef CUKILN_BIND
   library.find("cuStreamGetCaptureInfo_v2", driver.cuStreamGetCaptureInfo_v2);
+  if (!library.find("cuMemPrefetchAsync", driver.cuMemPrefetchAsync)) absent = "cuMemPrefetchAsync";
+  library.find("cuGraphAddDependencies_v2", driver.cuGraphAddDependencies_v2);
   library.find("cuStreamGetGreenCtx", driver.cuStreamGetGreenCtx);
   library.find("cuGreenCtxGetDevResource", driver.cuGreenCtxGetDevResource);
   library.find("cuLogsDumpToMemory", driver.cuLogsDumpToMemory);

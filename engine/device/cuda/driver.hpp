@@ -28,6 +28,23 @@ struct Driver : Api {
   DeviceInfo describe_device(int device) const;
 };
 
+/// Lets this thread allocate, poll, and wait for a stream of its own, while another is captured.
+class OutsideCapture {
+ public:
+  explicit OutsideCapture(const Driver& driver)
+      : driver_(driver), is_changed_(driver.cuThreadExchangeStreamCaptureMode(&mode_) == success) {}
+  ~OutsideCapture() {
+    if (is_changed_) driver_.cuThreadExchangeStreamCaptureMode(&mode_);
+  }
+  OutsideCapture(const OutsideCapture&) = delete;
+  OutsideCapture& operator=(const OutsideCapture&) = delete;
+
+ private:
+  const Driver& driver_;
+  int mode_ = capture_mode_relaxed;
+  const bool is_changed_;
+};
+
 [[noreturn]] void fail_forked();
 
 }  // namespace cukiln::detail::cuda

@@ -95,8 +95,8 @@ StatusRow row_for(int status) {
   if (status >= 900 && status <= 908) {
     return {status, code::invalid_launch,
             "this is not allowed while a stream is being captured into a graph",
-            "compile, allocate and synchronize outside the capture, and queue work only in the "
-            "captured stream"};
+            "wait and copy synchronously outside the capture, and queue work only in the captured "
+            "stream"};
   }
   return {status, code::driver_error, nullptr,
           "run 'cukiln doctor', and look for Xid lines in dmesg"};

@@ -13,6 +13,11 @@ struct Family {
   void (*decode)(Decoder& decoder);
 };
 
+// A grid starts after the one before it has ended, so there is nothing to wait for.
+void decode_grid_dependency(Decoder& decoder) {
+  decoder.modifiers().take_any({".wait", ".launch_dependents"});
+}
+
 constexpr auto families = std::to_array<Family>({
     {"mov", decode_move},
     {"cvta", decode_address_conversion},
@@ -25,6 +30,7 @@ constexpr auto families = std::to_array<Family>({
     {"prefetchu", decode_cache_control},
     {"createpolicy", decode_cache_control},
     {"applypriority", decode_cache_control},
+    {"griddepcontrol", decode_grid_dependency},
     {"atom", decode_atomic},
     {"red", decode_atomic},
     {"membar", decode_fence},

@@ -1,3 +1,4 @@
+#include "device/texture.hpp"
 #include "emulator/instructions/families.hpp"
 #include "emulator/schedule/block.hpp"
 #include "emulator/schedule/report.hpp"
@@ -20,6 +21,15 @@ const Sampler& sampler_for(Warp& warp, int lane, U64 handle, Lookup lookup) {
              .fix = "keep the Texture alive for as long as a kernel samples it"});
   }
   const auto& layout = found->second->layout;
+  if (const auto kind = kind_of(layout);
+      (kind != TextureKind::fetch && kind != TextureKind::line && kind != TextureKind::plane) ||
+      layout.element == Type{TypeKind::floating, 2}) {
+    fail_in(
+        warp, lane,
+        {.code = code::not_emulated,
+         .message = "the emulator does not sample 3D, layered, mipmapped, pitched or half textures",
+         .fix = "run it on a GPU"});
+  }
   const auto suitable = layout.in_place != nullptr   ? Lookup::fetch
                         : layout.options.height == 0 ? Lookup::one_dimension
                                                      : Lookup::two_dimensions;
@@ -61,7 +71,7 @@ void read_texture(Warp& warp, const Instruction& self, Lanes lanes) {
 void decode_texture(Decoder& decoder) {
   auto& modifiers = decoder.modifiers();
   const auto geometry = modifiers.take_any({".1d", ".2d"});
-  // There are no mipmaps, so every level is the first.
+  // No mipmap is sampled, so every level is the first.
   const std::size_t operands = modifiers.take_any({".base", ".level"}) == ".level" ? 3 : 2;
   const auto result_type = modifiers.take_type();
   const bool by_index = modifiers.take_type() == ".s32";

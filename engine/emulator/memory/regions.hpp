@@ -25,6 +25,7 @@ struct Allocation {
   std::uint64_t size = 0;
   std::string name{};  ///< Of a variable.
   std::uint64_t base = 0;
+  bool is_managed = false;  ///< Of a host buffer.
 
   bool holds(std::uint64_t address, std::uint64_t bytes) const {
     return bytes <= size && address - base <= size - bytes;

@@ -81,7 +81,10 @@ class Writer {
                 {"local_bytes", kernel.usage.local_bytes},
                 {"launch_bounds", kernel.usage.max_threads},
                 {"required_block", kernel.required_block},
-                {"block_use", Json::array()}};
+                {"block_use", Json::array()},
+                {"confined", kernel.parameter_use.confined},
+                {"surfaces", kernel.parameter_use.surfaces},
+                {"copied", kernel.parameter_use.copied}};
     if (kernel.spill_bytes) record["spill_bytes"] = *kernel.spill_bytes;
     for (unsigned fact = 0; fact < fact_names.size(); ++fact) {
       if (kernel.block_use.has(fact)) record["block_use"].push_back(fact_names[fact]);
@@ -228,6 +231,10 @@ class Reader {
     if (record.contains("spill_bytes")) kernel.spill_bytes = count_in(record.at("spill_bytes"));
     for (const auto& fact : list_at(record, "block_use"))
       kernel.block_use.add(place_among(fact_names, fact));
+    const auto bits_at = [&record](const char* key) {
+      return record.contains(key) ? count_in<std::uint32_t>(record.at(key)) : 0;
+    };
+    kernel.parameter_use = {bits_at("confined"), bits_at("surfaces"), bits_at("copied")};
     return kernel;
   }
 
