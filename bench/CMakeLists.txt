@@ -1,5 +1,5 @@
 add_custom_target(benchmarks)
-foreach(name assembly cache checked compile emulator headers include launch reload start)
+foreach(name assembly cache checked compile emulator headers include launch reload runtime start)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE cukiln::cukiln)
   add_dependencies(benchmarks bench_${name})

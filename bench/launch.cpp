@@ -1,6 +1,4 @@
 // The host's cost of a launch, as a ratio to cuLaunchKernel on the same kernel in the same run.
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -8,10 +6,12 @@
 #include <random>
 #include <vector>
 
+#include "driver.hpp"
 #include "measure.hpp"
 
 namespace {
 
+using bench::driver_function;
 using bench::median;
 
 constexpr auto source = R"(
@@ -41,11 +41,6 @@ struct Particle {
 constexpr int launches_a_batch = 256;
 constexpr int rounds = 500;
 constexpr int elements = 128;
-
-template <class Function>
-Function* driver_function(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), name));
-}
 
 class Comparison {
  public:
@@ -124,6 +119,9 @@ int main() try {
   comparison.run("raw against itself", true, raw, raw);
   comparison.run("grid and block", true, raw, by_shape);
   comparison.run("element count", true, raw, by_count);
+  int turn = 0;
+  comparison.run("element count, another each time", true, raw,
+                 [&] { saxpy(cukiln::threads(n - ++turn % 2), a, x, y, n); });
   comparison.run("element count, in a stream", true, raw_in_stream, in_stream);
   const auto move = engine.kernel({"move.cu", struct_source}, "move");
   const auto particles = engine.zeros<Particle>(elements);

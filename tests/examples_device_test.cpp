@@ -20,3 +20,11 @@ TEST_CASE("the examples of specializing, tuning and the shipped kernels run") {
   CHECK(test::has(output_of("tune"), "tuned"));
   CHECK(test::has(output_of("tune"), "stored"));
 }
+
+TEST_CASE("the fluid's graph follows an edit, and computes what its launches do") {
+  test::device();
+  const auto outcome = test::run({test::build_path("bin/fluid"), "bench", "2"});
+  CHECK_MESSAGE(test::has(outcome.out, "6 steps; the graph followed the edit"), outcome.out,
+                outcome.err);
+  CHECK(test::has(test::run({test::build_path("bin/fluid"), "2"}).out, "Step 2 on"));
+}
