@@ -227,3 +227,14 @@ TEST_CASE("a bundle has the layouts too") {
   REFUSAL(bundled.kernel("k")(cukiln::threads(1), World{}, Settings{})).says("'particles->id'");
   REFUSAL(bundled.variable<Settings>("range")).says("member 'low'");
 }
+
+TEST_CASE("only a constant of CUTLASS's that no code uses goes without its type") {
+  const auto engine = test::device();
+  const auto module_with = [&](const std::string& body) {
+    return engine.module(
+        {"k.cu",
+         "namespace cute { __device__ unsigned n; }\n__global__ void k(int* x) {" + body + "}"});
+  };
+  REFUSAL(module_with("*x = cute::n;").variable<int>("cute::n")).says("unsigned");
+  CHECK(module_with("*x = 1;").variable<int>("cute::n").get() == 0);
+}

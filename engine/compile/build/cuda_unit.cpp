@@ -129,6 +129,7 @@ Unit compile_cuda(const Source& source, Options options, CodeSettings settings,
   rounds.kernels().read_answers(output, unit);
   review_source(rounds, options, context.facts, unit);
   name_local_static_types(adapter.program(), unit);
+  if (!settings.is_linked) mark_unused_constants(unit);
   if (needs_debug_types(unit, settings.is_linked)) read_debug_types(rounds, unit);
   if (lto) {
     output = rounds.compile_for_lto();

@@ -79,13 +79,26 @@ void adopt_variable(const DebugTypes& types, const VariableType& type, Symbol& v
 
 }  // namespace
 
+void mark_unused_constants(Unit& unit) {
+  std::set<std::string_view> used;
+  for (const auto& symbol : unit.symbols) {
+    if (!symbol.uses) return;  // It is machine code.
+    for (const auto& use : *symbol.uses) used.insert(use.name);
+  }
+  for (auto& symbol : unit.symbols) {
+    if (symbol.space != ".global" || symbol.size > 8 || used.contains(symbol.name)) continue;
+    const auto name = demangle(symbol.name);
+    symbol.is_const = name.starts_with("cute::") || name.starts_with("cutlass::");
+  }
+}
+
 bool needs_debug_types(const Unit& unit, bool is_linked) {
   return std::any_of(unit.symbols.begin(), unit.symbols.end(), [&](const Symbol& symbol) {
     if (symbol.kind == Symbol::Kind::kernel) return symbol.defined && lacks_types(symbol, unit);
     if (symbol.kind == Symbol::Kind::function)
       return is_users_declaration(symbol) ||
              (is_linked && symbol.linkage != ptx::Linkage::internal && symbol.defined);
-    return is_users_variable(symbol) && !is_local_static(symbol.name) &&
+    return !symbol.is_const && is_users_variable(symbol) && !is_local_static(symbol.name) &&
            symbol.layout->kind != Layout::Kind::floating;
   });
 }

@@ -12,6 +12,10 @@
 /// information, which changes the code. So that takes a compile of its own, whose code is dropped.
 namespace cukiln::detail {
 
+/// Marks as const the hundreds of constants that CUTLASS leaves in a whole program, where no code
+/// refers to them. Nothing can then depend on their types.
+void mark_unused_constants(Unit& unit);
+
 /// Whether the unit has a type that neither a name nor its PTX tells. `is_linked` is whether other
 /// units may use its functions.
 bool needs_debug_types(const Unit& unit, bool is_linked);
