@@ -107,8 +107,8 @@ TEST_CASE("the rules of a tensor map are the driver's") {
     if (test::has(reason.message, "the tensor spans")) continue;
     // This rule is in the driver's documentation, but it does not check it.
     if (test::has(reason.message, "needs a swizzle of 32")) continue;
-    // The driver takes a box that fills a multiprocessor, of which a block has 1 KiB less.
-    if (driver_accepts && test::has(reason.message, "its box has 233472 bytes")) continue;
+    // The driver rounds a box with steps down, and so takes some that no block has room for.
+    if (driver_accepts && test::has(reason.message, "of shared memory")) continue;
     const bool agrees =
         driver_accepts ? ours == theirs : test::has(reason.message, "cannot make the tensor map");
     accepted += driver_accepts ? 1 : 0;

@@ -23,7 +23,7 @@ CudaDevice::CudaDevice(const Driver& driver, DeviceInfo description, Context con
       primary_(std::move(primary)),
       has_pools_(driver.attribute(DeviceAttribute::memory_pools, info().index) != 0),
       pool_(driver, info().index, most_idle_bytes(info())),
-      retirement_(driver, most_idle_bytes(info())) {
+      retirement_(driver, pool_, most_idle_bytes(info())) {
   const Scope scope(*this);
   auto& [priority, window, persisting] = attribute_limits_;
   check(driver.cuCtxGetStreamPriorityRange(nullptr, &priority), "reading the GPU's priorities");

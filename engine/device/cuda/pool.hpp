@@ -18,6 +18,9 @@ class Pool {
       : driver_(driver), device_(device), spare_bytes_(spare_bytes) {}
 
   Status allocate(void** address, std::size_t bytes);
+  /// Later frees come after an event that has ended. That changes nothing but for
+  /// compute-sanitizer, which takes no poll for a proof of order.
+  void order_after(Event ended) const { driver_.cuStreamWaitEvent(stream_, ended, 0); }
   /// No work uses it any longer.
   void free(void* address, std::size_t bytes);
   /// Keeps nothing spare.

@@ -31,6 +31,7 @@ void Retirement::place(Retired object, Batch& finished) {
     const auto status = driver_.cuEventQuery(events->back());
     if (status != success)
       return (status == not_ready ? followed_ : unfollowed_).push(std::move(object));
+    pool_.order_after(events->back());
     driver_.cuEventDestroy(events->back());
   }
   finished.push_back(std::move(object));

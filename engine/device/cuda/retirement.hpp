@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "device/cuda/loan.hpp"
+#include "device/cuda/pool.hpp"
 
 namespace cukiln::detail::cuda {
 
@@ -43,8 +44,8 @@ struct Retired {
 class Retirement {
  public:
   /// `most_bytes` are held for followed work, and as many for other work.
-  Retirement(const Driver& driver, std::size_t most_bytes)
-      : driver_(driver), most_bytes_(most_bytes) {}
+  Retirement(const Driver& driver, const Pool& pool, std::size_t most_bytes)
+      : driver_(driver), pool_(pool), most_bytes_(most_bytes) {}
 
   /// Neither of these waits, and their time does not grow with what stays held.
   void add(Retired object);
@@ -85,6 +86,7 @@ class Retirement {
   bool wait_for_device() const;
 
   const Driver& driver_;
+  const Pool& pool_;
   const std::size_t most_bytes_;
   std::atomic<std::size_t> count_{0};
   std::mutex mutex_;
