@@ -35,6 +35,7 @@ class ParameterFlow {
     }
     const auto all = static_cast<std::uint32_t>((std::uint64_t{1} << count_) - 1);
     use_.confined = is_understood_ ? all & ~escaped_ : 0;
+    use_.copied &= ~used_in_place_;
     return use_;
   }
 
@@ -97,6 +98,7 @@ class ParameterFlow {
       if (is_place && !operand.items.empty() && is_listed(opcode, "suld sust sured suq"))
         use_.surfaces |= origins_of(operand.items[0]).values;
     }
+    if (opcode == "cvta") used_in_place_ |= data.addresses;
     auto result = data;
     if (reaches_memory || opcode == "call") {
       escaped_ |= data.values | data.addresses;
@@ -114,6 +116,7 @@ class ParameterFlow {
   bool is_understood_ = true;
   ParameterUse use_;
   std::uint32_t escaped_ = 0;
+  std::uint32_t used_in_place_ = 0;
   std::vector<const Instruction*> pending_;
   std::unordered_map<std::string_view, Origins> origins_;
   std::unordered_map<std::string_view, std::vector<const Instruction*>> readers_;

@@ -17,7 +17,7 @@ struct ParameterUse {
   /// later kernel can have it from this one.
   std::uint32_t confined = 0;
   std::uint32_t surfaces = 0;  ///< It is used as a surface.
-  std::uint32_t copied = 0;    ///< It is copied to local memory.
+  std::uint32_t copied = 0;    ///< It is copied to local memory, and not used in place.
 
   static bool has(std::uint32_t set, std::size_t index) {
     return index < most && (set >> index & 1) != 0;

@@ -79,6 +79,8 @@ __global__ void pointer(const CUtensorMap*) {})"});
   for (int i = 0; i < 2; ++i) module.kernel("any")(one, map, out);
   const auto words = map.as<std::array<int, 32>>();
   CHECK(out.download() == std::vector(words.begin(), words.end()));
+  CHECK_NOTHROW(
+      engine.kernel(test::ptx(".entry k(.param .align 64 .b8 map[128]) { ret; }"), "k")(one, map));
   REFUSAL(module.kernel("by_value")(one, map)).says("local memory").says("__grid_constant__");
   REFUSAL(module.kernel("floats")(one, map)).says("a tensor map").says("Floats");
   REFUSAL(module.kernel("pointer")(one, map)).says("__grid_constant__");

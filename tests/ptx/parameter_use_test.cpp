@@ -35,3 +35,16 @@ TEST_CASE("a pointer is not confined if anything made from it is stored or passe
         "int** own = &x; global = own[n];"})
     CHECK_MESSAGE(!confines(body), std::string(body));
 }
+
+TEST_CASE("a tensor map counts as copied only if it is not used in place") {
+  const auto is_copied = [](const std::string& qualifiers) {
+    const auto image = test::compile(
+        {"k.cu", "#include <cuda.h>\n__global__ void k(" + qualifiers + R"( CUtensorMap map) {
+  printf("%d", *(const int*)&map);
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+})"});
+    return cukiln::detail::data_of(image).kernels.at(0).parameter_use.copied == 1;
+  };
+  CHECK(is_copied(""));
+  CHECK(!is_copied("const __grid_constant__"));
+}
