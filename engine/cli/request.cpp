@@ -63,12 +63,15 @@ void add_target_options(CLI::App& command, Request& request) {
   add_value(command, "-o", request.output, "OUT", "Write the cubin or the PTX here");
 }
 
-void add_bundle_options(CLI::App& command, Request& request) {
-  command.add_option("--arch", request.targets, "The targets")
+CLI::Option* add_targets(CLI::App& command, Request& request, const char* help) {
+  return command.add_option("--arch", request.targets, help)
       ->type_name("sm_80,sm_90,...")
       ->delimiter(',')
-      ->allow_extra_args(false)
-      ->required();
+      ->allow_extra_args(false);
+}
+
+void add_bundle_options(CLI::App& command, Request& request) {
+  add_targets(command, request, "The targets")->required();
   command.add_option("-o", request.output, "Write the bundle here")->type_name("OUT")->required();
 }
 
@@ -151,10 +154,7 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
       ->required();
   cache.add_option("FILE", request.file,
                    "For warm, a list from CUKILN_CACHE_RECORD; for why, a source's name");
-  cache.add_option("--arch", request.targets, "For warm, the GPUs (default: those in the list)")
-      ->type_name("sm_80,sm_90,...")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  add_targets(cache, request, "For warm, the GPUs (default: those in the list)");
 
   if (const auto dashes = std::find(words.begin(), words.end(), "--"); dashes != words.end()) {
     request.arguments.assign(dashes + 1, words.end());

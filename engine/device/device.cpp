@@ -44,10 +44,4 @@ void fail_not_managed() {
        "take the buffer from Engine::allocate_managed, or leave the prefetch out");
 }
 
-void fail_empty(std::string_view object) {
-  fail(code::invalid_handle,
-       fmt::format("{} is empty: it was never made, or was moved from", object),
-       "use one that an Engine made");
-}
-
 }  // namespace cukiln::detail

@@ -20,6 +20,7 @@
 #include "device/own_buffers.hpp"
 #include "device/texture_layout.hpp"
 #include "device/uses.hpp"
+#include "diagnostics/report.hpp"
 #include "image/image.hpp"
 #include "platform/fair_mutex.hpp"
 #include "platform/log.hpp"
@@ -101,6 +102,13 @@ class alignas(64) DeviceFunction {
   void remember_block(std::uint32_t threads, std::uint32_t block) {
     last_choice_.store({threads, block}, std::memory_order_relaxed);
   }
+  /// Whether a block of this many threads in one row was the last that was given, and passed.
+  bool has_taken_block(std::int64_t threads) const {
+    return threads > 0 && threads == last_given_.load(std::memory_order_relaxed);
+  }
+  void remember_given_block(std::uint32_t threads) {
+    last_given_.store(threads, std::memory_order_relaxed);
+  }
   virtual void launch(const Shape& shape, void** arguments) = 0;
   virtual CUfunc_st* handle() const = 0;
   /// Whether a DeviceGraph takes it.
@@ -127,6 +135,7 @@ class alignas(64) DeviceFunction {
     std::uint32_t block;
   };
   std::atomic<RememberedBlock> last_choice_{RememberedBlock{}};
+  std::atomic<std::uint32_t> last_given_{0};
   std::unique_ptr<std::string> name_;
 };
 
@@ -307,13 +316,5 @@ class Device {
 };
 
 [[noreturn]] void fail_not_managed();
-/// Throws `invalid-handle` for a handle that was default-constructed or moved from.
-[[noreturn]] void fail_empty(std::string_view object);
-
-template <class State>
-State& require(const std::shared_ptr<State>& state, std::string_view object) {
-  if (!state) fail_empty(object);
-  return *state;
-}
 
 }  // namespace cukiln::detail

@@ -200,9 +200,13 @@ std::string spelled(const Sizes& size) {
                   "split the kernel at its grid-wide synchronization");
   }
   shape.cooperative = launch.cooperative;
-  if (is_plain_count(launch) && launch.threads.x <= UINT32_MAX &&
-      volume(shape.block) == shape.block[0] && shape.cluster[0] == 0)
+  if (!is_plain_row(launch) || volume(shape.block) != shape.block[0] || shape.cluster[0] != 0)
+    return true;
+  if (launch.block.given) {
+    function.remember_given_block(shape.block[0]);
+  } else if (by_count && launch.threads.x <= INT32_MAX) {
     function.remember_block(static_cast<std::uint32_t>(launch.threads.x), shape.block[0]);
+  }
   return true;
 }
 

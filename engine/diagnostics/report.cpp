@@ -55,6 +55,12 @@ void fail(const char* code, std::string message, std::string fix) {
   fail({.code = code, .message = std::move(message), .fix = std::move(fix)});
 }
 
+void fail_empty(std::string_view object) {
+  fail(code::invalid_handle,
+       fmt::format("{} is empty: it was never made, or was moved from", object),
+       "use one that an Engine or a Compiler made");
+}
+
 bool has_error(const std::vector<Diagnostic>& diagnostics) {
   return std::any_of(diagnostics.begin(), diagnostics.end(), is_error);
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,15 @@ inline constexpr std::size_t most_notes = 8;
 
 [[noreturn]] void fail(Diagnostic diagnostic);
 [[noreturn]] void fail(const char* code, std::string message, std::string fix);
+
+/// Throws `invalid-handle` for a handle that was default-constructed or moved from.
+[[noreturn]] void fail_empty(std::string_view object);
+
+template <class State>
+State& require(const std::shared_ptr<State>& state, std::string_view object) {
+  if (!state) fail_empty(object);
+  return *state;
+}
 
 bool has_error(const std::vector<Diagnostic>& diagnostics);
 

@@ -131,4 +131,8 @@ std::string describe_character(std::string_view text) {
                : fmt::format("byte 0x{:02X}", static_cast<unsigned char>(text.front()));
 }
 
+int count_newlines(std::string_view text) {
+  return static_cast<int>(std::count(text.begin(), text.end(), '\n'));
+}
+
 }  // namespace cukiln::detail

@@ -65,4 +65,6 @@ Character read_character(std::string_view text);
 /// "U+201C" for the UTF-8 character that starts `text`, or "byte 0xE9" if it is not one.
 std::string describe_character(std::string_view text);
 
+int count_newlines(std::string_view text);
+
 }  // namespace cukiln::detail

@@ -9,6 +9,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <memory>
@@ -130,8 +131,8 @@ std::string file_name_of(const std::string& path) {
 }
 
 std::string current_directory() {
-  std::error_code ignored;
-  return fs::current_path(ignored);
+  const std::unique_ptr<char, decltype(&std::free)> path(getcwd(nullptr, 0), std::free);
+  return path ? path.get() : "";
 }
 
 void change_directory(const std::string& path) {

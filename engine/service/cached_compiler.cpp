@@ -22,8 +22,9 @@ FoundToolkit first_toolkit(const ToolSettings& settings) {
 
 /// The toolkit's files are among a result's dependencies. The key has no more of the settings than
 /// which toolkit they choose, so that a cache serves other users and machines.
-std::string key_of(BuildRequest request, const FoundToolkit& toolkit, Version driver) {
-  request.destination.facts.clear();
+std::string key_of(const BuildRequest& given, const FoundToolkit& toolkit, Version driver) {
+  const auto& [architecture, named, emulated, facts] = given.destination;
+  const BuildRequest request{given.source, given.options, {architecture, named, emulated}};
   const bool driver_refuses = !request.destination.named && toolkit.release.major > driver.major;
   return digest_of(fmt::format("{} {} {} {}", build_id(), digest_of(encode(request)),
                                driver_refuses, toolkit.nvrtc));

@@ -12,13 +12,6 @@ namespace cukiln::detail {
 namespace {
 
 template <class T>
-const Pending<T>& pending_of(const std::shared_ptr<const Pending<T>>& pending) {
-  if (pending) return *pending;
-  fail(code::invalid_handle, "the future is empty: it was never made, or was moved from",
-       "get one from compile_async or Module::reload");
-}
-
-template <class T>
 bool is_ready_within(const Pending<T>& pending, std::chrono::nanoseconds time) {
   return pending.result.wait_for(time) == std::future_status::ready;
 }
@@ -51,7 +44,7 @@ template <class T>
 bool Future<T>::done(double wait_seconds) const {
   using namespace detail;
   using Clock = std::chrono::steady_clock;
-  const auto& pending = pending_of(pending_);
+  const auto& pending = detail::require(pending_, "the future");
   const auto end = Clock::now() + duration_of(wait_seconds);
   while (pending.progress->state != Progress::State::cancelled &&
          pending.progress->process == process_id()) {
@@ -64,7 +57,8 @@ bool Future<T>::done(double wait_seconds) const {
 
 template <class T>
 bool Future<T>::cancel() const {
-  return detail::pending_of(pending_).progress->become(detail::Progress::State::cancelled);
+  return detail::require(pending_, "the future")
+      .progress->become(detail::Progress::State::cancelled);
 }
 
 template class Future<Image>;

@@ -177,3 +177,38 @@ TEST_CASE("one thread is asked for a kernel that launches kernels, and one is la
   cukiln::Engine().kernel(source, "k")(one, 6);
   CHECK(fake_driver().block == std::array<std::uint32_t, 3>{1, 1, 1});
 }
+
+TEST_CASE("a launch has the same shape whatever was launched before it") {
+  const cukiln::Engine engine;
+  const cukiln::Source source{"k.cu",
+                              "__device__ int n; __global__ void k() { if (blockIdx.x * blockDim.x "
+                              "+ threadIdx.x < n) n = 0; }"};
+  const std::vector<cukiln::Launch> launches{{.threads = 40},
+                                             {.threads = 1'000'000},
+                                             {.threads = {40, 3}},
+                                             {.grid = 40},
+                                             {.threads = 40, .block = 8},
+                                             {.threads = 41, .block = 8},
+                                             {.grid = 40, .block = 8},
+                                             {.grid = 40, .block = {8, 2}},
+                                             {.grid = 0, .block = 8},
+                                             {.grid = -1, .block = 8},
+                                             {.grid = 1, .block = 0},
+                                             {.grid = 1LL << 31, .block = 8},
+                                             {.threads = (1LL << 32) + 40},
+                                             {.threads = 40, .grid = 40, .block = 8},
+                                             {.grid = 1, .block = (1LL << 32) + 8}};
+  const auto outcome_of = [](const cukiln::Kernel& kernel, const cukiln::Launch& launch) {
+    fake_driver().grid = fake_driver().block = {};
+    const auto message = REFUSAL(kernel(launch)).diagnostic.message;
+    return std::tuple(message, fake_driver().grid, fake_driver().block);
+  };
+  const auto used = engine.kernel(source, "k");
+  for (const auto& launch : launches) {
+    const auto fresh = outcome_of(engine.kernel(source, "k"), launch);
+    for (const auto& before : launches) {
+      outcome_of(used, before);
+      CHECK(outcome_of(used, launch) == fresh);
+    }
+  }
+}

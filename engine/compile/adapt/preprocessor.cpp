@@ -57,10 +57,6 @@ std::string for_host_macros(std::string_view pattern, const SourceFiles& program
   return text;
 }
 
-int line_count(std::string_view text) {
-  return static_cast<int>(std::count(text.begin(), text.end(), '\n'));
-}
-
 void note_library_members(std::string_view text, Preprocessed& result) {
   for (std::size_t i = 1; i < text.size(); ++i) {
     if (!is_letter(text[i])) continue;
@@ -122,7 +118,7 @@ std::string Preprocessor::mark_file(std::size_t index, std::vector<NamedText>& w
     }
     const auto skipped =
         std::string_view(text).substr(copied, offset_in(text, token.text) - copied);
-    line += line_count(skipped);
+    line += count_newlines(skipped);
     marked += skipped;
     if (!std::exchange(continues_run, is_definition) || !is_definition) {
       // A computed name is looked for beside the file that has the directive.
@@ -143,8 +139,8 @@ std::string Preprocessor::mark_file(std::size_t index, std::vector<NamedText>& w
         fmt::format("{}#line {} \"{}\"\n{}\n{}", hides ? hide : "", line, file.reported_name(),
                     is_read ? token.text : "", hides ? show : "");
     if (is_library) wrappers.back().text += fmt::format("{}end 0\n", marker_prefix);
-    marked.append(line_count(token.text), '\n');
-    line += line_count(token.text);
+    marked.append(count_newlines(token.text), '\n');
+    line += count_newlines(token.text);
     copied = offset_in(text, token.text) + token.text.size();
   }
   return marked.append(text, copied) + fmt::format("\n\n{}leave 0\n", marker_prefix);
@@ -231,7 +227,7 @@ class Preprocessor::Reader {
       if (token == "_Pragma" && i + 3 < tokens.size() && tokens[i + 3].text == ")")
         token = {token.begin(), tokens[i += 3].text.end()};
       const auto start = offset_in(text, token);
-      level.line += line_count(text.substr(end, start - end));
+      level.line += count_newlines(text.substr(end, start - end));
       if (tokens[i].kind == SourceToken::Kind::directive) {
         read_directive(token);
       } else if (token.starts_with("_Pragma") && token.ends_with(')')) {
@@ -248,7 +244,7 @@ class Preprocessor::Reader {
                                     .is_joined = is_joined});
       }
       follows_code_ = token == tokens[i].text && tokens[i].kind != SourceToken::Kind::directive;
-      level.line += line_count(token);
+      level.line += count_newlines(token);
       end = start + token.size();
     }
   }

@@ -37,6 +37,8 @@ std::optional<std::vector<std::string>> included_file_names(std::string_view tex
 }  // namespace
 
 void adopt_carried_headers(const Source& source, Options& options) {
+  if (options.link.empty() && options.headers.empty() && SourceEditor::headers_of(source).empty())
+    return;
   std::vector<Source> pending = options.link;
   pending.push_back(source);
   pending.insert(pending.end(), options.headers.begin(), options.headers.end());

@@ -33,10 +33,6 @@ std::set<std::string> pre_included(const NvrtcInput& input) {
   return {names.begin(), names.end()};
 }
 
-int line_after(std::string_view text) {
-  return 1 + static_cast<int>(std::count(text.begin(), text.end(), '\n'));
-}
-
 void name_file(NvrtcInput& input, const char* option, const std::string& path) {
   input.arguments.insert(input.arguments.end(), {option + path, "--pch-messages=false"});
 }
@@ -61,7 +57,7 @@ class TrappedPreamble {
     for (const auto& macro : macros)  // A header may have defined it anew.
       text += fmt::format("#if {} != __cukiln_unread\n#error\n#endif\n", macro);
     // That shows that the trap works, and leaves the back end nothing to do.
-    last_line_ = line_after(text);
+    last_line_ = 1 + count_newlines(text);
     text += macros.empty() ? "#error\n" : fmt::format("#if {}\n#endif\n", trap);
   }
 
@@ -194,7 +190,8 @@ NvrtcInput Preamble::replaced_by(const PreambleRecord& record, const std::string
   for (const auto& macro : record.unread_macros)
     seam += fmt::format("#undef {0}\n#include \"{1}{0}\"\n", macro, define_prefix);
   // What follows the directives begins with the end of their last line.
-  seam += fmt::format("#line {}\n", line_after(std::string_view(text).substr(0, directives_size)));
+  seam += fmt::format("#line {}\n",
+                      1 + count_newlines(std::string_view(text).substr(0, directives_size)));
   text.insert(directives_size, seam);
   name_file(result, "--use-pch=", path);
   return result;
