@@ -18,7 +18,7 @@ void copy_between_devices(const Memory& target, const Memory& source, const Stre
   auto& device = *target.device;
   auto& other = *source.device;
   if (stream == nullptr) {
-    other.synchronize(static_cast<CUstream_st*>(nullptr));
+    other.synchronize(other.record(nullptr).get());
   } else if (device.is_capturing(device.handle_of(*stream))) {
     fail(code::wrong_device, "a copy between two devices cannot be captured into a graph",
          "copy before the graph is launched");

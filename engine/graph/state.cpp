@@ -53,8 +53,8 @@ void GraphState::continue_after(const std::vector<Graph::Node>& nodes) {
 }
 
 void GraphState::change(Graph::Node node, const std::function<bool(Step::Work&)>& edit) {
-  std::optional<Step>
-      other;  // It may hold the last handle of a module, so it goes after the locks.
+  // It may hold the last handle of a module, so it goes after the locks.
+  std::optional<Step> other;
   const std::lock_guard lock(mutex_);
   auto& step = steps_[index_of(node)];
   auto work = step.work;
@@ -84,6 +84,7 @@ void GraphState::build() {
   auto graph = device_->create_graph();
   for (const auto& step : steps_) {
     if (graph && !step.add_to(*graph)) graph.reset();
+    if (!graph) step.check();  // Before the first is queued.
   }
   if (graph) graph->finish();
   built_ = std::move(graph);

@@ -45,7 +45,7 @@ void KeptMemory::add(Device& device, const Argument& argument) {
 Step::Step(Device& device, Work recorded, std::vector<std::size_t> earlier)
     : work(std::move(recorded)), after(std::move(earlier)) {
   if (const auto* launch = std::get_if<LaunchStep>(&work)) {
-    const LaunchStep::Bound checked(*launch, launch->launch);
+    check();
     for (const auto& argument : launch->arguments) kept->add(device, argument);
     return;
   }
@@ -54,6 +54,11 @@ Step::Step(Device& device, Work recorded, std::vector<std::size_t> earlier)
     require_apart(place_of(copy.to), place_of(copy.from), copy.to.bytes);
   kept->add(device, copy.to);
   kept->add(device, copy.from);
+}
+
+void Step::check() const {
+  if (const auto* step = std::get_if<LaunchStep>(&work))
+    static_cast<void>(LaunchStep::Bound(*step, step->launch));
 }
 
 void Step::queue(Device& device, std::size_t index, CUstream_st* stream) const {

@@ -59,6 +59,8 @@ struct Step {
   /// Throws what queueing the work would, as far as that can be known.
   Step(Device& device, Work recorded, std::vector<std::size_t> earlier);
 
+  /// Throws if a reload has made the launch invalid.
+  void check() const;
   /// `index` is the step's own.
   void queue(Device& device, std::size_t index, CUstream_st* stream) const;
   /// Returns false if a DeviceGraph cannot take it.

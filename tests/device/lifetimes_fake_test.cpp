@@ -161,6 +161,7 @@ TEST_CASE_FIXTURE(BusyFake, "asking again loads nothing, unless the module has v
     for (const auto& text : sources) each.kernel(text, "use");
     const int modules = fake.modules;
     std::vector<cukiln::Kernel> kernels;
+    kernels.reserve(sources.size() + 2);
     for (const auto& text : sources) kernels.push_back(each.kernel(text, "use"));
     CHECK(fake.modules == modules);
     const cukiln::Source counting{"c.cu", "__global__ void k() { static int n; ++n; }"};

@@ -24,8 +24,8 @@ struct HeldStream {
   }
   /// Writes over whatever memory the pool gives out.
   void churn() const {
-    std::vector<cukiln::Buffer<int>> buffers;
-    for (int i = 0; i < 50; ++i) buffers.push_back(engine.zeros<int>(1));
+    std::vector<cukiln::Buffer<int>> buffers(50);
+    for (auto& buffer : buffers) buffer = engine.zeros<int>(1);
   }
   std::vector<int> finish() const {
     churn();
@@ -182,8 +182,8 @@ TEST_CASE_FIXTURE(HeldStream, "a copy from another context keeps its source unti
     blocker.hold(held);
     out.subview(0, 1).copy_from_async(source, held);
     source = {};
-    std::vector<cukiln::Buffer<int>> buffers;
-    for (int i = 0; i < 10; ++i) buffers.push_back(second.zeros<int>(1));
+    std::vector<cukiln::Buffer<int>> buffers(10);
+    for (auto& buffer : buffers) buffer = second.zeros<int>(1);
     CHECK(finish() == std::vector{5, 6, 0, 0, 0, 0});
   }
   test::call_driver("cuCtxDestroy_v2", context);

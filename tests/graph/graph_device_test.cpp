@@ -115,8 +115,8 @@ TEST_CASE_FIXTURE(Recording, "a graph keeps alive what it uses, behind views and
           "k"),
       pair, x);
   engine.release_memory();
-  std::vector<cukiln::Buffer<int>> others;
-  for (int i = 0; i < 20; ++i) others.push_back(engine.zeros<int>(3));
+  std::vector<cukiln::Buffer<int>> others(20);
+  for (auto& other : others) other = engine.zeros<int>(3);
   CHECK(replay() == std::vector{111111, 111112});
 }
 
@@ -162,6 +162,7 @@ TEST_CASE_FIXTURE(test::Live, "a graph follows reloads, with the variables' stat
   const auto out = engine.zeros<int>(2);
   const auto steps = module.variable<int>("steps");
   const auto graph = engine.graph();
+  graph.zero(out);
   const auto node = graph.add(module.kernel("step"), {.grid = 1, .block = 64}, out);
   graph.add(module.kernel("twice"), cukiln::threads(1), steps.view());
   graph.copy(out.subview(1, 1), steps.view());
@@ -182,6 +183,7 @@ TEST_CASE_FIXTURE(test::Live, "a graph follows reloads, with the variables' stat
 
   CHECK(module.reload(stepping(4, "__launch_bounds__(32)")).get().image);
   REFUSAL(graph.launch()).is("invalid-launch");
+  CHECK(out.download() == std::vector{3001, 2});
   graph.set_launch(node, {.grid = 1, .block = 32});
   CHECK(replay() == std::vector{4003, 6});
 }

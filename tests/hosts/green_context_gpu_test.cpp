@@ -1,6 +1,8 @@
 #include <array>
 #include <set>
+#include <thread>
 
+#include "support/blocker.hpp"
 #include "support/command.hpp"
 
 namespace {
@@ -66,6 +68,31 @@ TEST_CASE("an engine on the primary context launches into a green context's stre
   const auto engine = test::gpu();
   const GreenContext green(engine.device().index);
   check_stays_on_16(engine, green.stream);
+}
+
+TEST_CASE("a dropped buffer outlasts the work in a green context's stream") {
+  const auto engine = test::gpu();
+  const GreenContext green(engine.device().index);
+  const test::Blocker blocker(engine);
+  const auto out = engine.zeros<int>(2);
+  const auto copy =
+      engine.kernel({"k.cu", "__global__ void k(int* to, const int* from) { *to = *from; }"}, "k");
+  const cukiln::Launch launch{.grid = 1, .block = 1, .stream = green.stream};
+  blocker.hold(green.stream);
+  copy(launch, out, engine.upload(std::vector{4}));
+  copy(launch, out.subview(1, 1), engine.upload(std::vector{5}).data());
+  const auto other = engine.zeros<int>(1);
+  engine.allocate<char>(engine.device().memory_bytes / 12).data();
+  CHECK(blocker.is_holding());
+  std::thread releaser([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+    blocker.release();
+  });
+  engine.zeros<int>(1);  // Too much is held, so this waits.
+  CHECK(!blocker.is_holding());
+  releaser.join();
+  engine.synchronize();
+  CHECK(out.download() == std::vector{4, 5});
 }
 
 TEST_CASE("an engine adopts a green context, and reports its multiprocessors") {

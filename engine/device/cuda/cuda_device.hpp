@@ -26,7 +26,8 @@ class CudaUses;
 class CudaDevice final : public Device, public std::enable_shared_from_this<CudaDevice> {
  public:
   /// `primary` holds a reference to the primary context if this is that, or a green part of it.
-  CudaDevice(const Driver& driver, DeviceInfo info, Context context, std::shared_ptr<void> primary);
+  CudaDevice(const Driver& driver, DeviceInfo description, Context context,
+             std::shared_ptr<void> primary);
   /// Waits for the device if anything has yet to be freed.
   ~CudaDevice() override;
 

@@ -49,7 +49,7 @@ void Retirement::look_for_finished(std::size_t most_misses, Batch& finished) {
   }
 }
 
-void Retirement::free_all(Batch batch) {
+void Retirement::free_all(const Batch& batch) {
   if (batch.empty()) return;
   {
     // First, as the driver may give out the same handle again at once.
@@ -80,7 +80,7 @@ void Retirement::add(Retired object) {
     ++count_;
     place(std::move(object), finished);
   }
-  free_all(std::move(finished));
+  free_all(finished);
 }
 
 void Retirement::collect() {
@@ -89,7 +89,7 @@ void Retirement::collect() {
     const std::lock_guard lock(mutex_);
     look_for_finished(2, finished);
   }
-  free_all(std::move(finished));
+  free_all(finished);
 }
 
 void Retirement::make_room() {
@@ -107,14 +107,14 @@ void Retirement::make_room() {
     }
     const bool must_settle = is_full(unfollowed_);
     lock.unlock();
-    free_all(std::move(finished));
+    free_all(finished);
     if (!oldest) return must_settle ? settle() : void();
     for (auto* event : oldest->uses.events.value()) driver_.cuEventSynchronize(event);
     Batch waited_for;
     lock.lock();
     place(std::move(*oldest), waited_for);
     lock.unlock();
-    free_all(std::move(waited_for));
+    free_all(waited_for);
   }
 }
 
@@ -156,7 +156,7 @@ void Retirement::free_before(std::uint64_t mark) {
       }
     }
   }
-  free_all(std::move(finished));
+  free_all(finished);
 }
 
 void Retirement::end() {

@@ -82,7 +82,7 @@ class Retirement {
   void look_for_finished(std::size_t most_misses, Batch& finished);
   bool is_full(const Queue& queue) const;
 
-  void free_all(Batch batch);
+  void free_all(const Batch& batch);
   bool wait_for_device() const;
 
   const Driver& driver_;
