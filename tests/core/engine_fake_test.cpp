@@ -8,7 +8,7 @@
 
 namespace {
 
-std::size_t allocation_count = 0;
+thread_local std::size_t allocation_count = 0;
 
 const cukiln::Source three_kernels{"k.cu", R"(
 __device__ int counter; __constant__ float taps[4];

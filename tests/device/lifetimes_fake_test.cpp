@@ -174,6 +174,29 @@ TEST_CASE_FIXTURE(BusyFake, "asking again loads nothing, unless the module has v
   }
 }
 
+TEST_CASE_FIXTURE(BusyFake,
+                  "a variable keeps modules apart wherever it is, and in any form of code") {
+  const std::string head = "__device__ int next(); __global__ void k(int* x) { *x = next(); }\n";
+  const auto check_apart = [&](const cukiln::Image& image) {
+    engine.synchronize();
+    const int modules = fake.modules;
+    const std::array both{engine.load(image), engine.load(image)};
+    CHECK(fake.modules == modules + 2);
+  };
+  for (const std::string next :
+       {"__device__ int next() { static int n; return ++n; }",
+        "static __device__ int n; __device__ int next() { return ++n; }"}) {
+    const auto whole = engine.compile({"k.cu", head + next});
+    check_apart(whole);
+    check_apart(engine.compile({"k.cubin", whole.cubin()}));
+    check_apart(engine.compile({"k.ptx", whole.ptx().at(0)}));
+    for (const bool lto : {false, true})
+      check_apart(engine.compile({"k.cu", head}, {.link = {{"next.cu", next}}, .lto = lto}));
+    const auto saved = engine.compile({"next.cu", next}, {.lto = true}).lto_ir();
+    check_apart(engine.compile({"k.cu", head}, {.link = {{"next.ltoir", saved}}, .lto = true}));
+  }
+}
+
 TEST_CASE_FIXTURE(BusyFake, "a texture that is dropped is refused at once, and destroyed later") {
   const auto handle = engine.texture(std::vector{1.0F}).handle();
   CHECK(fake.waits == 0);
