@@ -29,11 +29,6 @@ __global__ void sample(int* x, cudaTextureObject_t t) { x[threadIdx.x] = tex1D<i
     std::mt19937 random(thread);
     const auto total = totals.subview(thread, 1);
     for (int round = 0; round < rounds; ++round) {
-      // These go after the streams. compute-sanitizer's check of the streams' order loses sight of
-      // a stream that is destroyed during another thread's wait for the device.
-      auto x = engine.allocate<int>(32 << random() % 12);
-      const auto table = engine.allocate<int*>(1);
-      const auto graph = engine.graph();
       const auto first = engine.stream();
       const auto second = random() % 2 == 0 ? engine.stream() : shared[random() % 2];
       const auto module = random() % 16 == 0 ? engine.load(with_variable) : engine.module(source);
@@ -41,6 +36,7 @@ __global__ void sample(int* x, cudaTextureObject_t t) { x[threadIdx.x] = tex1D<i
       const cukiln::Launch late{.grid = 1, .block = 32, .stream = second};
       const int value = thread * rounds + round;
       const int wait = static_cast<int>(random() % 300'000);
+      auto x = engine.allocate<int>(32 << random() % 12);
       if (random() % 4 == 0) {
         module.kernel("sample")(early, x, engine.texture(std::vector(32, value)));
       } else {
@@ -54,15 +50,19 @@ __global__ void sample(int* x, cudaTextureObject_t t) { x[threadIdx.x] = tex1D<i
           check(late, total, x.data(), value, wait);
           x.free_async(second);
           break;
-        case 2:
+        case 2: {
+          const auto table = engine.allocate<int*>(1);
           module.kernel("keep")({.grid = 1, .block = 1, .stream = second}, table, x);
           module.kernel("check_kept")(late, total, table, value, wait);
           break;
-        case 3:
+        }
+        case 3: {
+          const auto graph = engine.graph();
           graph.add(check, {.grid = 1, .block = 32}, total, x, value, wait);
           x = {};
           graph.launch(second);
           break;
+        }
         default: check(late, total, x, value, wait);
       }
       if (random() % 64 == 0) engine.release_memory();
