@@ -1,9 +1,19 @@
 #include "module/shared_modules.hpp"
 
+#include <algorithm>
+
+#include "image/symbol_names.hpp"
 #include "platform/fork.hpp"
 
 namespace cukiln::detail {
 namespace {
+
+/// The host can write even a const one, so only the toolkit's own tables may be shared.
+bool has_users_variable(const ImageData& image) {
+  return std::any_of(
+      image.variables.begin(), image.variables.end(),
+      [](const ImageVariable& variable) { return !is_toolkit_variable(variable.name); });
+}
 
 std::size_t bytes_of_code(const ImageData& image) {
   auto bytes = image.cubin.size();
@@ -27,7 +37,7 @@ std::shared_ptr<DeviceModule> SharedModules::load(Device& device,
   constexpr std::size_t most_modules = 1024;
   constexpr std::size_t most_bytes = std::size_t{256} << 20;
   // In a child, a GPU refuses the load, and the lock may be held for good.
-  if (has_writable_variables(*image) || ForkWatch::in_child()) return device.load(*image, settings);
+  if (has_users_variable(*image) || ForkWatch::in_child()) return device.load(*image, settings);
   std::unique_lock lock(mutex_);
   if (auto module = find(*image)) return module;
   lock.unlock();

@@ -153,9 +153,7 @@ TEST_CASE_FIXTURE(BusyFake, "the host's graph keeps what it captured") {
 TEST_CASE_FIXTURE(BusyFake, "asking again loads nothing, unless the module has variables") {
   const test::Scratch scratch;
   cukiln::Compiler().write_bundle(scratch.path("k.bundle"), source, {"sm_90"});
-  const cukiln::Source constant{
-      "t.cu", "__device__ const int t[2] = {1, 2};\n__global__ void use(int* x) { *x = t[*x]; }"};
-  const std::vector sources{source, constant, cukiln::Source::file(scratch.path("k.bundle")),
+  const std::vector sources{source, cukiln::Source::file(scratch.path("k.bundle")),
                             cukiln::Source("k.cubin", engine.compile(source).cubin())};
   for (const auto& each : {engine, cukiln::Engine({.reload = {.enabled = true}})}) {
     for (const auto& text : sources) each.kernel(text, "use");
@@ -185,7 +183,8 @@ TEST_CASE_FIXTURE(BusyFake,
   };
   for (const std::string next :
        {"__device__ int next() { static int n; return ++n; }",
-        "static __device__ int n; __device__ int next() { return ++n; }"}) {
+        "static __device__ int n; __device__ int next() { return ++n; }",
+        "__device__ const int t[2] = {1, 2}; __device__ int next() { return t[threadIdx.x]; }"}) {
     const auto whole = engine.compile({"k.cu", head + next});
     check_apart(whole);
     check_apart(engine.compile({"k.cubin", whole.cubin()}));

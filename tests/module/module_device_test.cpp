@@ -82,3 +82,16 @@ TEST_CASE("code that the device cannot run is refused with the reason") {
   const auto cubin = engine.compile(source).cubin();
   REFUSAL(engine.module({"k.cubin", cubin.substr(0, cubin.size() / 2)})).is("invalid-binary");
 }
+
+TEST_CASE("separate modules share no variable, even if it is const") {
+  const auto engine = test::device();
+  for (const std::string space : {"__device__", "__constant__"}) {
+    const auto image = engine.compile(
+        {"k.cu",
+         space + " const int table[2] = {1, 2};\n__global__ void k(int* x) { *x = table[*x]; }"});
+    engine.load(image).variable<int>("table").view().upload(std::vector{8, 9});
+    const auto x = engine.zeros<int>(1);
+    engine.load(image).kernel("k")(cukiln::threads(1), x);
+    CHECK(x.download()[0] == 1);
+  }
+}

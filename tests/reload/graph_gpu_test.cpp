@@ -51,9 +51,8 @@ TEST_CASE_FIXTURE(LiveGraphs,
     return test::kernel_storing(fmt::format("{} + big[*out]", value),
                                 "__device__ const int big[1 << 24] = {};");
   };
-  const auto module = open(text(0));  // The engine keeps this code, in case it is asked for again.
+  const auto module = open(text(1));
   const auto kernel = module.kernel("k");
-  module.reload(text(1)).get();
   auto* const first = capture([&] {
     kernel({.threads = 1, .stream = stream}, out);
     module.reload(text(2)).get();  // One graph has one version.
