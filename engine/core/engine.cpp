@@ -11,6 +11,13 @@
 namespace cukiln::inline CUKILN_RELEASE {
 namespace {
 
+detail::MemoryKind buffer_kind_for(const EngineOptions& options) {
+  const bool is_pooled = options.memory_pool
+                             ? *options.memory_pool
+                             : detail::environment_flag("CUKILN_MEMORY_POOL").value_or(true);
+  return is_pooled ? detail::MemoryKind::pooled : detail::MemoryKind::device;
+}
+
 detail::EngineParts parts_for(const EngineOptions& options) {
   const auto device = detail::open_device(options.device, detail::Log(options.log));
   return {device, detail::compile_service_for(*device, options)};
@@ -25,11 +32,7 @@ Engine::Engine(const detail::EngineParts& parts, const EngineOptions& options)
       device_(parts.device),
       fill_stream_(device_->create_stream(false)),
       launch_timeout_seconds_(options.launch_timeout_seconds),
-      buffer_kind_((options.memory_pool ? options.memory_pool
-                                        : detail::environment_flag("CUKILN_MEMORY_POOL"))
-                           .value_or(true)
-                       ? detail::MemoryKind::pooled
-                       : detail::MemoryKind::device) {
+      buffer_kind_(buffer_kind_for(options)) {
   detail::require_seconds(launch_timeout_seconds_, "launch_timeout_seconds");
   reloader_ = std::make_shared<detail::Reloader>(options.reload, compile_service_);
   compile_service_->log().write(

@@ -12,6 +12,14 @@
 /// Checks and converts a launch's arguments, as a C++ call would. Allocates only to report.
 namespace cukiln::detail {
 
+/// The private parts of an Argument.
+struct ArgumentAccess {
+  static const ArgumentData& data_of(const Argument& argument) { return argument.data_; }
+  static View<std::byte> memory_of(const Argument& argument) {
+    return View<std::byte>(argument.memory_);
+  }
+};
+
 enum class Fit { exact, converted, wrong_type, out_of_range, drops_const, empty };
 
 inline bool passes(Fit fit) {

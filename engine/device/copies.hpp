@@ -10,6 +10,7 @@ namespace cukiln::detail {
 /// Throws unless `memory` has `count` elements. `other_side` says where those are.
 void require_length(const Memory& memory, std::size_t count, std::size_t element_size,
                     const char* other_side);
+[[noreturn]] void fail_overlap();
 /// Throws if the two sides of a copy overlap.
 void require_apart(const void* to, const void* from, std::size_t bytes);
 

@@ -50,7 +50,10 @@ void require_length(const Memory& memory, std::size_t count, std::size_t element
 void require_apart(const void* to, const void* from, std::size_t bytes) {
   const auto [low, high] =
       std::minmax({reinterpret_cast<std::uintptr_t>(to), reinterpret_cast<std::uintptr_t>(from)});
-  if (high - low >= bytes) return;
+  if (high - low < bytes) fail_overlap();
+}
+
+void fail_overlap() {
   fail(code::invalid_argument, "the two sides of the copy overlap", "copy through another buffer");
 }
 

@@ -48,6 +48,11 @@ inline DeviceTag device_of(DeviceTag owner) {
   return owner.moves ? MovingMemory::of(owner)->device().tag() : owner;
 }
 
+/// Where an address of `owner`'s is now. Under the device's swap lock, if it moves.
+inline void* present_address(DeviceTag owner, const void* address) {
+  return owner.moves ? MovingMemory::of(owner)->resolve(address) : const_cast<void*>(address);
+}
+
 /// Holds the memory of `owners`, all on one device, in place while work on it is queued. A thread
 /// may have one at a time.
 class Anchor {
@@ -60,7 +65,7 @@ class Anchor {
   }
 
   void* resolve(DeviceTag owner, const void* address) const {
-    return owner.moves ? MovingMemory::of(owner)->resolve(address) : const_cast<void*>(address);
+    return present_address(owner, address);
   }
 
  private:

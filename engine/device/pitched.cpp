@@ -75,9 +75,7 @@ void Rows::copy_from(const Rows& source, const StreamRef* stream) const {
     if (to == from && pitch == source.pitch) return;
     const RowCopy copy{
         to, pitch * element_size, from, source.pitch * element_size, width * element_size, height};
-    if (rows_overlap(copy))
-      fail(code::invalid_argument, "the two sides of the copy overlap",
-           "copy through another buffer");
+    if (rows_overlap(copy)) fail_overlap();
     device.copy_rows(copy, CopyDirection::on_device, handle);
   });
 }

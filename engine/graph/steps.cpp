@@ -7,8 +7,7 @@ namespace cukiln::detail {
 namespace {
 
 void* place_of(const Memory& memory) {
-  return memory.owner.moves ? MovingMemory::of(memory.owner)->resolve(memory.address)
-                            : memory.address;
+  return present_address(memory.owner, memory.address);
 }
 
 bool has_nothing_to_copy(const CopyStep& copy) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -55,6 +56,11 @@ struct Instruction {
   std::vector<Operand> operands{};
   std::string_view text{};  ///< From the guard to the semicolon.
 };
+
+inline bool has_modifier(const Instruction& instruction, std::string_view modifier) {
+  const auto& all = instruction.modifiers;
+  return std::find(all.begin(), all.end(), modifier) != all.end();
+}
 
 enum class Linkage { internal, visible, weak, external };
 

@@ -58,9 +58,6 @@ class ParameterFlow {
   static std::span<const Operand> inputs_of(const Instruction& instruction) {
     return std::span(instruction.operands).subspan(has_result(instruction) ? 1 : 0);
   }
-  static bool has_modifier(const Instruction& instruction, std::string_view name) {
-    return std::count(instruction.modifiers.begin(), instruction.modifiers.end(), name) > 0;
-  }
 
   template <class Visit>
   static void for_each_name(const Operand& operand, const Visit& visit) {

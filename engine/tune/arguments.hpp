@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cukiln/tune.hpp"
+#include "device/arguments.hpp"
 #include "types/layout_pool.hpp"
 
 namespace cukiln::detail {

@@ -190,15 +190,3 @@ class CUKILN_API Argument {
 };
 
 }  // namespace cukiln::inline CUKILN_RELEASE
-
-namespace cukiln::detail {
-
-/// The private parts of an Argument.
-struct ArgumentAccess {
-  static const ArgumentData& data_of(const Argument& argument) { return argument.data_; }
-  static View<std::byte> memory_of(const Argument& argument) {
-    return View<std::byte>(argument.memory_);
-  }
-};
-
-}  // namespace cukiln::detail

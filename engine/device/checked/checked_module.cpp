@@ -90,7 +90,6 @@ class CheckedFunction final : public DeviceFunction {
       if (kept.second < bytes) kept = {allocate_own(device_.inner(), bytes), bytes};
       memory = kept.first;
     }
-    if (memory.uses) memory.uses->lose_track();
     device_.zero(memory.memory.get(), bytes, shape.stream);
     return memory;
   }

@@ -10,7 +10,6 @@ FaultRecords::FaultRecords(Device& device, KnownRanges& ranges, CUstream_st* str
     : device_(device), ranges_(ranges), stream_(stream) {
   device.outside_capture([this] {
     memory_ = allocate_own(device_, count * sizeof(ptx::FaultRecord));
-    if (memory_.uses) memory_.uses->lose_track();
     device_.zero(memory_.memory.get(), count * sizeof(ptx::FaultRecord), stream_);
     device_.synchronize(stream_);
   });

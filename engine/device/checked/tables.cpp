@@ -40,7 +40,6 @@ OwnedMemory RangeTables::get(const std::shared_ptr<const RangeList>& known,
   device_.outside_capture([&] {
     const auto bytes = entries.size() * sizeof(ptx::TableEntry);
     table = allocate_own(device_, bytes);
-    if (table.uses) table.uses->lose_track();  // Many launches share it.
     device_.copy(table.memory.get(), entries.data(), bytes, CopyDirection::to_device, stream_);
     device_.synchronize(stream_);
   });

@@ -159,11 +159,6 @@ int Body::position_of(const Variable* variable) const {
   return is_own ? static_cast<int>(variable - first) : -1;
 }
 
-bool has_modifier(const Instruction& instruction, std::string_view modifier) {
-  const auto& all = instruction.modifiers;
-  return std::find(all.begin(), all.end(), modifier) != all.end();
-}
-
 std::vector<const Operand*> results_of(const Instruction& instruction) {
   if (instruction.operands.empty()) return {};
   const auto& first = instruction.operands[0];

@@ -56,8 +56,6 @@ class Body {
   std::unordered_map<const Operand*, const Directive*> directives_;
 };
 
-bool has_modifier(const Instruction& instruction, std::string_view modifier);
-
 /// What an instruction writes, if its first operand is a destination.
 std::vector<const Operand*> results_of(const Instruction& instruction);
 
