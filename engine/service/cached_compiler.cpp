@@ -15,9 +15,10 @@
 namespace cukiln::detail {
 namespace {
 
-FoundToolkit first_toolkit(const ToolSettings& settings) {
-  const auto toolkits = rank_toolkits(settings.places, settings.driver.major);
-  return toolkits.empty() ? FoundToolkit{} : toolkits.front();
+ToolSettings find_tools(const std::string& toolkit_dir, Version driver) {
+  ToolSettings settings{search_places(toolkit_dir), driver};
+  settings.ranked = rank_toolkits(settings.places, driver.major);
+  return settings;
 }
 
 /// The toolkit's files are among a result's dependencies. The key has no more of the settings than
@@ -54,9 +55,9 @@ CachedCompiler::CachedCompiler(const CompilerOptions& options, Version driver, L
                                WorkerProgram program)
     : options_(options),
       log_(std::move(log)),
-      settings_{search_places(options.toolkit_dir), driver},
+      settings_(find_tools(options.toolkit_dir, driver)),
       settings_digest_(digest_of(encode(settings_))),
-      toolkit_(first_toolkit(settings_)),
+      toolkit_(settings_.ranked.empty() ? FoundToolkit{} : settings_.ranked.front()),
       memory_(options.cache.memory_bytes),
       disk_(CachePlaces::of(options.cache)),
       pool_(options.workers, std::move(program),

@@ -48,7 +48,8 @@ CUKILN_FIELDS(ImageData, name, architecture, toolkit, cubin, ptx, ptx_names, ptx
 CUKILN_FIELDS(Target, architecture, ptx_only, warning)
 CUKILN_FIELDS(Destination, architecture, named, emulated, facts)
 CUKILN_FIELDS(SearchPlaces, roots, use_loader, named)
-CUKILN_FIELDS(ToolSettings, places, driver)
+CUKILN_FIELDS(FoundToolkit, nvrtc, release, passed_over)
+CUKILN_FIELDS(ToolSettings, places, driver, ranked)
 CUKILN_FIELDS(BuildRequest, source, options, destination)
 CUKILN_FIELDS(RequestSummary, source, parts, settings, nanoseconds)
 CUKILN_FIELDS(BuildResult, image, diagnostics, log, dependencies, remarks, depends_on_settings,

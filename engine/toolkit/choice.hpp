@@ -8,7 +8,7 @@
 namespace cukiln::detail {
 
 struct FoundToolkit {
-  std::string nvrtc;
+  std::string nvrtc{};
   Version release{};
   std::string passed_over{};  ///< Why it is not the first. Empty for that one.
 };

@@ -41,6 +41,14 @@ SearchPlaces search_places(const std::string& toolkit_dir) {
   append_new(roots, find_paths(own_directory(), "../toolkit"));
   const auto named = roots.size();
 
+  // The Python package's library is in cukiln/lib/, and NVIDIA's wheels are installed beside that.
+  // An environment may also take them from the interpreter that it was made from.
+  for (const auto& wheels : find_paths(own_directory(), "../../nvidia"))
+    append_new(roots, {directory_of(wheels)});
+  if (const auto program = real_path("/proc/self/exe");
+      file_name_of(program).starts_with("python3"))
+    append_new(roots, {directory_of(directory_of(program))});
+
   // Spack's and Nix's shells list their packages for CMake.
   for (const char* variable :
        {"CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONPATH", "LD_LIBRARY_PATH", "NVHPC_ROOT",
@@ -74,7 +82,10 @@ std::vector<std::string> prefixes_under(const std::string& root) {
   const auto add = [&prefixes](const std::string& directory, std::string_view pattern) {
     for (auto& path : find_paths(directory, pattern)) prefixes.push_back(std::move(path));
   };
-  add(root, "{targets,nvidia,lib{,64}/python3*/{site,dist}-packages/nvidia}/*");
+  // In two steps: with more after "python3*", glob would follow every link among the libraries.
+  for (const auto& python : find_paths(root, "lib{,64}/python3*"))
+    add(python, "{site,dist}-packages/nvidia/*");
+  add(root, "{targets,nvidia}/*");
   // A release of the HPC SDK has compilers/, cuda/ and math_libs/.
   const bool is_platform = file_name_of(root).starts_with("Linux_");
   for (const auto& libraries :

@@ -62,8 +62,11 @@ std::string lacks_functions(const Library& library) {
 
 }  // namespace
 
-Toolkit::Toolkit(SearchPlaces places, int driver_major) : places_(std::move(places)) {
-  load_nvrtc(driver_major);
+Toolkit::Toolkit(SearchPlaces places, int driver_major, std::vector<FoundToolkit> ranked)
+    : places_(std::move(places)) {
+  if (ranked.empty() || !is_file(ranked.front().nvrtc))
+    ranked = rank_toolkits(places_, driver_major);
+  load_nvrtc(driver_major, std::move(ranked));
   nvrtc_.nvrtcVersion(&info_.version.major, &info_.version.minor);
   int count = 0;
   nvrtc_.nvrtcGetNumSupportedArchs(&count);
@@ -78,10 +81,9 @@ Toolkit::Toolkit(SearchPlaces places, int driver_major) : places_(std::move(plac
   take_fingerprint(builtins);
 }
 
-void Toolkit::load_nvrtc(int driver_major) {
+void Toolkit::load_nvrtc(int driver_major, std::vector<FoundToolkit> found) {
   info_.version = {driver_major == 12 ? 12 : 13, 0};  // What to recommend if none is found.
   const auto soname = fmt::format("libnvrtc.so.{}", info_.version.major);
-  auto found = rank_toolkits(places_, driver_major);
   if (places_.use_loader) found.insert(found.end(), {{soname}, {"libnvrtc.so.12"}});
   for (auto& toolkit : found) {
     const bool is_path = contains(toolkit.nvrtc, "/");

@@ -24,8 +24,8 @@ struct Linker {
 /// A loaded NVRTC, and the rest of its installation. Safe to use from many threads.
 class Toolkit {
  public:
-  /// Takes the first of `rank_toolkits` that loads.
-  Toolkit(SearchPlaces places, int driver_major);
+  /// Takes the first of `rank_toolkits` that loads. `ranked` may have an earlier result of that.
+  Toolkit(SearchPlaces places, int driver_major, std::vector<FoundToolkit> ranked = {});
 
   const NvrtcApi& nvrtc() const { return nvrtc_; }
   const std::string& nvrtc_path() const { return nvrtc_path_; }
@@ -50,7 +50,7 @@ class Toolkit {
   Diagnostic missing(const std::string& file) const;
 
  private:
-  void load_nvrtc(int driver_major);
+  void load_nvrtc(int driver_major, std::vector<FoundToolkit> found);
   /// The first copy of a library that `refusal_of` has nothing against, from beside NVRTC or else
   /// from anywhere.
   std::string open_companion(const std::string& file,

@@ -9,7 +9,7 @@
 
 #include "compile/request/dependencies.hpp"
 #include "image/image.hpp"
-#include "toolkit/places.hpp"
+#include "toolkit/choice.hpp"
 #include "toolkit/target.hpp"
 
 namespace cukiln::detail {
@@ -32,6 +32,7 @@ struct BuildRequest {
 struct ToolSettings {
   SearchPlaces places{};
   Version driver{};
+  std::vector<FoundToolkit> ranked{};  ///< What the host has found, so that no worker need search.
 };
 
 /// What a cache's entry was compiled for, to tell why another request missed it.

@@ -4,7 +4,8 @@ namespace cukiln::detail {
 
 const Toolkit& LazyToolkit::toolkit() {
   const std::lock_guard lock(mutex_);
-  return toolkit_ ? *toolkit_ : toolkit_.emplace(settings_.places, settings_.driver.major);
+  return toolkit_ ? *toolkit_
+                  : toolkit_.emplace(settings_.places, settings_.driver.major, settings_.ranked);
 }
 
 const Toolkit* LazyToolkit::loaded() {

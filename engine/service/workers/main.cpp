@@ -2,7 +2,6 @@
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -15,24 +14,18 @@
 #include "service/build_id.hpp"
 #include "service/codec.hpp"
 #include "service/workers/addresses.hpp"
+#include "service/workers/header_heap.hpp"
 #include "service/workers/shared_headers.hpp"
 #include "service/workers/watchdog.hpp"
 
 namespace {
-std::uintptr_t reserved_addresses = 0;
+constinit cukiln::detail::HeaderHeap header_heap;
 }  // namespace
 
 #ifndef __SANITIZE_THREAD__  // It calls mmap before instrumented code can run.
-// NVRTC lets Linux choose where its heap for precompiled headers lies. This chooses instead.
 extern "C" [[gnu::visibility("default")]] void* mmap(void* addr, size_t len, int prot, int flags,
                                                      int fd, off_t offset) noexcept {
-  auto start = reinterpret_cast<std::uintptr_t>(addr);
-  if (start == 0 && fd < 0 && len == cukiln::detail::header_heap_bytes && reserved_addresses != 0) {
-    start = reserved_addresses;
-    flags |= MAP_FIXED;
-  }
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return reinterpret_cast<void*>(syscall(SYS_mmap, start, len, prot, flags, fd, offset));
+  return header_heap.map(addr, len, prot, flags, fd, offset);
 }
 #endif
 
@@ -92,7 +85,7 @@ class WorkerLoop {
     auto request = decode<BuildRequest>(task.body).value();
     if (request.options.find_header)
       request.options.find_header = [this](std::string_view name) { return ask_for_header(name); };
-    headers_.serve(order, reserved_addresses);
+    headers_.serve(order, header_heap.start());
     nvrtc_.use_store(order.headers ? &headers_ : nullptr);
     const int heavy_runs = nvrtc_.heavy_runs();
     watchdog_.start(order);
@@ -108,12 +101,12 @@ class WorkerLoop {
   LazyToolkit& start_tools(const WorkOrder& order) {
     auto& tools = tools_.emplace(order.tools);
     if (!order.headers) return tools;
-    reserved_addresses = load_at_fixed_address([&tools] {
+    header_heap.place_at(load_at_fixed_address([&tools] {
       try {
         tools.toolkit();
       } catch (const Error&) {  // The build tries again, and reports it.
       }
-    });
+    }));
     return tools;
   }
 

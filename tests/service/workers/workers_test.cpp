@@ -6,6 +6,7 @@
 #include <cmath>
 #include <csignal>
 #include <fstream>
+#include <thread>
 
 #include "support/command.hpp"
 #include "support/numbers.hpp"
@@ -51,6 +52,25 @@ TEST_CASE("a macro bomb and a template explosion time out, and the other compile
   REFUSAL(bomb.get()).is("timeout").at("bomb.cu", 42).says("2 s").says("'MORE' expands");
   REFUSAL(explosion.get()).is("timeout").at("k.cu", 2).says("'B'");
   CHECK(compiles(compiler, 2));
+}
+
+TEST_CASE("signals that cut the host's waits short do not use up a compile's time") {
+  struct sigaction handler {};
+  struct sigaction before {};
+  handler.sa_handler = [](int) {};
+  sigaction(SIGUSR1, &handler, &before);
+  {
+    // Were each counted as a whole step of the wait, 3,000 would end the compile.
+    const std::jthread signaller([host = pthread_self()](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); std::this_thread::sleep_for(20us)) pthread_kill(host, SIGUSR1);
+    });
+    const auto source =
+        test::storing("5", "#include <cuda/std/tuple>\n#include <cuda/std/complex>");
+    CHECK(test::stored_number(uncached({.timeout_seconds = 60}).compile(source, "sm_90")) == 5);
+    REFUSAL(uncached({.timeout_seconds = 1}).compile({"k.cu", test::macro_bomb()}, "sm_90"))
+        .is("timeout");
+  }
+  sigaction(SIGUSR1, &before, nullptr);
 }
 
 TEST_CASE("the command's --timeout limits a compile") {
