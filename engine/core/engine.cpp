@@ -119,6 +119,17 @@ Stream Engine::make_stream(std::shared_ptr<CUstream_st> handle) const {
   return stream;
 }
 
+bool Engine::is_capturing(StreamRef stream) const {
+  return device_->is_capturing(device_->handle_of(stream));
+}
+
+WorkTracker Engine::track_work() const {
+  WorkTracker tracker;
+  tracker.state_ =
+      std::make_shared<detail::TrackerState>(detail::TrackerState{device_, device_->create_uses()});
+  return tracker;
+}
+
 void Engine::synchronize() const {
   device_->synchronize();
 }

@@ -85,6 +85,10 @@ detail::Memory Engine::memory(const void* address, std::size_t count,
   return {device_, device_->tag(), const_cast<void*>(address), bytes_for(count, element_size)};
 }
 
+std::optional<int> Engine::device_holding(const void* address) const {
+  return device_->device_holding(reinterpret_cast<std::uintptr_t>(address));
+}
+
 std::shared_ptr<void> Engine::register_range(const detail::Memory& memory) const {
   if (memory.bytes == 0) return nullptr;
   return device_->own_buffers().add(memory.address, memory.bytes,

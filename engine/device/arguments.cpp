@@ -241,13 +241,9 @@ void fail_argument_count(const Signature& signature, std::size_t given) {
        "pass one argument for each parameter");
 }
 
-void fail_argument(const Signature& signature, std::size_t index, const ArgumentData& argument,
-                   Fit fit) {
-  const auto& parameter = signature.parameters[index];
-  const auto which = name_argument(signature, index);
-  Diagnostic result{
-      .code = code::invalid_argument,
-      .notes = {fmt::format("the kernel is {}; arguments count from 0", to_string(signature))}};
+Diagnostic explain_misfit(const Parameter& parameter, std::string_view which,
+                          const ArgumentData& argument, Fit fit) {
+  Diagnostic result{.code = code::invalid_argument};
   if (fit == Fit::empty) {
     result.code = code::invalid_handle;
     result.message =
@@ -266,6 +262,14 @@ void fail_argument(const Signature& signature, std::size_t index, const Argument
       result.message += ": " + detail;
     result.fix = argument_fix(parameter, argument, fit);
   }
+  return result;
+}
+
+void fail_argument(const Signature& signature, std::size_t index, const ArgumentData& argument,
+                   Fit fit) {
+  auto result =
+      explain_misfit(signature.parameters[index], name_argument(signature, index), argument, fit);
+  result.notes = {fmt::format("the kernel is {}; arguments count from 0", to_string(signature))};
   fail(std::move(result));
 }
 

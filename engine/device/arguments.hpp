@@ -7,6 +7,7 @@
 #include <string>
 
 #include "cukiln/argument.hpp"
+#include "cukiln/diagnostic.hpp"
 #include "cukiln/signature.hpp"
 
 /// Checks and converts a launch's arguments, as a C++ call would. Allocates only to report.
@@ -54,6 +55,9 @@ void for_each_address(const ArgumentData& argument, const Visit& visit) {
   }
 }
 
+/// `which` names the argument.
+Diagnostic explain_misfit(const Parameter& parameter, std::string_view which,
+                          const ArgumentData& argument, Fit fit);
 [[noreturn]] void fail_argument_count(const Signature& signature, std::size_t given);
 [[noreturn]] void fail_argument(const Signature& signature, std::size_t index,
                                 const ArgumentData& argument, Fit fit);

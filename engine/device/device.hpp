@@ -272,6 +272,10 @@ class Device {
   };
   /// Whoever made it. Nothing for plain host memory, and for an address that is not in use.
   virtual std::optional<Allocated> allocation_at(std::uint64_t address) = 0;
+  /// See `Engine::device_holding`.
+  virtual std::optional<int> device_holding(std::uint64_t address) {
+    return allocation_at(address) ? std::optional(info_.index) : std::nullopt;
+  }
   /// Whether kernels can use plain host memory.
   virtual bool reaches_host_memory() { return false; }
 
@@ -292,6 +296,8 @@ class Device {
   virtual bool is_capturing(CUstream_st* stream) = 0;
   /// Lets `work` allocate, and wait for a stream of its own, while another is being captured.
   virtual void outside_capture(const std::function<void()>& work) { work(); }
+  /// For memory of the host's, followed always. Null on a device that queues no work.
+  virtual std::shared_ptr<Uses> create_uses() { return nullptr; }
   virtual std::shared_ptr<CUevent_st> record(CUstream_st* stream) = 0;
   virtual void wait(CUstream_st* stream, CUevent_st* event) = 0;
   virtual double milliseconds_between(CUevent_st* start, CUevent_st* end) = 0;

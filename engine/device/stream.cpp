@@ -45,4 +45,18 @@ void Stream::wait(const Event& event) const {
   detail::require(state_, "the stream").device->wait(handle(), event.handle());
 }
 
+void WorkTracker::note(StreamRef stream) const {
+  const auto& [device, uses] = detail::require(state_, "the tracker");
+  if (auto* handle = device->handle_of(stream); uses) uses->note(handle);
+}
+
+bool WorkTracker::done() const {
+  const auto& uses = detail::require(state_, "the tracker").uses;
+  return !uses || uses->has_ended();
+}
+
+void WorkTracker::wait() const {
+  if (const auto& uses = detail::require(state_, "the tracker").uses) uses->wait();
+}
+
 }  // namespace cukiln::inline CUKILN_RELEASE

@@ -31,6 +31,8 @@ class Uses {
   virtual void end_in(CUstream_st* stream) = 0;
   /// For the work that is followed `always`. Unlike a wait for the device, this ends no capture.
   virtual void wait() = 0;
+  /// Whether that work has ended, and no graph has any. This ends no capture either.
+  virtual bool has_ended() = 0;
   /// Whether a graph that captured work on it is alive.
   virtual bool is_in_a_graph() const = 0;
   /// Whether `stream` is being captured, and its graph has no such work yet.

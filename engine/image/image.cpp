@@ -22,6 +22,10 @@ const std::string& Image::lto_ir() const noexcept {
 const std::vector<Diagnostic>& Image::warnings() const noexcept {
   return data_->warnings;
 }
+bool Image::checked() const noexcept {
+  return data_->checked;
+}
+
 const std::string& Image::log() const noexcept {
   return data_->log;
 }

@@ -201,19 +201,6 @@ template <class Use>
 
 }  // namespace
 
-void Argument::own_data() {
-  auto copy = std::make_shared<std::string>(static_cast<const char*>(data_.data), data_.bits);
-  data_.data = copy->data();
-  kept_ = std::move(copy);
-}
-
-Argument Argument::from_bytes(std::span<const std::byte> bytes) {
-  Argument argument;
-  argument.data_ = {.role = Data::Role::bytes, .bits = bytes.size(), .data = bytes.data()};
-  if (!bytes.empty()) argument.own_data();
-  return argument;
-}
-
 [[gnu::hot]] void Kernel::queue(const Launch& launch, Arguments arguments, void** values) const {
   auto& state = detail::require(state_, "the kernel");
   if (const detail::Gate::Pass pass(state.gate);

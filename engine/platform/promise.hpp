@@ -36,6 +36,15 @@ struct Pending {
     return future;
   }
 
+  /// Cancels the work, and waits until none of it runs, so that the host's callbacks may go.
+  template <class Futures>
+  static void abandon(const Futures& futures) {
+    for (const auto& future : futures) future.cancel();
+    for (const auto& future : futures) {
+      if (future.pending_->progress->process == process_id()) future.pending_->result.wait();
+    }
+  }
+
   std::shared_future<T> result;
   std::shared_ptr<Progress> progress;
 };

@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "platform/interrupt.hpp"
+
 namespace cukiln::detail {
 
 /// Thrown if the host has no more use for a compile.
@@ -16,6 +18,7 @@ struct CompileControl {
 
   /// Every wait calls this at each step.
   void throw_if_stopped() const {
+    check_for_interrupt();
     if (is_stopped && is_stopped()) throw Stopped{};
   }
 };

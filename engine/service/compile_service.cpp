@@ -265,7 +265,12 @@ std::vector<Image> CompileService::compile_all(std::vector<BuildRequest> request
   std::vector<Future<Image>> futures;
   futures.reserve(requests.size());
   for (auto& request : requests) futures.push_back(compile_async(std::move(request)));
-  for (const auto& future : futures) future.done(HUGE_VAL);
+  try {
+    for (const auto& future : futures) future.done(HUGE_VAL);
+  } catch (...) {  // An interrupt.
+    Pending<Image>::abandon(futures);
+    throw;
+  }
 
   std::vector<Image> images;
   std::vector<Diagnostic> diagnostics;

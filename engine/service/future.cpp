@@ -6,6 +6,7 @@
 #include "diagnostics/report.hpp"
 #include "platform/duration.hpp"
 #include "platform/host_call.hpp"
+#include "platform/interrupt.hpp"
 #include "platform/promise.hpp"
 
 namespace cukiln::detail {
@@ -51,6 +52,7 @@ bool Future<T>::done(double wait_seconds) const {
     const auto left = end - Clock::now();
     if (is_ready_within(pending, std::min<Clock::duration>(left, wait_step))) break;
     if (left <= wait_step) return false;
+    check_for_interrupt();
   }
   return true;
 }

@@ -13,6 +13,8 @@
 #include "diagnostics/text.hpp"
 #include "image/input_kind.hpp"
 #include "platform/duration.hpp"
+#include "platform/interrupt.hpp"
+#include "platform/promise.hpp"
 #include "tune/candidate_runner.hpp"
 #include "tune/unread_macros.hpp"
 
@@ -51,8 +53,9 @@ class CandidateSearch {
   CandidateSearch(const CandidateSearch&) = delete;
   CandidateSearch& operator=(const CandidateSearch&) = delete;
   ~CandidateSearch() {
-    if (!options_.compile.find_header) return;  // Only that could outlive what it refers to.
-    for (const auto& image : compiles_) image.done(HUGE_VAL);
+    // The rest may as well reach the cache, but `find_header` could outlive what it refers to.
+    if (options_.compile.find_header || std::uncaught_exceptions() > 0)
+      Pending<Image>::abandon(compiles_);
   }
 
   SearchResult run() {
@@ -68,8 +71,10 @@ class CandidateSearch {
   std::optional<SearchResult> check(const Candidate& winner) {
     const auto passes = [this](const Candidate& candidate) {
       Trial trial{candidate};
-      auto loaded = enter(trial, engine_.compile_async(
-                                     source_, options_for(candidate, source_, kernel_, options_)));
+      compiles_ = {
+          engine_.compile_async(source_, options_for(candidate, source_, kernel_, options_))};
+      auto loaded = enter(trial, compiles_.front());
+      compiles_.clear();
       return loaded && verify(trial, *loaded, [](double) {});
     };
     for (const auto& candidate : options_.candidates) {
@@ -121,9 +126,8 @@ class CandidateSearch {
       if ((!finalists_.empty() || done >= tried_in_order) &&
           (!compiles_.front().done(seconds_until(0.9)) || Clock::now() >= end_of(0.9)))
         break;
-      auto image = std::move(compiles_.front());
+      const auto trial = run_heat(candidates[order[done]], compiles_.front());
       compiles_.pop_front();
-      const auto trial = run_heat(candidates[order[done]], image);
       if (options_.progress) options_.progress(trial);
     }
     result_.untried = order.size() - done;
@@ -246,6 +250,7 @@ class CandidateSearch {
 
   /// Rejects the candidate if `work` fails by its fault.
   bool attempt(Trial& trial, const std::function<void()>& work) {
+    check_for_interrupt();
     try {
       work();
       return true;

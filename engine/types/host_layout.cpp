@@ -224,12 +224,12 @@ Key digest_of_layout(const Layout& layout) {
   table.place_of(layout);
   std::string text;
   for (const auto& record : table.records()) {
-    text +=
-        fmt::format("{} {} {} {} {} {}:", record.name, static_cast<int>(record.kind), record.size,
-                    record.alignment, record.element.value_or(0), record.read_only);
+    text += fmt::format("{} {} {} {} {} {} {}:", record.name, static_cast<int>(record.kind),
+                        record.size, record.alignment, record.format, record.element.value_or(0),
+                        record.read_only);
     for (const auto& member : record.members)
-      text +=
-          fmt::format(" {} {} {} {}", member.layout, member.offset, member.first_bit, member.bits);
+      text += fmt::format(" {} {} {} {} {}", member.name, member.layout, member.offset,
+                          member.first_bit, member.bits);
   }
   return parse_unsigned(digest_of(text).substr(0, 15), 16).value_or(0) << 3 | key_digest_bit;
 }
@@ -249,7 +249,7 @@ class KnownHostTypes {
 
   /// Returns with the lock held. It is not while the host's constructors run.
   static Entry& find(const HostType& type, std::unique_lock<std::mutex>& lock) {
-    static auto& known = process_static<KnownHostTypes>();
+    auto& known = all();
     const std::atomic_ref digest(*type.digest);
     lock = std::unique_lock(known.mutex_);
     if (const auto entry = known.entries_.find(digest); entry != known.entries_.end())
@@ -262,7 +262,19 @@ class KnownHostTypes {
     return known.entries_.try_emplace(key, Entry{std::move(layout)}).first->second;
   }
 
+  static Key add(const SharedLayout& layout) {
+    const auto key = digest_of_layout(*layout);
+    const std::lock_guard lock(all().mutex_);
+    all().entries_.try_emplace(key, Entry{layout});
+    return key;
+  }
+
  private:
+  static KnownHostTypes& all() {
+    static auto& known = process_static<KnownHostTypes>();
+    return known;
+  }
+
   std::mutex mutex_;
   std::map<Key, Entry> entries_;
 };
@@ -272,6 +284,10 @@ class KnownHostTypes {
 SharedLayout layout_of(const HostType& type) {
   std::unique_lock<std::mutex> lock;
   return KnownHostTypes::find(type, lock).layout;
+}
+
+std::uint64_t add_host_layout(const SharedLayout& layout) {
+  return KnownHostTypes::add(layout);
 }
 
 bool layouts_agree(const HostType& given, const Layout& wanted, const SharedLayout& owner) {

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
 #include "cukiln/buffer.hpp"
+#include "cukiln/data_type.hpp"
 #include "cukiln/host_type.hpp"
 #include "cukiln/tensor_map.hpp"
 #include "cukiln/texture.hpp"
@@ -101,6 +103,16 @@ class CUKILN_API Argument {
 
   /// Passes for any parameter of the same size.
   static Argument from_bytes(std::span<const std::byte> bytes);
+  /// A value of `type`, which is checked and converted as one of a C++ type is.
+  static Argument from_bytes(std::span<const std::byte> bytes, DataType type);
+  /// Memory that holds `element`s. As a view does, it keeps no buffer alive.
+  Argument(const View<std::byte>& memory, DataType element, bool read_only = false)
+      : Argument(memory.memory_, element, read_only) {}
+
+  /// Writes the value as a parameter of `type` would get it, for a member of a struct or for a
+  /// variable. Throws what a launch would, and calls the value `name` in that. A buffer's address
+  /// is given out, as by `data()`.
+  void store(DataType type, std::span<std::byte> place, std::string_view name) const;
 
  private:
   friend class Kernel;
@@ -108,6 +120,7 @@ class CUKILN_API Argument {
   using Data = detail::ArgumentData;
 
   Argument() = default;
+  Argument(const detail::Memory& memory, DataType element, bool read_only);
   void own_data();
 
   template <class T>

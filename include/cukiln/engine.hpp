@@ -132,6 +132,9 @@ class CUKILN_API Engine {
     buffer.allocation_ = register_range(buffer.memory_);
     return buffer;
   }
+  /// The number of the GPU whose memory is at `address`: this device's for managed and page-locked
+  /// memory. Nothing for an address that is not in use, or that no kernel can reach.
+  std::optional<int> device_holding(const void* address) const;
   /// Uninitialized page-locked host memory.
   template <class T>
   HostBuffer<T> allocate_host(std::size_t count) const {
@@ -168,6 +171,11 @@ class CUKILN_API Engine {
     return make_tensor_map(memory.memory_, detail::host_type<T>, options);
   }
 
+  TensorMap tensor_map(const View<std::byte>& memory, DataType element, bool read_only,
+                       const TensorMapOptions& options) const {
+    return make_tensor_map(memory.memory_, element.host_type(read_only), options);
+  }
+
   /// An empty graph.
   Graph graph() const;
 
@@ -175,6 +183,10 @@ class CUKILN_API Engine {
   Stream stream() const;
   /// A stream that the caller made and keeps; for null, the default stream.
   Stream stream(CUstream_st* handle) const;
+  /// Whether work in `stream` goes into a graph of the host's and does not run.
+  bool is_capturing(StreamRef stream) const;
+  /// One that has noted no work yet.
+  WorkTracker track_work() const;
   /// Waits for all the work on the device. A kernel's fault is thrown here, or by a copy.
   void synchronize() const;
 

@@ -57,6 +57,8 @@ class CUKILN_API Image {
   const std::string& log() const noexcept;
   /// Of the compile that made it, also after a cache hit.
   const std::vector<StageTime>& times() const noexcept;
+  /// Whether its launches are checked.
+  bool checked() const noexcept;
   CacheUse cache() const noexcept { return cache_; }
 
  private:

@@ -57,6 +57,11 @@ class CUKILN_API Module {
     return Variable<T>(View<T>(find_variable(name, detail::host_type<T>)));
   }
 
+  /// The memory of a variable whose type, or whose elements' type, is `type`.
+  View<std::byte> variable(std::string_view name, DataType type) const {
+    return View<std::byte>(find_variable(name, type.host_type(false)));
+  }
+
   /// The code that runs now. It does not tell whether that came from the cache.
   Image image() const;
   CUmod_st* handle() const;

@@ -10,6 +10,7 @@ struct CUevent_st;
 namespace cukiln::detail {
 struct StreamState;
 struct EventState;
+struct TrackerState;
 }  // namespace cukiln::detail
 
 namespace cukiln::inline CUKILN_RELEASE {
@@ -69,6 +70,25 @@ class CUKILN_API Stream {
 
   StreamRef ref_;
   std::shared_ptr<detail::StreamState> state_;
+};
+
+/// Tells when memory of the host's own may be freed: once the work that uses it has ended, in
+/// whichever streams, and the graphs that captured such work are gone. Unlike an `Event`, it
+/// reports no kernel's fault and ends no capture, so any thread may poll it. Copies are the same
+/// tracker.
+class CUKILN_API WorkTracker {
+ public:
+  WorkTracker() = default;
+
+  /// Adds the work that has been queued in `stream` so far.
+  void note(StreamRef stream) const;
+  bool done() const;
+  /// Waits for the work, but not for graphs to be destroyed.
+  void wait() const;
+
+ private:
+  friend class Engine;
+  std::shared_ptr<detail::TrackerState> state_;
 };
 
 }  // namespace cukiln::inline CUKILN_RELEASE

@@ -74,6 +74,8 @@ TEST_CASE("our constants match cuda.h") {
   SAME_VALUE(ours::event_without_timing, CU_EVENT_DISABLE_TIMING);
   SAME_VALUE(ours::capture_mode_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
   SAME_VALUE(ours::PointerAttribute::memory_type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
+  SAME_VALUE(ours::PointerAttribute::is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED);
+  SAME_VALUE(ours::PointerAttribute::device_ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
   SAME_VALUE(ours::PointerAttribute::range_start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR);
   SAME_VALUE(ours::PointerAttribute::range_size, CU_POINTER_ATTRIBUTE_RANGE_SIZE);
 #define DEVICE(a, b) SAME_VALUE(ours::DeviceAttribute::a, CU_DEVICE_ATTRIBUTE_##b)

@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "support/blocker.hpp"
+#include "support/command.hpp"
 #include "support/graph.hpp"
 #include "support/kernels.hpp"
 
@@ -188,4 +189,27 @@ TEST_CASE_FIXTURE(HeldStream, "a copy from another context keeps its source unti
   }
   test::call_driver("cuCtxDestroy_v2", context);
   test::call_driver("cuCtxSetCurrent", engine.context());
+}
+
+TEST_CASE("a tracker is done once the work of all its streams is, and its graphs are gone") {
+  const HeldStream streams;
+  const auto tracker = streams.engine.track_work();
+  CHECK(tracker.done());
+  streams.blocker.hold(streams.held);
+  for (auto* stream : {streams.held, streams.other}) tracker.note(stream);
+  streams.engine.stream(streams.other).synchronize();
+  CHECK(!tracker.done());
+  streams.blocker.release();
+  tracker.wait();
+  CHECK(tracker.done());
+
+  void* graph = nullptr;
+  REQUIRE(test::call_driver("cuStreamBeginCapture_v2", streams.other, 0) == 0);
+  CHECK((streams.engine.is_capturing(streams.other) && !streams.engine.is_capturing(streams.held)));
+  CHECK(tracker.done());
+  tracker.note(streams.other);
+  REQUIRE(test::call_driver("cuStreamEndCapture", streams.other, &graph) == 0);
+  CHECK(!tracker.done());
+  test::call_driver("cuGraphDestroy", graph);
+  CHECK(test::eventually([&] { return tracker.done(); }));
 }

@@ -94,6 +94,10 @@ class CheckedDevice : public Device, public std::enable_shared_from_this<Checked
   std::optional<Allocated> allocation_at(std::uint64_t address) override {
     return inner_->allocation_at(address);
   }
+  std::optional<int> device_holding(std::uint64_t address) override {
+    return inner_->device_holding(address);
+  }
+  std::shared_ptr<Uses> create_uses() override { return inner_->create_uses(); }
 
  private:
   /// `wait` returns whether the work of `stream`, or of all, is done.

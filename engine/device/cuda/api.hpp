@@ -77,7 +77,13 @@ enum class FunctionAttribute : int {
   non_portable_cluster_size = 14,
 };
 
-enum class PointerAttribute : int { memory_type = 2, range_start = 11, range_size = 12 };
+enum class PointerAttribute : int {
+  memory_type = 2,
+  is_managed = 8,
+  device_ordinal = 9,
+  range_start = 11,
+  range_size = 12
+};
 
 enum class JitOption : int {
   max_registers = 0,

@@ -97,6 +97,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
                       Stream stream) override;
   void prefetch(const void* address, std::size_t bytes, bool to_host, Stream stream) override;
   std::optional<Allocated> allocation_at(std::uint64_t address) override;
+  std::optional<int> device_holding(std::uint64_t address) override;
   bool reaches_host_memory() override;
 
   std::unique_ptr<DeviceTexture> create_texture(const TextureLayout& layout) override;
@@ -111,6 +112,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   void outside_capture(const std::function<void()>& work) override;
   void require_own(Stream stream) override;
   bool is_capturing(Stream stream) override;
+  std::shared_ptr<Uses> create_uses() override;
   std::shared_ptr<CUevent_st> record(Stream stream) override;
   void wait(Stream stream, Event event) override;
   double milliseconds_between(Event start, Event end) override;

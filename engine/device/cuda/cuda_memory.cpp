@@ -143,6 +143,21 @@ std::optional<Device::Allocated> CudaDevice::allocation_at(std::uint64_t address
   return has_bounds ? range : Allocated{};
 }
 
+std::optional<int> CudaDevice::device_holding(std::uint64_t address) {
+  const Scope scope(*this);
+  std::array attributes{PointerAttribute::memory_type, PointerAttribute::is_managed,
+                        PointerAttribute::device_ordinal};
+  unsigned type = 0;
+  unsigned is_managed = 0;
+  int ordinal = 0;
+  std::array<void*, 3> values{&type, &is_managed, &ordinal};
+  const auto status =
+      driver_.cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), address);
+  if (status != success || type == 0)
+    return address != 0 && reaches_host_memory() ? std::optional(info().index) : std::nullopt;
+  return type == Copy3D::host || is_managed != 0 ? info().index : ordinal;
+}
+
 bool CudaDevice::reaches_host_memory() {
   int value = 0;
   driver_.cuDeviceGetAttribute(&value, DeviceAttribute::pageable_memory_access, info().index);

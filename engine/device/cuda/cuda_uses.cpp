@@ -65,8 +65,20 @@ bool CudaUses::record(Stream stream) {
 void CudaUses::wait() {
   if (follow_ != Follow::always) return;
   if (!is_followed()) return device_.synchronize();
+  const CudaDevice::Scope scope(device_);
+  const OutsideCapture outside(device_.driver());
   const std::lock_guard lock(mutex_);
   for (const auto& [stream, event] : events_) device_.synchronize(event);
+}
+
+bool CudaUses::has_ended() {
+  const CudaDevice::Scope scope(device_);
+  if (!is_followed() || is_in_a_graph()) return false;
+  const OutsideCapture outside(device_.driver());
+  const std::lock_guard lock(mutex_);
+  return std::none_of(events_.begin(), events_.end(), [this](const auto& entry) {
+    return device_.driver().cuEventQuery(entry.second) == not_ready;
+  });
 }
 
 bool CudaUses::is_in_a_graph() const {
@@ -97,6 +109,20 @@ void CudaUses::retire(Retired::Kind kind, std::uint64_t handle, std::size_t byte
     }
     device_.retirement().add({kind, handle, bytes, std::move(free), std::move(last)});
   });
+}
+
+void CudaUses::forget() noexcept {
+  device_.release([this] {
+    for (const auto& [stream, event] : std::exchange(events_, {}))
+      device_.driver().cuEventDestroy(event);
+  });
+}
+
+std::shared_ptr<Uses> CudaDevice::create_uses() {
+  return {new CudaUses(*this, Uses::Follow::always), [self = shared_from_this()](CudaUses* uses) {
+            uses->forget();
+            delete uses;
+          }};
 }
 
 }  // namespace cukiln::detail::cuda

@@ -23,12 +23,15 @@ class CudaUses final : public Uses {
   void note(Stream stream) override;
   void end_in(Stream stream) override;
   void wait() override;
+  bool has_ended() override;
   bool is_in_a_graph() const override;
   bool is_new_to_capture(Stream stream) override;
 
   /// Hands the object, which has been dropped, to the device's Retirement. Never throws.
   void retire(Retired::Kind kind, std::uint64_t handle, std::size_t bytes,
               std::function<void()> free) noexcept;
+  /// In place of that, if there is nothing to free.
+  void forget() noexcept;
 
  private:
   struct Capture {

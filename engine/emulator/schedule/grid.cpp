@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cfenv>
 #include <exception>
+#include <future>
 #include <thread>
 
 #include "emulator/schedule/block.hpp"
 #include "emulator/schedule/report.hpp"
+#include "platform/host_call.hpp"
+#include "platform/interrupt.hpp"
 #include "platform/resources.hpp"
 
 namespace cukiln::detail::emulator {
@@ -40,7 +43,8 @@ class GridRun {
 
   void run() {
     work(true);
-    helpers_.clear();
+    await_helpers();
+    if (interrupt_) std::rethrow_exception(interrupt_);
     if (fault_) std::rethrow_exception(fault_);
   }
 
@@ -65,6 +69,21 @@ class GridRun {
       std::erase_if(worker.running, [&worker](const auto& block) {
         return block->index() >= worker.block_at_hand;
       });
+    }
+  }
+
+  void await_helpers() {
+    for (auto& helper : helpers_) {
+      while (helper.wait_for(wait_step) != std::future_status::ready) notice_interrupt();
+    }
+  }
+
+  void notice_interrupt() {
+    try {
+      check_for_interrupt();
+    } catch (...) {
+      interrupt_ = std::current_exception();
+      is_interrupted_ = true;
     }
   }
 
@@ -97,7 +116,8 @@ class GridRun {
       const auto progress = block.run_round();
 
       const auto now = SteadyClock::now();
-      if (is_abandoned(running.front()->index(), now)) return;
+      if (now - start_ > wait_step) notice_interrupt();
+      if (is_interrupted_ || is_abandoned(running.front()->index(), now)) return;
       if (may_hire && now - start_ > time_alone) {
         may_hire = false;
         hire();
@@ -114,7 +134,7 @@ class GridRun {
   }
 
   bool admit(HostThread& worker) {
-    if (faulty_block_ != no_block) return false;
+    if (faulty_block_ != no_block || is_interrupted_) return false;
     const auto index = ++in_flight_ <= grid_.resident_blocks ? next_block_++ : blocks_;
     if (index >= blocks_) {
       --in_flight_;
@@ -132,7 +152,8 @@ class GridRun {
                                                  blocks_ - std::min(next_block_.load(), blocks_),
                                                  grid_.resident_blocks - 1U});
     try {
-      while (helpers_.size() < wanted) helpers_.emplace_back([this] { work(false); });
+      while (helpers_.size() < wanted)
+        helpers_.push_back(std::async(std::launch::async, [this] { work(false); }));
     } catch (const std::system_error&) {  // The host allows no more threads, and fewer will do.
     }
   }
@@ -158,7 +179,9 @@ class GridRun {
   std::exception_ptr fault_;
   SteadyClock::time_point give_up_at_;  // Set before `faulty_block_` first is.
   std::atomic<std::uint64_t> faulty_block_ = no_block;
-  std::vector<std::jthread> helpers_;
+  std::exception_ptr interrupt_;  // Only the host's thread has a check.
+  std::atomic<bool> is_interrupted_ = false;
+  std::vector<std::future<void>> helpers_;
 };
 
 }  // namespace
