@@ -7,6 +7,7 @@ if(NOT DEFINED BUILD_SHARED_LIBS)
 endif()
 option(CUKILN_BUILD_COMMAND "Build the cukiln command" ${PROJECT_IS_TOP_LEVEL})
 option(CUKILN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(CUKILN_BUILD_PYTHON "Build the Python package, as pip does" OFF)
 option(CUKILN_WERROR "Treat compiler warnings as errors" OFF)
 option(CUKILN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -52,6 +53,9 @@ include(cmake/embed_sources.cmake)
 
 add_subdirectory(engine)
 include(cmake/install.cmake)
+if(CUKILN_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(CUKILN_BUILD_TESTS)
   enable_language(C)

@@ -31,3 +31,6 @@ if(CUKILN_NVCC AND CUKILN_CURAND)
   target_link_libraries(bench_kernels PRIVATE bench_kernels_objects cukiln::cukiln "${peers}")
   add_dependencies(benchmarks bench_kernels)
 endif()
+
+add_library(bench_raw_launch MODULE python/raw_launch.cpp)
+add_dependencies(benchmarks bench_raw_launch)

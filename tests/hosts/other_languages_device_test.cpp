@@ -7,12 +7,12 @@ TEST_CASE("the first program runs in C") {
   CHECK(outcome.status == 0);
 }
 
-TEST_CASE("Python launches through ctypes, and gets diagnostics as exceptions") {
+TEST_CASE("a host that opens the C API with dlopen launches, and gets diagnostics") {
   test::device();
   const auto outcome =
       test::run({"/usr/bin/env", "python3", "-B", test::source_path("tests/hosts/ctypes_user.py"),
                  test::shared_library()},
-                {"PYTHONPATH=" + test::source_path("examples/python"), "PYTHONUTF8=1"});
+                {"PYTHONUTF8=1"});
   INFO(outcome.out, outcome.err);
   CHECK(outcome.status == 0);
   CHECK(outcome.out.starts_with(

@@ -7,10 +7,26 @@ import weakref
 from ctypes import byref, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_void_p
 
 # The values of cukiln_element, by the names that NumPy and PyTorch give the types.
-ELEMENTS = {"bool": 1, "int8": 2, "int16": 3, "int32": 4, "int64": 5, "uint8": 6, "uint16": 7,
-            "uint32": 8, "uint64": 9, "float32": 10, "float64": 11, "float16": 12, "bfloat16": 13,
-            "float8_e4m3fn": 14, "float8_e5m2": 15, "complex32": 16, "complex64": 17,
-            "complex128": 18}
+ELEMENTS = {
+    "bool": 1,
+    "int8": 2,
+    "int16": 3,
+    "int32": 4,
+    "int64": 5,
+    "uint8": 6,
+    "uint16": 7,
+    "uint32": 8,
+    "uint64": 9,
+    "float32": 10,
+    "float64": 11,
+    "float16": 12,
+    "bfloat16": 13,
+    "float8_e4m3fn": 14,
+    "float8_e5m2": 15,
+    "complex32": 16,
+    "complex64": 17,
+    "complex128": 18,
+}
 BYTE = 0  # Passes for any type.
 
 
@@ -23,9 +39,16 @@ class Argument(ctypes.Structure):
 
 
 class Launch(ctypes.Structure):
-    _fields_ = [("struct_size", c_size_t), ("threads", c_int64 * 3), ("grid", c_int64 * 3),
-                ("block", c_int64 * 3), ("shared_bytes", c_size_t), ("stream", c_void_p),
-                ("cooperative", c_int), ("cluster", c_int64 * 3)]
+    _fields_ = [
+        ("struct_size", c_size_t),
+        ("threads", c_int64 * 3),
+        ("grid", c_int64 * 3),
+        ("block", c_int64 * 3),
+        ("shared_bytes", c_size_t),
+        ("stream", c_void_p),
+        ("cooperative", c_int),
+        ("cluster", c_int64 * 3),
+    ]
 
 
 class Error(Exception):
@@ -74,8 +97,9 @@ class Engine:
         element = BYTE if type_name is None else ELEMENTS[type_name]
         return self._argument("pointer", c_void_p(address), c_int32(element))
 
-    def launch(self, kernel: Handle, threads: int, arguments: list[Argument | int | float],
-               stream: int = 0) -> None:
+    def launch(
+        self, kernel: Handle, threads: int, arguments: list[Argument | int | float], stream: int = 0
+    ) -> None:
         launch = Launch(ctypes.sizeof(Launch), threads=(threads, 1, 1), stream=stream)
         packed = (Argument * len(arguments))(*map(self._pack, arguments))
         self.call("kernel_launch", kernel, byref(launch), packed, c_size_t(len(arguments)))
@@ -85,7 +109,7 @@ class Engine:
             return value
         if isinstance(value, float):
             return self._argument("double", c_double(value))
-        if not -2**63 <= value < 2**63:  # ctypes would wrap it around.
+        if not -(2**63) <= value < 2**63:  # ctypes would wrap it around.
             raise OverflowError(f"{value} does not fit in an int64_t")
         return self._argument("int", c_int64(value))
 

@@ -1,0 +1,102 @@
+"""Compiles CUDA kernels at run time, and launches them on the arrays of any framework.
+
+    import cukiln, numpy as np
+
+    axpy = cukiln.Engine("auto").kernel(cukiln.Source("axpy.cu", TEXT), "axpy<float>")
+    x, y = np.float32([1, 2, 3]), np.float32([10, 20, 30])
+    axpy(2.0, x, y, len(x), threads=len(x))
+
+Every failure is a `cukiln.Error`, whose diagnostics have a cause, a place and a fix.
+"""
+
+from . import kernels
+from ._core import (
+    Buffer,
+    CacheCounts,
+    CacheInfo,
+    CacheMiss,
+    Compiler,
+    DeviceInfo,
+    Engine,
+    Event,
+    FutureImage,
+    FutureReload,
+    Graph,
+    Image,
+    Job,
+    Kernel,
+    KernelResources,
+    Layout,
+    MachineReport,
+    Module,
+    Parameter,
+    Reload,
+    Signature,
+    Source,
+    Stream,
+    Surface,
+    TensorMap,
+    Texture,
+    Untyped,
+    Variable,
+    Watch,
+    __version__,
+    cache_info,
+    cache_misses,
+    clear_cache,
+    devices,
+    doctor,
+    prepare_devices,
+    warm_cache,
+)
+from ._diagnostics import Diagnostic, Error, KernelWarning
+from ._tuning import Trial, Tuning, combinations, instance, tune
+
+__all__ = [
+    "Buffer",
+    "CacheCounts",
+    "CacheInfo",
+    "CacheMiss",
+    "Compiler",
+    "DeviceInfo",
+    "Diagnostic",
+    "Engine",
+    "Error",
+    "Event",
+    "FutureImage",
+    "FutureReload",
+    "Graph",
+    "Image",
+    "Job",
+    "Kernel",
+    "KernelResources",
+    "KernelWarning",
+    "Layout",
+    "MachineReport",
+    "Module",
+    "Parameter",
+    "Reload",
+    "Signature",
+    "Source",
+    "Stream",
+    "Surface",
+    "TensorMap",
+    "Texture",
+    "Trial",
+    "Tuning",
+    "Untyped",
+    "Variable",
+    "Watch",
+    "__version__",
+    "cache_info",
+    "cache_misses",
+    "clear_cache",
+    "combinations",
+    "devices",
+    "doctor",
+    "instance",
+    "kernels",
+    "prepare_devices",
+    "tune",
+    "warm_cache",
+]

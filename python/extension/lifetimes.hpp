@@ -1,0 +1,19 @@
+#pragma once
+
+#include "arrays.hpp"
+
+/// Keeps the memory of other frameworks' arrays until the work on it has ended.
+namespace cukiln::python {
+
+/// Refuses a PyTorch tensor whose memory does not hold its values. It asks once for each tensor.
+void meet_tensor(const Array& tensor);
+
+/// After work on a device array has been queued in `stream`.
+void keep_until_done(const Held<Engine>& engine, const Array& array, StreamRef stream);
+/// The same for any object that keeps memory.
+void keep_until_done(const Held<Engine>& engine, nb::handle object, StreamRef stream);
+
+/// A thread does this by itself within milliseconds.
+void release_finished_arrays();
+
+}  // namespace cukiln::python

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "keywords.hpp"
+#include "objects.hpp"
+
+/// The engine's structs of options, from keywords.
+namespace cukiln::python {
+
+Constant constant_from(nb::handle value);
+/// From a mapping of names to values.
+std::vector<Define> defines_from(nb::handle mapping);
+Options options_from(nb::handle keywords, bool checked = false);
+std::vector<Job> jobs_from(const std::vector<JobObject>& jobs, bool checked = false);
+
+CacheOptions cache_options_from(nb::handle keywords);
+CompilerOptions compiler_options_from(nb::handle keywords);
+EngineOptions engine_options_from(nb::handle device, nb::handle keywords, bool& checked);
+/// An exception from the callback is printed, as one from a thread is.
+std::function<void(const Reload&)> reload_callback(nb::handle callback);
+
+TextureOptions texture_options_from(nb::handle keywords, nb::handle array);
+
+/// Nothing for None.
+std::optional<StreamRef> stream_from(nb::handle stream);
+
+struct LaunchKeywords {
+  Launch launch{};
+  std::optional<StreamRef> stream{};
+};
+/// `keywords` may be null.
+LaunchKeywords launch_from(const Engine& engine, nb::handle keywords);
+
+}  // namespace cukiln::python
