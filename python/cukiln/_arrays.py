@@ -42,7 +42,7 @@ def _is_immutable(kind: type) -> bool:
 def kind_of(kind: type, is_exchanged: bool) -> Kind:
     if _derives(kind, "torch", "Tensor"):
         return Kind.TORCH if is_exchanged else Kind.OTHER
-    if _derives(kind, "numpy", "ndarray"):
+    if kind is _CtypesArray or _derives(kind, "numpy", "ndarray"):
         return Kind.OTHER if _derives(kind, "numpy.ma", "MaskedArray") else Kind.NUMPY
     if issubclass(kind, int):
         return Kind.INTEGER
@@ -76,6 +76,19 @@ class _CudaArray:
         return self._interface
 
 
+class _CtypesArray:
+    """NumPy and the buffer protocol both lose parts of a ctypes struct."""
+
+    def __init__(self, array: Any) -> None:
+        ctypes = sys.modules["ctypes"]
+        self.dtype, shape = type(array), []
+        while issubclass(self.dtype, ctypes.Array):
+            shape.append(self.dtype._length_)
+            self.dtype = self.dtype._type_
+        data = (ctypes.addressof(array), False)
+        self.__array_interface__ = {"data": data, "shape": shape, "typestr": "|V"}
+
+
 class Adapted(NamedTuple):
     readable: Any  # A DLPack capsule, or an array of a kind that the extension reads.
     read_only: bool = False
@@ -99,14 +112,13 @@ def _export(array: Any) -> Adapted:
 
 
 def _from_buffer(value: Any) -> Adapted:
+    if is_ctypes_type(type(value)):
+        return Adapted(_CtypesArray(value))
     import numpy as np
 
-    if not is_ctypes_type(type(value)):
-        return Adapted(
-            np.asarray(value if hasattr(value, "__array_interface__") else memoryview(value))
-        )
-    # The buffer protocol leaves a struct's padding out.
-    return Adapted(np.frombuffer(value, np.dtype(type(value)).base))
+    return Adapted(
+        np.asarray(value if hasattr(value, "__array_interface__") else memoryview(value))
+    )
 
 
 def adapt(value: Any) -> Adapted:
@@ -176,7 +188,7 @@ def stream_handle(stream: Any) -> int:
 def shape_and_dtype(array: Any, count: int, number: str | None) -> tuple[Any, Any]:
     """For a copy of it. `number` is the name of its type, if that is a plain one."""
     if is_ctypes_type(type(array)):
-        return count, number or _from_buffer(array).readable.dtype
+        return count, number or _CtypesArray(array).dtype
     interface = (
         getattr(array, "__cuda_array_interface__", None) if not hasattr(array, "dtype") else None
     )

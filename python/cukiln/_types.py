@@ -146,11 +146,13 @@ def bytes_and_type_of(value: Any) -> tuple[bytes, _DataType]:
     return value.tobytes(), data_type
 
 
-def empty_array(shape: Sequence[int], dtype: Any) -> tuple[NDArray[Any], int]:
+def empty_array(shape: Sequence[int], dtype: Any, size: int) -> tuple[NDArray[Any], int]:
     """With its address."""
     import numpy as np
 
     array = np.empty(shape, numpy_dtype(dtype))
+    if array.nbytes != size:  # NumPy leaves out the base classes of a ctypes struct.
+        raise Unusable("has a type to which NumPy gives another size", "give a NumPy dtype")
     return array, array.ctypes.data
 
 

@@ -101,7 +101,10 @@ nb::object upload(const EngineObject& owner, const ArrayLike& source) {
 NumpyArray download(const BufferObject& self, const StreamLike& given) {
   const auto stream = stream_from(given);
   const auto pair = naming([] { return std::string("the buffer"); },
-                           [&] { return helper("_types", "empty_array")(self.shape, self.dtype); });
+                           [&] {
+                             return helper("_types", "empty_array")(self.shape, self.dtype,
+                                                                    self.memory->bytes.size());
+                           });
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   auto* host = reinterpret_cast<std::byte*>(nb::cast<std::uintptr_t>(pair[1]));
   unlocked([&] {
@@ -227,7 +230,8 @@ void bind_buffer_classes(nb::module_& module) {
 }  // namespace
 
 VariableObject variable_of(const ModuleObject& module, const std::string& name, nb::handle dtype) {
-  VariableObject variable{{.engine = module.engine, .dtype = nb::borrow(dtype)}, name};
+  VariableObject variable{
+      {.engine = module.engine, .dtype = nb::borrow(dtype), .is_variable = true}, name};
   variable.type = naming([] { return std::string("dtype"); }, [&] { return type_from(dtype); });
   variable.memory = hold([&] { return Memory{module.module->variable(name, variable.type)}; });
   if (const auto count = variable.memory->bytes.size() / variable.type.size(); count != 1)

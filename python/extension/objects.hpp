@@ -60,6 +60,7 @@ struct BufferObject {
   DataType type{};
   nb::object dtype = nb::none();  ///< As the user named the type.
   std::vector<std::size_t> shape{};
+  bool is_variable = false;  ///< Then reloads move it, unless its address has been asked for.
 };
 
 struct VariableObject : BufferObject {

@@ -198,7 +198,9 @@ Argument Operands::argument(std::size_t number) const {
   if (operand.value) return *operand.value;
   if (operand.array) {
     // Unlike `data`, this leaves a buffer's uses followed.
-    if (l2_window(memory(number)).address % operand.alignment != 0) {
+    const auto* buffer = operand.array->buffer;
+    if ((buffer == nullptr || !buffer->is_variable) &&
+        l2_window(memory(number)).address % operand.alignment != 0) {
       refuse("invalid-argument",
              name_of(operand) + " does not start at a multiple of " +
                  std::to_string(operand.alignment) + " bytes, as the kernel's type needs",

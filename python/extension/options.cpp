@@ -89,7 +89,7 @@ std::vector<Define> defines_from(nb::handle mapping) {
     throw nb::type_error("macros are given as a dict of their names and values");
   std::vector<Define> defines;
   for (const auto pair : mapping.attr("items")())
-    defines.push_back({nb::str(nb::handle(pair[0])).c_str(), constant_from(pair[1])});
+    defines.push_back({nb::cast<std::string>(pair[0]), constant_from(pair[1])});
   return defines;
 }
 
@@ -142,7 +142,7 @@ CompilerOptions compiler_options_from(nb::handle given) {
 
 EngineOptions engine_options_from(nb::handle device, nb::handle given, bool& checked) {
   EngineOptions options;
-  if (!device.is_none()) options.device = nb::str(device).c_str();
+  if (!device.is_none()) options.device = nb::cast<std::string>(nb::str(device));
   Keywords keywords(given, "an Engine");
   read_compiler_options(keywords, options);
   auto& reload = options.reload;

@@ -202,6 +202,18 @@ def test_ctypes_has_bit_fields_and_pointers(engine):
         kernel(engine, text)((5, 3, out, None), grid=1, block=1)
 
 
+def test_an_array_of_ctypes_structs_has_their_bases_and_pointers(engine):
+    class Linked(Particle):
+        _fields_ = [("other", ctypes.POINTER(ctypes.c_int))]
+
+    text = "struct L : P { int* other; }; __global__ void k(L* all) { all[1].mass = 4; }"
+    structs = (Linked * 2)()
+    kernel(engine, PARTICLE + text)(structs, grid=1, block=1)
+    assert structs[1].mass == 4
+    with refusal("invalid-argument", "NumPy"):
+        engine.upload(structs).download()
+
+
 def test_the_arguments_choose_an_overload(engine):
     text = "__global__ void k(float* x) { *x = 1; } __global__ void k(int* x) { *x = 2; }"
     k = engine.module(cukiln.Source("k.cu", text)).kernel("k")

@@ -40,6 +40,7 @@ def test_ctrl_c_ends_a_call_and_another_thread_runs_meanwhile(tmp_path, call):
     code = f"""
     engine = cukiln.Engine("emulator")
     spin, spin_in_last = (kernel(engine, SPIN, defines={{"FOR_EVER": n}}) for n in (0, 1999))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     try:
         {call}

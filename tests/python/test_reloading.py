@@ -30,6 +30,16 @@ def test_a_kernel_follows_its_file(engine, tmp_path):
     assert result(k) == 2
 
 
+def test_a_variable_that_is_an_argument_follows_a_reload(engine):
+    text = "__device__ int total; __global__ void k(int* out) { *out += 1; }"
+    module = live(engine).module(cukiln.Source("k.cu", text))
+    k, total = module.kernel("k"), module.variable("total", "i4")
+    k(total, grid=1, block=1)
+    assert module.reload(text.replace("1", "10")).get().diagnostics == []
+    k(total, grid=1, block=1)
+    assert total.get() == 11
+
+
 def test_a_refused_edit_is_a_warning_and_the_old_code_stays(engine):
     manual = live(engine, manual=True)
     k = manual.kernel(cukiln.Source("k.cu", TEXT), "k")
