@@ -133,7 +133,7 @@ add_library(differential OBJECT differential/answers.cpp differential/cases.cpp
             differential/instructions.cpp differential/operands.cpp differential/textures.cpp
             differential/tolerances.cpp)
 target_include_directories(differential PUBLIC .)
-target_link_libraries(differential PUBLIC cukiln_objects)
+target_link_libraries(differential PUBLIC cukiln_objects PRIVATE cukiln_xxhash)
 # The operands must be the same on every host.
 target_compile_options(differential PRIVATE -ffp-contract=off)
 add_test_program(differential_tests differential/live_gpu_test.cpp differential/recorded_test.cpp)

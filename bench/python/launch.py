@@ -17,7 +17,6 @@ import torch
 import triton
 import triton.language as tl
 from cuda import core
-from numba import cuda as numba_cuda
 
 import cukiln
 
@@ -35,12 +34,6 @@ RAW = "cuLaunchKernel from C++"
 def triton_saxpy(a, x, y, n):  # type: ignore[no-untyped-def]  # Triton reads annotations.
     i = tl.arange(0, 128)
     tl.store(y + i, tl.load(y + i, i < n) + a * tl.load(x + i, i < n), i < n)
-
-
-def numba_saxpy(a: Any, x: Any, y: Any, n: Any) -> None:
-    i = numba_cuda.grid(1)
-    if i < n:
-        y[i] += a * x[i]
 
 
 def timer(launch: Callable[[], object]) -> Callable[[], float]:
@@ -64,8 +57,6 @@ def peers(x: Any, y: Any, cupy_x: Any, cupy_y: Any) -> dict[str, Callable[[], ob
     kernel = core.Program(TEXT, "c++", options).compile("cubin").get_kernel("saxpy")
     config, stream = core.LaunchConfig(grid=1, block=N), device.default_stream
     x_address, y_address = x.data_ptr(), y.data_ptr()
-    numba_kernel = numba_cuda.jit(numba_saxpy)[1, N]
-    numba_x, numba_y = (numba_cuda.to_device(np.ones(N, np.float32)) for _ in range(2))
     in_triton = triton.jit(triton_saxpy)[(1,)]
     as_cupy = cupy.from_dlpack
     return {
@@ -75,7 +66,6 @@ def peers(x: Any, y: Any, cupy_x: Any, cupy_y: Any) -> dict[str, Callable[[], ob
         "CuPy, its own arrays": lambda: raw_kernel((1,), (N,), (a, cupy_x, cupy_y, n)),
         "CuPy, PyTorch tensors": lambda: raw_kernel((1,), (N,), (a, as_cupy(x), as_cupy(y), n)),
         "Triton, PyTorch tensors": lambda: in_triton(2.0, x, y, N),
-        "Numba, its own arrays": lambda: numba_kernel(a, numba_x, numba_y, n),
     }
 
 

@@ -24,6 +24,11 @@ import cukiln, numpy as np
 x = np.ones(32, np.float32)
 cukiln.Engine().kernel(cukiln.Source("twice.cu", TEXT), "twice")(x, threads=32)
 assert x[0] == 2""",
+    "cukiln, without NumPy": """
+import array, cukiln
+x = array.array("f", [1] * 32)
+cukiln.Engine().kernel(cukiln.Source("twice.cu", TEXT), "twice")(x, threads=32)
+assert x[0] == 2""",
     "CuPy, to the first result": """
 import cupy, numpy as np
 x = cupy.asarray(np.ones(32, np.float32))
@@ -42,8 +47,7 @@ def main() -> None:
     ]
     medians = [statistics.median(one[name] for one in rounds[1:]) for name in PROGRAMS]
     for name, median in zip(PROGRAMS, medians, strict=True):
-        print(f"{name:30}{median:8.1f} ms")
-    print(f"{'times as soon':30}{medians[-1] / medians[-2]:8.1f}")
+        print(f"{name:30}{median:8.1f} ms, {medians[-1] / median:5.1f} times as soon as CuPy")
 
 
 if __name__ == "__main__":

@@ -5,11 +5,12 @@ from __future__ import annotations
 import enum
 import operator
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ._core import _address_of
 from ._diagnostics import Unusable
-from ._types import dtype_in_interface, is_ctypes_type
+from ._types import dtype_in_interface, is_ctypes_type, number_name
 
 _CUDA_DEVICE_TYPES = (2, 13)
 _LEGACY_STREAM = 1
@@ -42,7 +43,7 @@ def _is_immutable(kind: type) -> bool:
 def kind_of(kind: type, is_exchanged: bool) -> Kind:
     if _derives(kind, "torch", "Tensor"):
         return Kind.TORCH if is_exchanged else Kind.OTHER
-    if kind is _CtypesArray or _derives(kind, "numpy", "ndarray"):
+    if kind is _HostArray or _derives(kind, "numpy", "ndarray"):
         return Kind.OTHER if _derives(kind, "numpy.ma", "MaskedArray") else Kind.NUMPY
     if issubclass(kind, int):
         return Kind.INTEGER
@@ -76,16 +77,12 @@ class _CudaArray:
         return self._interface
 
 
-class _CtypesArray:
-    """NumPy and the buffer protocol both lose parts of a ctypes struct."""
+class _HostArray:
+    """Contiguous memory whose type is known without NumPy, which is slow to import."""
 
-    def __init__(self, array: Any) -> None:
-        ctypes = sys.modules["ctypes"]
-        self.dtype, shape = type(array), []
-        while issubclass(self.dtype, ctypes.Array):
-            shape.append(self.dtype._length_)
-            self.dtype = self.dtype._type_
-        data = (ctypes.addressof(array), False)
+    def __init__(self, view: memoryview, shape: Sequence[int], dtype: Any) -> None:
+        self._view, self.dtype = view, dtype
+        data = (_address_of(view.cast("B")) if view.nbytes else 0, view.readonly)
         self.__array_interface__ = {"data": data, "shape": shape, "typestr": "|V"}
 
 
@@ -111,14 +108,27 @@ def _export(array: Any) -> Adapted:
     return Adapted(capsule, _is_immutable(type(array)), current)
 
 
-def _from_buffer(value: Any) -> Adapted:
+def _from_ctypes(array: Any) -> _HostArray:
+    """NumPy and the buffer protocol both lose parts of a ctypes struct."""
+    ctypes, element, shape = sys.modules["ctypes"], type(array), []
+    while issubclass(element, ctypes.Array):
+        shape.append(element._length_)
+        element = element._type_
+    return _HostArray(
+        memoryview((ctypes.c_ubyte * ctypes.sizeof(array)).from_buffer(array)), shape, element
+    )
+
+
+def _from_buffer(value: Any) -> Any:
     if is_ctypes_type(type(value)):
-        return Adapted(_CtypesArray(value))
+        return _from_ctypes(value)
+    if not hasattr(value, "__array_interface__"):
+        value = memoryview(value)
+        if value.c_contiguous and (name := number_name(value.format, value.itemsize)):
+            return _HostArray(value, value.shape, name)
     import numpy as np
 
-    return Adapted(
-        np.asarray(value if hasattr(value, "__array_interface__") else memoryview(value))
-    )
+    return np.asarray(value)
 
 
 def adapt(value: Any) -> Adapted:
@@ -130,7 +140,7 @@ def adapt(value: Any) -> Adapted:
             return _export(value)
         if hasattr(value, "__cuda_array_interface__"):
             return Adapted(_CudaArray(value))
-        return _from_buffer(value)
+        return Adapted(_from_buffer(value))
     except Unusable:
         raise
     except Exception as error:
@@ -188,7 +198,7 @@ def stream_handle(stream: Any) -> int:
 def shape_and_dtype(array: Any, count: int, number: str | None) -> tuple[Any, Any]:
     """For a copy of it. `number` is the name of its type, if that is a plain one."""
     if is_ctypes_type(type(array)):
-        return count, number or _CtypesArray(array).dtype
+        return count, number or _from_ctypes(array).dtype
     interface = (
         getattr(array, "__cuda_array_interface__", None) if not hasattr(array, "dtype") else None
     )

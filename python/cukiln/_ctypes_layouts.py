@@ -7,10 +7,7 @@ from typing import Any
 
 from ._core import _DataType
 from ._diagnostics import Unusable
-from ._types import other_byte_order
-
-_KINDS = {"?": "bool", "f": "float", "d": "float"}
-_KINDS |= dict.fromkeys("bhilq", "int") | dict.fromkeys("BHILQ", "uint")
+from ._types import number_name, other_byte_order
 
 
 def _pointer_to(target: _DataType, name: str) -> _DataType:
@@ -25,8 +22,7 @@ def _of_scalar(kind: Any) -> _DataType:
         return _pointer_to(_DataType(), "void*")
     if code == "c":
         return _DataType.make("integer", "char", 1, 1)
-    name = _KINDS.get(code, "")
-    if number := _DataType.number(name if name == "bool" else f"{name}{8 * size}"):
+    if number := _DataType.number(number_name(code, size) or ""):
         return number
     raise Unusable(
         f"has a {kind.__name__}, which a kernel cannot use", "use a number or a c_void_p"

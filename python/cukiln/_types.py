@@ -33,6 +33,14 @@ _CUDA_NAMES = {
 }
 
 
+def number_name(code: str, size: int) -> str | None:
+    """From a letter of the `struct` module, which ctypes and the buffer protocol use too."""
+    for letters, kind in (("bhilq", "int"), ("BHILQ", "uint"), ("efd", "float")):
+        if len(code) == 1 and code in letters:
+            return f"{kind}{8 * size}"
+    return "bool" if code == "?" else None
+
+
 def _name_outside_numpy(dtype: Any) -> str | None:
     """NumPy knows neither PyTorch's dtypes nor, by itself, names such as 'bfloat16'."""
     if type(dtype).__module__ == "torch":
@@ -127,7 +135,7 @@ def dtype_in_interface(array: Any, interface: Mapping[str, Any]) -> Any:
         return typestr
     # The interface can tell neither bfloat16 from bytes nor padding from a field.
     dtype = getattr(array, "dtype", None)
-    if dtype is not None and type(dtype).__module__ != "builtins":
+    if dtype is not None:
         return dtype
     import numpy.lib.format
 

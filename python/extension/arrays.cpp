@@ -159,8 +159,9 @@ void read_interface(const Engine& engine, nb::handle holder, Array& array) {
 }
 
 void read_buffer(const Engine& engine, const BufferObject& buffer, Array& array) {
-  if (buffer.engine->context() != engine.context() ||
-      buffer.engine->device().architecture != engine.device().architecture) {
+  const auto& owner = *buffer.engine;
+  if (&owner != &engine && (owner.context() != engine.context() ||
+                            owner.device().architecture != engine.device().architecture)) {
     throw Unusable{"is a buffer of another device",
                    "copy it to one of this engine's with copy_from", "wrong-device"};
   }

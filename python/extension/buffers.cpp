@@ -136,7 +136,7 @@ void set_variable(const VariableObject& self, const Anything& value) {
   const auto type = self.shape.empty() ? self.type : array_of(self.type, self.shape[0]);
   Operands operands(self.engine, self.name);
   const auto name = "the value of '" + self.name + "'";
-  const auto operand = operands.add_value(value, &type.layout(), name);
+  operands.read_value(value, &type.layout(), name);
   if (operands.staging() != nullptr || !operands.device_arrays().empty()) {
     refuse("invalid-argument", name + " has an array, which a variable cannot keep alive",
            "give ctypes.c_void_p(address), and keep the array yourself");
@@ -144,7 +144,7 @@ void set_variable(const VariableObject& self, const Anything& value) {
   std::vector<std::byte> bytes(type.size());
   unlocked([&] {
     operands.place();
-    operands.argument(operand).store(type, bytes, name);
+    operands.arguments()[0].store(type, bytes, name);
   });
   upload_bytes(self, bytes, std::nullopt);
 }
@@ -241,6 +241,12 @@ VariableObject variable_of(const ModuleObject& module, const std::string& name, 
 
 void bind_buffers(nb::module_& module, EngineClass& engine) {
   bind_buffer_classes(module);
+  module.def(
+      "_address_of",
+      [](const nb::ndarray<nb::ro>& bytes) {
+        return reinterpret_cast<std::uintptr_t>(bytes.data());
+      },
+      nb::sig("def _address_of(view: memoryview, /) -> int"));
   const auto allocator = [](auto make) {
     return [make](const EngineObject& self, const ShapeLike& shape, const DTypeLike& dtype) {
       return make_buffer(self, shape, dtype, [make](const Engine& owner, std::size_t bytes) {

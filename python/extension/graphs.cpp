@@ -98,7 +98,7 @@ class GraphObject {
 
     Argument argument() {
       operands.place();
-      return operands.argument(0);
+      return operands.arguments()[0];
     }
 
     std::shared_ptr<const KernelObject> kernel;
@@ -123,8 +123,8 @@ class GraphObject {
     const auto& parameters = kernel->signature.parameters;
     const bool has_type = count == parameters.size() && position < count;
     auto slot = std::make_shared<Slot>(engine_, kernel);
-    slot->operands.add_argument(value, has_type ? parameters[position].layout.get() : nullptr,
-                                position);
+    slot->operands.read_argument(value, has_type ? parameters[position].layout.get() : nullptr,
+                                 position);
     slot->operands.require_device_arrays("a graph keeps its address");
     return slot;
   }

@@ -11,10 +11,10 @@ PyObject* launch_kernel(PyObject* object, PyObject* values, PyObject* keywords) 
   const auto& self = *nb::inst_ptr<KernelObject>(object);
   auto given = launch_from(*self.engine, keywords);
   Operands operands(self.engine, self.signature.name, self.checked);
-  const auto numbers = operands.add_arguments(values, self.signature);
+  operands.read_arguments(values, self.signature);
   operands.run(given.stream, [&](StreamRef stream) {
     given.launch.stream = stream;
-    self.kernel->launch(given.launch, operands.arguments(numbers));
+    self.kernel->launch(given.launch, operands.arguments());
   });
   return nb::none().release().ptr();
 } catch (const std::exception&) {

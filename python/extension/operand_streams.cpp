@@ -5,32 +5,29 @@
 namespace cukiln::python {
 
 StreamRef Operands::stream_of_arrays() const {
-  for (const auto& operand : operands_) {
-    if (operand.array && operand.array->names_stream) return operand.array->stream;
+  for (const auto& used : arrays_) {
+    if (used.array.names_stream) return used.array.stream;
   }
   return {};
 }
 
-// Our own buffers belong to the default stream, unless the caller has taken charge of the order.
-std::vector<CUstream_st*> Operands::other_streams(StreamRef stream, bool is_given) const {
-  std::vector<CUstream_st*> others;
-  for (const auto& operand : operands_) {
-    const auto& array = operand.array;
-    if (!array || array->on_host || (is_given && array->buffer != nullptr)) continue;
-    if (array->stream != stream.handle() &&
-        std::count(others.begin(), others.end(), array->stream) == 0)
-      others.push_back(array->stream);
-  }
-  // A capture can neither wait for work outside it nor be waited for.
-  if (!others.empty() && engine_->is_capturing(stream)) others.clear();
-  return others;
-}
-
-void Operands::begin(StreamRef stream, bool is_given) {
+Operands::Streams Operands::begin(StreamRef stream, bool is_given) {
   if (staging() != nullptr && engine_->is_capturing(stream))
     require_device_arrays("its stream is being captured");
   place();
-  for (auto* other : other_streams(stream, is_given)) {
+
+  Streams others;
+  for (const auto& used : arrays_) {
+    const auto& array = used.array;
+    // Our own buffers belong to the default stream, unless the caller has taken charge of the
+    // order.
+    if (array.stream == stream.handle() || array.on_host || (is_given && array.buffer != nullptr))
+      continue;
+    if (std::count(others.begin(), others.end(), array.stream) == 0) others.push_back(array.stream);
+  }
+  // A capture can neither wait for work outside it nor be waited for.
+  if (others.empty() || engine_->is_capturing(stream)) return {};
+  for (auto* other : others) {
     if (engine_->is_capturing(other)) {
       refuse("invalid-argument",
              "an array of '" + callee_ +
@@ -39,13 +36,12 @@ void Operands::begin(StreamRef stream, bool is_given) {
     }
     engine_->stream(stream.handle()).wait(engine_->stream(other).record());
   }
+  return others;
 }
 
-void Operands::end(StreamRef stream, bool is_given) {
-  if (!is_given) {
-    for (auto* other : other_streams(stream, false))
-      engine_->stream(other).wait(engine_->stream(stream.handle()).record());
-  }
+void Operands::end(StreamRef stream, const Streams& waiting) {
+  for (auto* other : waiting)
+    engine_->stream(other).wait(engine_->stream(stream.handle()).record());
   // The emulator has run it already, so its fault and its output may as well come now.
   if (engine_->device().emulated) engine_->synchronize();
   if (staging() == nullptr) return;
@@ -57,10 +53,10 @@ void Operands::end(StreamRef stream, bool is_given) {
 }
 
 void Operands::keep_arrays(StreamRef stream) const {
-  for (const auto& operand : operands_) {
-    const auto& array = operand.array;
-    if (array && !array->on_host && array->buffer == nullptr && array->count > 0)
-      keep_until_done(engine_, *array, stream);
+  for (const auto& used : arrays_) {
+    const auto& array = used.array;
+    if (array.buffer == nullptr && !array.on_host && array.count > 0)
+      keep_until_done(engine_, array, stream);
   }
 }
 

@@ -6,11 +6,11 @@
 namespace cukiln::python {
 namespace {
 
-Argument integer_from(nb::handle value) {
+void append_integer(std::pmr::vector<Argument>& values, nb::handle value) {
   int overflow = 0;
   const std::int64_t number = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
-  if (overflow == 0) return number;
-  if (std::uint64_t large = 0; nb::try_cast(value, large)) return large;
+  if (overflow == 0) return void(values.emplace_back(number));
+  if (std::uint64_t large = 0; nb::try_cast(value, large)) return void(values.emplace_back(large));
   throw Unusable{"is an integer that does not fit in 64 bits",
                  "pass a value in range, or a float for a floating-point parameter"};
 }
@@ -21,49 +21,115 @@ std::span<std::byte> host_bytes(const Array& array) {
 
 }  // namespace
 
-std::string Operands::name_of(const Operand& operand) const {
-  if (!operand.name.empty()) return operand.name;
-  return "argument " + std::to_string(operand.position) + " of '" + callee_ + "'";
+Operands::Name Operands::add_name(std::string text) {
+  names_.push_back(std::move(text));
+  return {.text = names_.size() - 1};
 }
 
-Operands::Placed& Operands::placed() {
-  if (!placed_) placed_ = Held(Placed{});
-  return *placed_;
+std::string Operands::text_of(Name name) const {
+  if (name.text != none) return names_[name.text];
+  return "argument " + std::to_string(name.position) + " of '" + callee_ + "'";
 }
 
-std::size_t Operands::add(nb::handle value, const Layout* wanted, std::size_t position,
-                          std::string name) {
-  const auto number = operands_.size();
-  auto& operand = operands_.emplace_back();
-  operand.position = position;
-  operand.name = std::move(name);
-  naming([&] { return name_of(operands_[number]); }, [&] { read(number, value, wanted); });
-  return number;
-}
-
-std::size_t Operands::add_argument(nb::handle value, const Layout* wanted, std::size_t position) {
-  return add(value, wanted, position, {});
-}
-
-std::vector<std::size_t> Operands::add_arguments(nb::handle values, const Signature& signature) {
-  const auto tuple = nb::borrow<nb::tuple>(values);
-  std::vector<std::size_t> numbers(tuple.size());
+void Operands::read_arguments(nb::handle tuple, const Signature& signature) {
+  argument_count_ = PyTuple_Size(tuple.ptr());
   // With another count, that is what the engine has to say.
-  const bool has_types = numbers.size() == signature.parameters.size();
-  operands_.reserve(operands_.size() + numbers.size());
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    numbers[i] = add_argument(PyTuple_GetItem(tuple.ptr(), static_cast<Py_ssize_t>(i)),
-                              has_types ? signature.parameters[i].layout.get() : nullptr, i);
+  const bool has_types = argument_count_ == signature.parameters.size();
+  values_.reserve(argument_count_);
+  arrays_.reserve(argument_count_);
+  for (std::size_t i = 0; i < argument_count_; ++i) {
+    read(PyTuple_GetItem(tuple.ptr(), static_cast<Py_ssize_t>(i)),
+         has_types ? signature.parameters[i].layout.get() : nullptr, {i});
   }
-  return numbers;
+  read_put_off();
 }
 
-std::size_t Operands::add_value(nb::handle value, const Layout* wanted, std::string name) {
-  return add(value, wanted, 0, std::move(name));
+void Operands::read_argument(nb::handle value, const Layout* wanted, std::size_t position) {
+  argument_count_ = 1;
+  read(value, wanted, {position});
+  read_put_off();
+}
+
+void Operands::read_value(nb::handle value, const Layout* wanted, const std::string& name) {
+  argument_count_ = 1;
+  read(value, wanted, add_name(name));
+  read_put_off();
+}
+
+void Operands::read(nb::handle value, const Layout* wanted, Name name) {
+  auto* const object = value.ptr();
+  naming([&] { return text_of(name); },
+         [&] {
+           if (PyFloat_CheckExact(object))
+             return void(values_.emplace_back(PyFloat_AsDouble(object)));
+           if (PyLong_CheckExact(object)) return append_integer(values_, value);
+           if (PyBool_Check(object)) return void(values_.emplace_back(object == Py_True));
+           if (value.is_none()) return void(values_.emplace_back(nullptr));
+           read_object(value, wanted, name);
+         });
+}
+
+void Operands::read_object(nb::handle value, const Layout* wanted, Name name) {
+  const auto facts = facts_about(value);
+  switch (facts.kind) {
+    case ValueKind::integer: return append_integer(values_, value);
+    case ValueKind::real: values_.emplace_back(PyFloat_AsDouble(value.ptr())); return;
+    case ValueKind::members: return read_members(value, wanted, name);
+    case ValueKind::texture:
+      values_.emplace_back(*nb::inst_ptr<TextureObject>(value)->texture);
+      return;
+    case ValueKind::typed_value: {
+      static constinit Helper bytes_of("_types", "bytes_and_type_of");
+      const auto pair = bytes_of(value);
+      const auto bytes = nb::cast<nb::bytes>(pair[0]);
+      values_.push_back(
+          Argument::from_bytes({static_cast<const std::byte*>(bytes.data()), bytes.size()},
+                               nb::cast<DataType>(pair[1])));
+      return;
+    }
+    case ValueKind::handle: {
+      const auto& handle = *nb::inst_ptr<HandleObject>(value);
+      values_.push_back(*handle.argument);
+      // It has a stream and a lifetime like any other.
+      if (!handle.array.is_none()) add_array(handle.array, std::nullopt, false, text_of(name));
+      return;
+    }
+    default: break;
+  }
+  arrays_.push_back({read_array(*engine_, value, facts), name, values_.size()});
+  values_.emplace_back(nullptr);
+  auto& used = arrays_.back();
+  take(used, wanted, !used.array.read_only && (wanted == nullptr || !wanted->read_only));
+}
+
+void Operands::read_members(nb::handle value, const Layout* wanted, Name name) {
+  if (wanted == nullptr) {
+    throw Unusable{"is matched to the members of its parameter, which is not known",
+                   "pass one argument for each parameter, and name an overload by its parameters"};
+  }
+  static constinit Helper leaves_of("_structs", "leaves_of");
+  put_off_.push_back(
+      {leaves_of(value, nb::cast(wanted, nb::rv_policy::reference)), structs_.size(), name});
+  structs_.push_back({values_.size(), wanted->size});
+  values_.emplace_back(nullptr);
+}
+
+// No leaf is a struct in turn, so the list does not grow meanwhile.
+void Operands::read_put_off() {
+  for (const auto& [leaves, structure, whole] : put_off_) {
+    for (const auto leaf : leaves) {
+      const auto* layout = nb::cast<const Layout*>(leaf[2]);
+      const auto name =
+          add_name("member '" + nb::cast<std::string>(leaf[0]) + "' of " + text_of(whole));
+      structs_[structure].members.push_back(
+          {nb::cast<std::size_t>(leaf[1]), DataType(*layout), values_.size(), name});
+      read(nb::object(leaf[3]), layout, name);
+    }
+  }
 }
 
 std::size_t Operands::add_array(nb::handle value, std::optional<DataType> type, bool is_written,
-                                std::string name) {
+                                const std::string& name) {
   auto array = read_array(*engine_, value, name.c_str());
   if (type && array.type != *type && array.type != DataType()) {
     refuse("invalid-argument",
@@ -73,154 +139,83 @@ std::size_t Operands::add_array(nb::handle value, std::optional<DataType> type, 
   }
   if (is_written && array.read_only)
     refuse("invalid-argument", name + " is read-only", "pass memory that may be written");
-  take_array(operands_.emplace_back(Operand{.name = std::move(name)}), std::move(array), nullptr,
-             is_written);
-  return operands_.size() - 1;
+  arrays_.push_back({std::move(array), add_name(name)});
+  take(arrays_.back(), nullptr, is_written);
+  return arrays_.size() - 1;
 }
 
-void Operands::read(std::size_t number, nb::handle value, const Layout* wanted) {
-  auto& operand = operands_[number];
-  auto& result = operand.value;
-  auto* const object = value.ptr();
-  if (PyFloat_CheckExact(object)) return void(result.emplace(PyFloat_AsDouble(object)));
-  if (PyLong_CheckExact(object)) return void(result.emplace(integer_from(value)));
-  if (PyBool_Check(object)) return void(result.emplace(object == Py_True));
-  if (value.is_none()) return void(result.emplace(nullptr));
-  const auto facts = facts_about(value);
-  switch (facts.kind) {
-    case ValueKind::integer: result = integer_from(value); break;
-    case ValueKind::real: result.emplace(PyFloat_AsDouble(object)); break;
-    case ValueKind::typed_value: {
-      static constinit Helper bytes_of("_types", "bytes_and_type_of");
-      const auto pair = bytes_of(value);
-      const auto bytes = nb::cast<nb::bytes>(pair[0]);
-      result = Argument::from_bytes({static_cast<const std::byte*>(bytes.data()), bytes.size()},
-                                    nb::cast<DataType>(pair[1]));
-      break;
-    }
-    case ValueKind::members: read_members(number, value, wanted); break;
-    case ValueKind::texture: result.emplace(*nb::inst_ptr<TextureObject>(value)->texture); break;
-    case ValueKind::handle: {
-      const auto& handle = *nb::inst_ptr<HandleObject>(value);
-      result = *handle.argument;
-      // It has a stream and a lifetime like any other.
-      if (!handle.array.is_none()) add_array(handle.array, std::nullopt, false, name_of(operand));
-      break;
-    }
-    default: {
-      auto array = read_array(*engine_, value, facts);
-      const bool is_written = !array.read_only && (wanted == nullptr || !wanted->read_only);
-      take_array(operand, std::move(array), wanted, is_written);
-    }
-  }
-}
-
-void Operands::read_members(std::size_t number, nb::handle value, const Layout* wanted) {
-  if (wanted == nullptr) {
-    throw Unusable{"is matched to the members of its parameter, which is not known",
-                   "pass one argument for each parameter, and name an overload by its parameters"};
-  }
-  static constinit Helper leaves_of("_structs", "leaves_of");
-  const auto whole = name_of(operands_[number]);
-  operands_[number].struct_bytes = wanted->size;
-  for (const auto leaf : leaves_of(value, nb::cast(wanted, nb::rv_policy::reference))) {
-    const auto* layout = nb::cast<const Layout*>(leaf[2]);
-    const auto path = nb::cast<std::string>(leaf[0]);
-    const auto operand =
-        add_value(members_.emplace_back(leaf[3]), layout, "member '" + path + "' of " + whole);
-    operands_[number].members.push_back(
-        {nb::cast<std::size_t>(leaf[1]), DataType(*layout), operand});
-  }
-}
-
-void Operands::take_array(Operand& operand, Array array, const Layout* wanted, bool is_written) {
+void Operands::take(UsedArray& used, const Layout* wanted, bool is_written) {
   constexpr std::size_t most_lanes = 4;
+  auto& array = used.array;
   if (const auto* element = wanted != nullptr ? wanted->element : nullptr; element != nullptr) {
     // An array of the shape (n, 4) passes for `float4*`.
-    if (array.last_extent > 1 && array.last_extent <= most_lanes &&
-        element->kind == Layout::Kind::structure &&
-        element->size == array.last_extent * array.type.size()) {
+    if (element->kind == Layout::Kind::structure && array.last_extent > 1 &&
+        array.last_extent <= most_lanes && element->size == array.last_extent * array.type.size()) {
       array.count /= array.last_extent;
-      array.type = DataType({.kind = Layout::Kind::structure,
-                             .name = array_of(array.type, array.last_extent).layout().name,
-                             .size = element->size,
-                             .members = {{"", &array_of(array.type, array.last_extent).layout()}}});
+      array.type = vector_of(array.type, array.last_extent);
     }
-    // Otherwise the types differ, which the engine reports.
-    if (element->size == array.type.size() || array.type == DataType())
-      operand.alignment = std::max<std::size_t>(element->alignment, 1);
+    // With another size the types differ, which the engine reports. A variable's address is not
+    // asked for, as reloads could then no longer move it.
+    if ((element->size == array.type.size() || array.type == DataType()) &&
+        (array.buffer == nullptr || !array.buffer->is_variable))
+      used.alignment = std::max<std::size_t>(element->alignment, 1);
   }
-  if (array.on_host) {
-    placed().staging.add(host_bytes(array), is_written);
-  } else if (gives_bounds_ && array.buffer == nullptr) {
-    placed();
-  }
-  operand.array = std::move(array);
+  if (!placed_ && (array.on_host || (gives_bounds_ && array.buffer == nullptr)))
+    placed_ = Held(Placed{});
+  if (array.on_host) placed_->staging.add(host_bytes(array), is_written);
 }
 
 void Operands::require_device_arrays(const char* reason) const {
-  for (const auto& operand : operands_) {
-    if (!operand.array || !operand.array->on_host) continue;
-    refuse("invalid-argument", name_of(operand) + " is on the host, but " + reason,
+  for (const auto& used : arrays_) {
+    if (!used.array.on_host) continue;
+    refuse("invalid-argument", text_of(used.name) + " is on the host, but " + reason,
            "pass a buffer from Engine.upload, or an array that is on the GPU");
   }
 }
 
 std::vector<const Array*> Operands::device_arrays() const {
   std::vector<const Array*> arrays;
-  for (const auto& operand : operands_) {
-    if (operand.array && !operand.array->on_host) arrays.push_back(&*operand.array);
+  for (const auto& used : arrays_) {
+    if (!used.array.on_host) arrays.push_back(&used.array);
   }
   return arrays;
 }
 
 void Operands::place() {
   if (placed_) placed_->staging.copy_in(*engine_);
-  for (auto& operand : operands_) {
-    if (!operand.array || operand.array->buffer != nullptr) continue;
-    const auto& array = *operand.array;
-    auto* const start = static_cast<std::byte*>(array.address);
-    operand.memory = array.on_host && array.count > 0 ? placed_->staging.copy_of(host_bytes(array))
-                                                      : engine_->view(start, array.bytes());
-    if (gives_bounds_ && !array.on_host)
-      placed_->bounds.push_back(engine_->register_memory(start, array.bytes()));
+  for (std::size_t number = 0; number < arrays_.size(); ++number) {
+    auto& [array, name, value, alignment, view] = arrays_[number];
+    if (array.buffer == nullptr) {
+      auto* const start = static_cast<std::byte*>(array.address);
+      view = array.on_host && array.count > 0 ? placed_->staging.copy_of(host_bytes(array))
+                                              : engine_->view(start, array.bytes());
+      if (gives_bounds_ && !array.on_host)
+        placed_->bounds.push_back(engine_->register_memory(start, array.bytes()));
+    }
+    // Unlike `data`, this leaves a buffer's uses followed.
+    if (alignment > 1 && (l2_window(memory(number)).address & (alignment - 1)) != 0) {
+      refuse("invalid-argument",
+             text_of(name) + " does not start at a multiple of " + std::to_string(alignment) +
+                 " bytes, as the kernel's type needs",
+             "pass a copy, or a slice that starts on a whole element");
+    }
+    if (value != none) values_[value] = as_argument(number);
+  }
+  for (const auto& [whole, size, members] : structs_) {
+    std::vector<std::byte> bytes(size);
+    for (const auto& [offset, type, value, name] : members)
+      values_[value].store(type, std::span(bytes).subspan(offset, type.size()), text_of(name));
+    values_[whole] = Argument::from_bytes(bytes);
   }
 }
 
 const View<std::byte>& Operands::memory(std::size_t number) const {
-  const auto& operand = operands_[number];
-  const auto* buffer = operand.array.value().buffer;
-  return buffer != nullptr ? buffer->memory->bytes : operand.memory;
+  const auto& used = arrays_[number];
+  return used.array.buffer != nullptr ? used.array.buffer->memory->bytes : used.memory;
 }
 
-Argument Operands::argument(std::size_t number) const {
-  const auto& operand = operands_[number];
-  if (operand.value) return *operand.value;
-  if (operand.array) {
-    // Unlike `data`, this leaves a buffer's uses followed.
-    const auto* buffer = operand.array->buffer;
-    if ((buffer == nullptr || !buffer->is_variable) &&
-        l2_window(memory(number)).address % operand.alignment != 0) {
-      refuse("invalid-argument",
-             name_of(operand) + " does not start at a multiple of " +
-                 std::to_string(operand.alignment) + " bytes, as the kernel's type needs",
-             "pass a copy, or a slice that starts on a whole element");
-    }
-    return {memory(number), operand.array->type, operand.array->read_only};
-  }
-  std::vector<std::byte> bytes(operand.struct_bytes);
-  for (const auto& [offset, type, member] : operand.members) {
-    argument(member).store(type, std::span(bytes).subspan(offset, type.size()),
-                           name_of(operands_[member]));
-  }
-  return Argument::from_bytes(bytes);
-}
-
-std::vector<Argument> Operands::arguments(const std::vector<std::size_t>& numbers) const {
-  std::vector<Argument> list;
-  list.reserve(numbers.size());
-  for (const auto number : numbers) list.push_back(argument(number));
-  return list;
+Argument Operands::as_argument(std::size_t number) const {
+  return {memory(number), array(number).type, array(number).read_only};
 }
 
 }  // namespace cukiln::python

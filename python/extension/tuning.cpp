@@ -173,12 +173,13 @@ class Tuner {
     const bool is_callback = given && PyCallable_Check(given.ptr()) != 0;
     const auto values = given && !is_callback ? nb::tuple(given) : nb::tuple();
     kept_.push_back(values);
-    const auto numbers = shared.add_arguments(values, signature_for(values));
+    shared.read_arguments(values, signature_for(values));
     unlocked([&] {
       shared.place();
-      options_.other_buffers = shared.arguments(others);
-      options_.scratch_buffers = shared.arguments(scratch);
-      options_.arguments = shared.arguments(numbers);
+      for (const auto array : others) options_.other_buffers.push_back(shared.as_argument(array));
+      for (const auto array : scratch)
+        options_.scratch_buffers.push_back(shared.as_argument(array));
+      options_.arguments.assign(shared.arguments().begin(), shared.arguments().end());
     });
     if (!is_callback) return;
     options_.arguments_for = [this, given](const Candidate& candidate) {
@@ -190,11 +191,11 @@ class Tuner {
   std::vector<Argument> arguments_from(const nb::tuple& values) {
     kept_.push_back(values);
     auto& own = operands_.emplace_back(engine_, kernel_, true);
-    const auto numbers = own.add_arguments(values, signature_for(values));
+    own.read_arguments(values, signature_for(values));
     own.require_device_arrays("the candidates have arguments of their own");
     return unlocked([&] {
       own.place();
-      return own.arguments(numbers);
+      return std::vector(own.arguments().begin(), own.arguments().end());
     });
   }
 

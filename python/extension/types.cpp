@@ -2,6 +2,8 @@
 
 #include <nanobind/stl/tuple.h>
 
+#include <map>
+
 #include "keywords.hpp"
 #include "objects.hpp"
 
@@ -112,6 +114,19 @@ DataType array_of(DataType element, std::size_t count) {
                    .size = count * layout.size,
                    .alignment = layout.alignment,
                    .element = &layout});
+}
+
+DataType vector_of(DataType element, std::size_t lanes) {
+  static auto& made = *new std::map<std::pair<const Layout*, std::size_t>, DataType>;
+  const auto [entry, is_new] = made.try_emplace({&element.layout(), lanes});
+  if (is_new) {
+    const auto& all = array_of(element, lanes).layout();
+    entry->second = DataType({.kind = Layout::Kind::structure,
+                              .name = all.name,
+                              .size = all.size,
+                              .members = {{"", &all}}});
+  }
+  return entry->second;
 }
 
 void bind_types(nb::module_& module) {

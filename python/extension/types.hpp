@@ -20,5 +20,7 @@ nb::object dtype_of(DataType type);
 DataType type_from(nb::handle dtype);
 
 DataType array_of(DataType element, std::size_t count);
+/// A struct of so many elements. With the GIL.
+DataType vector_of(DataType element, std::size_t lanes);
 
 }  // namespace cukiln::python

@@ -26,6 +26,16 @@ def test_the_import_brings_no_framework(tmp_path):
     assert run_python(tmp_path, code).stdout == "set()\n"
 
 
+def test_a_launch_on_an_array_of_pythons_own_needs_no_numpy(tmp_path):
+    code = """
+    import array, cukiln
+    source = cukiln.Source("k.cu", "__global__ void k(long* x) { x[1] = -x[0]; }")
+    cukiln.Engine("auto").kernel(source, "k")(x := array.array("l", [7, 0]), grid=1, block=1)
+    print(x[1], "numpy" in sys.modules)
+    """
+    assert run_python(tmp_path, code).stdout == "-7 False\n"
+
+
 @pytest.mark.parametrize(
     "call",
     [

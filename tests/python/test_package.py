@@ -46,7 +46,8 @@ def test_the_wheels_beside_the_package_are_found_with_no_variable(tmp_path):
     shutil.copytree(Path(cukiln.__file__).parent, tmp_path / "site/cukiln")
     (tmp_path / "site/nvidia/cu13/lib").mkdir(parents=True)
     (tmp_path / "site/nvidia/cu13/lib/libnvrtc.so.13").write_text("no library")
-    code = "import sys; sys.path.insert(0, 'site'); import cukiln; print(cukiln.doctor().facts)"
+    code = "import sys; sys.path.insert(0, 'site'); import cukiln; report = cukiln.doctor()\n"
+    code += "print(report.facts, report.diagnostics)"
     assert f"{tmp_path}/site/nvidia/cu13/lib" in run(
         sys.executable, "-c", code, cwd=tmp_path, env={}
     )
