@@ -10,7 +10,7 @@ nanobind_add_module(cukiln_extension STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS N
                     ${extension_files})
 target_link_libraries(cukiln_extension PRIVATE cukiln)
 target_compile_definitions(cukiln_extension PRIVATE CUKILN_VERSION="${PROJECT_VERSION}")
-target_compile_options(cukiln_extension PRIVATE $<$<CONFIG:Release>:-O2>)
+target_compile_options(cukiln_extension PRIVATE $<$<CONFIG:Release>:-O2> -fno-plt)
 set_target_properties(cukiln_extension PROPERTIES OUTPUT_NAME _core INSTALL_RPATH "$ORIGIN/lib"
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 

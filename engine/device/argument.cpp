@@ -46,10 +46,8 @@ Argument Argument::from_bytes(std::span<const std::byte> bytes, DataType type) {
   }
   std::memcpy(&data.bits, bytes.data(), bytes.size());
   if (layout.kind == pointer) {
-    const auto target = layout.element->size > 0 ? DataType(*layout.element) : DataType();
-    data.role = Data::Role::pointer;
-    data.type = &target.host_type(layout.read_only);
-    return argument;
+    return {std::bit_cast<const void*>(data.bits),
+            layout.element->size > 0 ? DataType(*layout.element) : DataType(), layout.read_only};
   }
   if (const auto unused = 64 - 8 * layout.size; layout.kind == signed_integer)
     data.bits = static_cast<std::int64_t>(data.bits << unused) >> unused;
@@ -58,19 +56,23 @@ Argument Argument::from_bytes(std::span<const std::byte> bytes, DataType type) {
   return argument;
 }
 
-Argument::Argument(const detail::Memory& memory, DataType element, bool read_only)
-    : memory_(memory) {
+Argument::Argument(const void* address, DataType element, bool read_only) {
   const auto& host = element.host_type(read_only);
-  const auto key =
-      detail::has_members_or_target(host.type)
-          ? *host.digest | detail::key_address_bit | (read_only ? detail::key_const_bit : 0)
-          : detail::key_of(host.type, true, read_only);
-  data_ = {.role = Data::Role::buffer,
-           .key = memory.owner.identity != nullptr ? key : 0,
-           .type = &host,
-           .bits = reinterpret_cast<std::uintptr_t>(memory.address),
-           .owner = memory.owner,
-           .uses = memory.uses.get()};
+  data_.role = Data::Role::pointer;
+  data_.key = detail::has_members_or_target(host.type)
+                  ? *host.digest | detail::key_address_bit | (read_only ? detail::key_const_bit : 0)
+                  : detail::key_of(host.type, true, read_only);
+  data_.type = &host;
+  data_.bits = reinterpret_cast<std::uintptr_t>(address);
+}
+
+Argument::Argument(const detail::Memory& memory, DataType element, bool read_only)
+    : Argument(memory.address, element, read_only) {
+  memory_ = memory;
+  data_.role = Data::Role::buffer;
+  if (memory.owner.identity == nullptr) data_.key = 0;
+  data_.owner = memory.owner;
+  data_.uses = memory.uses.get();
 }
 
 void Argument::store(DataType type, std::span<std::byte> place, std::string_view name) const {

@@ -108,6 +108,8 @@ class CUKILN_API Argument {
   /// Memory that holds `element`s. As a view does, it keeps no buffer alive.
   Argument(const View<std::byte>& memory, DataType element, bool read_only = false)
       : Argument(memory.memory_, element, read_only) {}
+  /// A raw device pointer to `element`s.
+  Argument(const void* address, DataType element, bool read_only = false);
 
   /// Writes the value as a parameter of `type` would get it, for a member of a struct or for a
   /// variable. Throws what a launch would, and calls the value `name` in that. A buffer's address

@@ -29,6 +29,7 @@ class Kind(enum.IntEnum):
     REAL = 6
     TYPED_VALUE = 7
     MEMBERS = 8
+    CUPY = 9
 
 
 def _derives(kind: type, module: str, name: str) -> bool:
@@ -45,6 +46,8 @@ def kind_of(kind: type, is_exchanged: bool) -> Kind:
         return Kind.TORCH if is_exchanged else Kind.OTHER
     if kind is _HostArray or _derives(kind, "numpy", "ndarray"):
         return Kind.OTHER if _derives(kind, "numpy.ma", "MaskedArray") else Kind.NUMPY
+    if _derives(kind, "cupy", "ndarray"):
+        return Kind.CUPY
     if issubclass(kind, int):
         return Kind.INTEGER
     if issubclass(kind, float):
@@ -159,6 +162,10 @@ def require_resolved(tensor: Any) -> None:
             "is a conjugated or negated view, whose memory has other values",
             "pass x.resolve_conj().resolve_neg()",
         )
+
+
+def cupy_stream(device: int) -> Any:
+    return sys.modules["cupy"].cuda.get_current_stream(device).ptr
 
 
 _torch_streams: dict[tuple[int, int], Any] = {}

@@ -9,7 +9,7 @@
 namespace cukiln::python {
 namespace {
 
-constexpr std::size_t most_dimensions = 64;
+using Numbers = std::array<std::int64_t, 64>;
 
 CUstream_st* stream_at(std::uintptr_t handle) {
   constexpr std::uintptr_t legacy_stream = 1;
@@ -79,7 +79,7 @@ void read_exchanged(const Engine& engine, const dlpack::ExchangeApi& api, Array&
                    "pass a dense one, in the memory of the host or of a GPU"};
   }
   read_tensor(engine, tensor, array);
-  if (array.on_host) return;
+  if (array.on_host || array.names_stream) return;
   void* stream = nullptr;
   if (api.current_stream(tensor.device.device_type, tensor.device.device_id, &stream) != 0)
     throw nb::python_error();
@@ -106,13 +106,14 @@ void read_capsule(const Engine& engine, nb::handle capsule, Array& array) {
   read_tensor(engine, managed->tensor, array);
 }
 
-std::span<const std::int64_t> read_numbers(nb::handle tuple,
-                                           std::array<std::int64_t, most_dimensions>& numbers) {
-  std::size_t count = 0;
-  for (const auto number : tuple) {
-    if (count == numbers.size()) throw Unusable{"has over 64 dimensions", "flatten it"};
-    numbers[count++] = nb::cast<std::int64_t>(number);
-  }
+std::span<const std::int64_t> read_numbers(nb::handle given, Numbers& numbers) {
+  const auto tuple =
+      PyTuple_CheckExact(given.ptr()) ? nb::borrow<nb::tuple>(given) : nb::tuple(given);
+  const auto count = tuple.size();
+  if (count > numbers.size()) throw Unusable{"has over 64 dimensions", "flatten it"};
+  for (std::size_t i = 0; i < count; ++i)
+    numbers[i] = nb::cast<std::int64_t>(
+        nb::handle(PyTuple_GetItem(tuple.ptr(), static_cast<Py_ssize_t>(i))));
   return {numbers.data(), count};
 }
 
@@ -139,8 +140,8 @@ void read_interface(const Engine& engine, nb::handle holder, Array& array) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   array.address = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(data[0]));
   array.read_only |= PyObject_IsTrue(nb::object(data[1]).ptr()) != 0;
-  std::array<std::int64_t, most_dimensions> extents;
-  std::array<std::int64_t, most_dimensions> steps;
+  Numbers extents;
+  Numbers steps;
   const auto sizes = read_numbers(shape, extents);
   if (!strides.is_none() && read_numbers(strides, steps).size() != sizes.size())
     throw Unusable{"has not one stride for each dimension", "check the code that describes it"};
@@ -156,6 +157,27 @@ void read_interface(const Engine& engine, nb::handle holder, Array& array) {
   if (!index)
     throw Unusable{"is not in the memory of any GPU", "keep the array that owns its memory"};
   require_device(engine, *index);
+}
+
+/// Its attributes take a fraction of the time of either protocol.
+void read_cupy(const Engine& engine, Array& array) {
+  static const std::array names{intern("data"),  intern("ptr"),   intern("device_id"),
+                                intern("dtype"), intern("shape"), intern("strides")};
+  const auto [data, ptr, device_id, dtype, shape, strides] = names;
+  const nb::object memory = array.object.attr(data);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  array.address = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(memory.attr(ptr)));
+  array.type = type_from_numpy(array.object.attr(dtype));
+  Numbers extents;
+  Numbers steps;
+  set_shape(array, read_numbers(array.object.attr(shape), extents),
+            read_numbers(array.object.attr(strides), steps).data(),
+            static_cast<std::int64_t>(array.type.size()));
+  const int index = array.count > 0 ? nb::cast<int>(memory.attr(device_id)) : engine.device().index;
+  require_device(engine, index);
+  if (std::exchange(array.names_stream, true)) return;
+  static constinit Helper current_stream("_arrays", "cupy_stream");
+  array.stream = stream_at(nb::cast<std::uintptr_t>(current_stream(index)));
 }
 
 void read_buffer(const Engine& engine, const BufferObject& buffer, Array& array) {
@@ -174,12 +196,12 @@ void read_buffer(const Engine& engine, const BufferObject& buffer, Array& array)
 void read_into(const Engine& engine, nb::handle holder, TypeFacts facts, Array& array) {
   switch (facts.kind) {
     case ValueKind::torch:
-      array.is_torch = true;
       read_exchanged(engine, *facts.exchange, array);
       return meet_tensor(array);
     case ValueKind::exchanged: return read_exchanged(engine, *facts.exchange, array);
     case ValueKind::numpy: array.on_host = true; [[fallthrough]];
     case ValueKind::cuda_interface: return read_interface(engine, holder, array);
+    case ValueKind::cupy: return read_cupy(engine, array);
     case ValueKind::buffer: return read_buffer(engine, *nb::inst_ptr<BufferObject>(holder), array);
     case ValueKind::untyped: {
       const auto& inner = nb::inst_ptr<UntypedObject>(holder)->array;
@@ -238,9 +260,26 @@ TypeFacts facts_about(nb::handle value) {
 }
 
 Array read_array(const Engine& engine, nb::handle value, TypeFacts facts) {
-  Array array{.object = nb::borrow(value)};
+  Array array{.kind = facts.kind, .object = nb::borrow(value)};
   read_into(engine, value, facts, array);
   return array;
+}
+
+bool try_read_array(const Engine& engine, nb::handle value, TypeFacts facts, const Array* earlier,
+                    Array& array) try {
+  array.kind = facts.kind;
+  array.object = nb::borrow(value);
+  if (earlier != nullptr && earlier->kind == facts.kind) {
+    array.stream = earlier->stream;
+    array.names_stream = earlier->names_stream;
+  }
+  read_into(engine, value, facts, array);
+  return true;
+} catch (const Unusable&) {
+  return false;
+} catch (const nb::python_error& error) {
+  if (!error.matches(helper("_diagnostics", "Unusable"))) throw;
+  return false;
 }
 
 }  // namespace cukiln::python

@@ -19,6 +19,7 @@ enum class ValueKind {
   real,
   typed_value,
   members,
+  cupy,
   buffer,
   untyped,
   texture,
@@ -39,7 +40,8 @@ struct Array {
   DataType type{};
   bool read_only = false;
   bool on_host = false;
-  bool is_torch = false;
+  ValueKind kind{};
+  bool is_recorded = false;  ///< PyTorch knows that `stream` uses it.
   /// Where its pending work is. If `names_stream`, that is also where its framework would work now.
   CUstream_st* stream = nullptr;
   bool names_stream = false;
@@ -59,6 +61,11 @@ struct Unusable {
 
 /// Throws Unusable unless `engine` can use it, if need be through a copy from the host.
 Array read_array(const Engine& engine, nb::handle value, TypeFacts facts);
+
+/// The same, but it returns false for what is unusable. `earlier` is null, or another array of the
+/// same call, whose framework need not be asked for its stream again.
+bool try_read_array(const Engine& engine, nb::handle value, TypeFacts facts, const Array* earlier,
+                    Array& array);
 
 /// Runs `read`, and turns what is unusable into an Error about `name()`.
 template <class Read, class Name>

@@ -1,7 +1,7 @@
 // The half of an Engine that opens a device, compiles and loads.
 #include <nanobind/stl/pair.h>
 
-#include "options.hpp"
+#include "kernel.hpp"
 
 namespace cukiln::python {
 namespace {

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "kernel.hpp"
 #include "lifetimes.hpp"
 #include "operands.hpp"
 #include "options.hpp"

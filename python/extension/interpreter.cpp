@@ -61,7 +61,7 @@ void stop_thread_for_good() {
   for (;;) pause();
 }
 
-Unlock::Unlock() : check_(&run_signal_handlers) {
+BriefUnlock::BriefUnlock() {
   if (is_in_signal_handler) {
     refuse("invalid-handle", "a signal handler has called cukiln during another call of cukiln's",
            "raise an exception or set a flag there, and make this call afterwards");
@@ -69,9 +69,15 @@ Unlock::Unlock() : check_(&run_signal_handlers) {
   state_ = PyEval_SaveThread();
 }
 
-Unlock::~Unlock() {
-  delete std::exchange(put_off, nullptr);
+BriefUnlock::~BriefUnlock() {
   take_gil_back(state_);
+}
+
+Unlock::Unlock() : check_(&run_signal_handlers) {}
+
+Unlock::~Unlock() {
+  const InterruptCheck none(nullptr);
+  delete std::exchange(put_off, nullptr);
 }
 
 Lock::Lock() {
@@ -101,7 +107,7 @@ void drop_unlocked(std::shared_ptr<const void> object) noexcept {
     put_off->push_back(std::move(object));
   } else {
     const nb::error_scope keep_pending_exception;
-    const Unlock unlock;
+    const BriefUnlock unlock;
     const InterruptCheck none(nullptr);  // A destructor cannot throw.
     object.reset();
   }

@@ -19,6 +19,18 @@ namespace nb = nanobind;
 /// Call it once, as the module is imported.
 void watch_interpreter();
 
+/// Releases the GIL, for a call that has no wait which a signal could end.
+class BriefUnlock {
+ public:
+  BriefUnlock();
+  ~BriefUnlock();
+  BriefUnlock(const BriefUnlock&) = delete;
+  BriefUnlock& operator=(const BriefUnlock&) = delete;
+
+ private:
+  PyThreadState* state_;
+};
+
 /// Releases the GIL, and lets signal handlers end the engine's waits.
 class Unlock {
  public:
@@ -28,8 +40,8 @@ class Unlock {
   Unlock& operator=(const Unlock&) = delete;
 
  private:
+  BriefUnlock unlock_;
   InterruptCheck check_;
-  PyThreadState* state_;
 };
 
 template <class Work>

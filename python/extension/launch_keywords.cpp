@@ -14,7 +14,8 @@ namespace {
 template <class Integer>
 Integer number_from(std::string_view name, nb::handle value) {
   Integer number = 0;
-  if (!PyIndex_Check(value.ptr()) || !nb::try_cast(value, number))
+  if ((!PyLong_CheckExact(value.ptr()) && !PyIndex_Check(value.ptr())) ||
+      !nb::try_cast(value, number))
     fail_keyword(name, value, "give an integer in range");
   return number;
 }
@@ -25,7 +26,7 @@ bool flag_from(std::string_view name, nb::handle value) {
 }
 
 Dim3 size_from(std::string_view name, nb::handle value) {
-  if (!PyTuple_Check(value.ptr()) && !PyList_Check(value.ptr()))
+  if (PyLong_CheckExact(value.ptr()) || (!PyTuple_Check(value.ptr()) && !PyList_Check(value.ptr())))
     return number_from<std::int64_t>(name, value);
   const auto count = nb::len(value);
   if (count < 1 || count > 3) fail_keyword(name, value, "give one to three sizes");
@@ -95,13 +96,21 @@ std::optional<StreamRef> stream_from(nb::handle stream) {
 
 LaunchKeywords launch_from(const Engine& engine, nb::handle keywords) {
   LaunchKeywords result;
-  if (!keywords) return result;
   if (!PyDict_Check(keywords.ptr()))
     throw nb::type_error("a launch is given as a dict of keywords");
   PyObject* key = nullptr;
   PyObject* value = nullptr;
   for (Py_ssize_t place = 0; PyDict_Next(keywords.ptr(), &place, &key, &value) != 0;)
     read_keyword(engine, nb::cast<std::string_view>(nb::handle(key)), value, result);
+  return result;
+}
+
+LaunchKeywords launch_from(const Engine& engine, PyObject* names, PyObject* const* values) {
+  LaunchKeywords result;
+  const auto count = names != nullptr ? PyTuple_Size(names) : 0;
+  for (Py_ssize_t i = 0; i < count; ++i)
+    read_keyword(engine, nb::cast<std::string_view>(nb::handle(PyTuple_GetItem(names, i))),
+                 values[i], result);
   return result;
 }
 

@@ -36,9 +36,6 @@ KnownTensor* find_tensor(const Array& tensor, bool adds) {
 /// PyTorch's allocator takes over, and reuses the memory as early as it would after its own
 /// kernels.
 bool leave_to_torch(const Engine& engine, const Array& tensor, CUstream_st* stream) {
-  if (const auto* known = find_tensor(tensor, false);
-      known != nullptr && known->recorded_in == stream)
-    return true;
   // What a graph captures is for its owner to keep, as with PyTorch's own kernels.
   if (stream != nullptr && unlocked([&] { return engine.is_capturing(stream); })) return true;
   static constinit Helper record("_arrays", "record_stream");
@@ -57,30 +54,40 @@ class KeptArrays {
     return kept;
   }
 
-  void add(const Held<Engine>& engine, nb::handle object, nb::handle exported, std::size_t bytes,
-           StreamRef stream) {
-    const Key key{object.ptr(), engine->context()};
-    auto found = arrays_.find(key);
-    const bool is_new = found == arrays_.end();
-    bool is_first = false;
-    if (is_new) {
-      auto work = hold([&] { return engine->track_work(); });
-      is_first = arrays_.empty();
-      found = arrays_.try_emplace(key, Kept{nb::borrow(object), nb::borrow(exported), bytes, work})
-                  .first;
+  /// Those that are new share a tracker, as each costs an event at every launch.
+  void add(const Held<Engine>& engine, std::span<const Array* const> arrays, StreamRef stream) {
+    Held<WorkTracker> fresh;
+    std::vector<Kept*> all;
+    std::vector<const WorkTracker*> trackers;
+    // Until the new work is noted, no sweep may find them done.
+    const std::unique_ptr<decltype(all), void (*)(decltype(all)*)> noted(&all, [](auto* list) {
+      for (auto* kept : *list) --kept->noting;
+    });
+    all.reserve(arrays.size());
+    for (const auto* array : arrays) {
+      const Key key{array->object.ptr(), engine->context()};
+      auto found = arrays_.find(key);
+      if (found == arrays_.end()) {
+        if (!fresh) fresh = hold([&] { return engine->track_work(); });
+        found =
+            arrays_.try_emplace(key, Kept{array->object, array->exported, array->bytes(), fresh})
+                .first;
+        added_bytes_ += array->bytes();
+      }
+      auto& kept = *all.emplace_back(&found->second);
+      ++kept.noting;
+      kept.number = ++noted_;
+      if (std::count(trackers.begin(), trackers.end(), &*kept.work) == 0)
+        trackers.push_back(&*kept.work);
     }
-    // No sweep may find it done before the new work is noted, and one may run without the GIL held.
-    auto& kept = found->second;
-    ++kept.noting;
-    kept.number = ++noted_;
     {
-      const std::unique_ptr<int, void (*)(int*)> done(&kept.noting, [](int* count) { --*count; });
-      unlocked([&] { kept.work->note(stream); });
+      const BriefUnlock unlock;
+      for (const auto* tracker : trackers) tracker->note(stream);
     }
-    if (!is_new) return;
-    if (is_first) helper("_sweeper", "wake")();
-    const auto limit = engine->device().memory_bytes / 16;
-    if (added_bytes_ += bytes; added_bytes_ > limit / 4) make_room(limit);
+    if (!fresh) return;
+    if (!std::exchange(is_swept_, true)) helper("_sweeper", "wake")();
+    if (const auto limit = engine->device().memory_bytes / 16; added_bytes_ > limit / 4)
+      make_room(limit);
   }
 
   /// Returns whether any are left.
@@ -96,6 +103,8 @@ class KeptArrays {
     }
     return !arrays_.empty();
   }
+
+  bool sweep_for_thread() { return is_swept_ = sweep(); }
 
   /// A child of fork() cannot use the GPU, so it must not free anything there.
   void abandon() { new auto(std::exchange(arrays_, {})); }
@@ -147,26 +156,36 @@ class KeptArrays {
   std::map<Key, Kept> arrays_;
   std::uint64_t noted_ = 0;
   std::size_t added_bytes_ = 0;
+  bool is_swept_ = false;  // The thread goes on until it finds none left.
 };
 
 }  // namespace
 
-void meet_tensor(const Array& tensor) {
-  if (find_tensor(tensor, false) != nullptr) return;
+void meet_tensor(Array& tensor) {
+  if (const auto* known = find_tensor(tensor, false)) {
+    tensor.is_recorded = known->recorded_in == tensor.stream;
+    return;
+  }
   static constinit Helper require_resolved("_arrays", "require_resolved");
   require_resolved(tensor.object);
   if (!tensor.on_host) find_tensor(tensor, true);
 }
 
-void keep_until_done(const Held<Engine>& engine, const Array& array, StreamRef stream) {
-  if (array.is_torch && array.stream == stream.handle() &&
-      leave_to_torch(*engine, array, array.stream))
-    return;
-  KeptArrays::all().add(engine, array.object, array.exported, array.bytes(), stream);
+void keep_until_done(const Held<Engine>& engine, std::span<const Array> arrays, StreamRef stream) {
+  std::vector<const Array*> kept;
+  for (const auto& array : arrays) {
+    const bool is_torchs = array.kind == ValueKind::torch && array.stream == stream.handle();
+    if ((is_torchs && array.is_recorded) || array.buffer != nullptr || array.on_host ||
+        array.count == 0)
+      continue;
+    if (!is_torchs || !leave_to_torch(*engine, array, array.stream)) kept.push_back(&array);
+  }
+  if (!kept.empty()) KeptArrays::all().add(engine, kept, stream);
 }
 
 void keep_until_done(const Held<Engine>& engine, nb::handle object, StreamRef stream) {
-  KeptArrays::all().add(engine, object, {}, 0, stream);
+  const Array holder{.count = 0, .object = nb::borrow(object)};
+  KeptArrays::all().add(engine, std::array{&holder}, stream);
 }
 
 void release_finished_arrays() {
@@ -174,7 +193,7 @@ void release_finished_arrays() {
 }
 
 void bind_lifetimes(nb::module_& module) {
-  module.def("_sweep", [] { return KeptArrays::all().sweep(); });
+  module.def("_sweep", [] { return KeptArrays::all().sweep_for_thread(); });
   module.def("_abandon_arrays", [] { KeptArrays::all().abandon(); });
 }
 

@@ -1,15 +1,17 @@
 #pragma once
 
+#include <span>
+
 #include "arrays.hpp"
 
 /// Keeps the memory of other frameworks' arrays until the work on it has ended.
 namespace cukiln::python {
 
 /// Refuses a PyTorch tensor whose memory does not hold its values. It asks once for each tensor.
-void meet_tensor(const Array& tensor);
+void meet_tensor(Array& tensor);
 
-/// After work on a device array has been queued in `stream`.
-void keep_until_done(const Held<Engine>& engine, const Array& array, StreamRef stream);
+/// After work on them has been queued in `stream`.
+void keep_until_done(const Held<Engine>& engine, std::span<const Array> arrays, StreamRef stream);
 /// The same for any object that keeps memory.
 void keep_until_done(const Held<Engine>& engine, nb::handle object, StreamRef stream);
 

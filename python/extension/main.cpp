@@ -15,6 +15,7 @@ NB_MODULE(_core, module) {
   bind_compiler(module);
   bind_lifetimes(module);
   bind_engine(module, engine);
+  bind_kernel(module);
   bind_modules(module);
   bind_streams(module, engine);
   bind_buffers(module, engine);

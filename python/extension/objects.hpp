@@ -36,15 +36,6 @@ struct ModuleObject {
   Held<Module> module;
 };
 
-struct KernelObject {
-  KernelObject(Held<Engine> owner, Held<Kernel> loaded, std::string_view asked_for);
-
-  Held<Engine> engine;
-  Held<Kernel> kernel;
-  Signature signature;  ///< Only the name, if that is overloaded.
-  bool checked = false;
-};
-
 struct StreamObject {
   Held<Stream> stream;
 };
@@ -114,6 +105,7 @@ void bind_images(nb::module_& module);
 void bind_compiler(nb::module_& module);
 void bind_lifetimes(nb::module_& module);
 void bind_engine(nb::module_& module, EngineClass& engine);
+void bind_kernel(nb::module_& module);
 void bind_modules(nb::module_& module);
 void bind_streams(nb::module_& module, EngineClass& engine);
 void bind_buffers(nb::module_& module, EngineClass& engine);

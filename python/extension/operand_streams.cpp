@@ -53,11 +53,7 @@ void Operands::end(StreamRef stream, const Streams& waiting) {
 }
 
 void Operands::keep_arrays(StreamRef stream) const {
-  for (const auto& used : arrays_) {
-    const auto& array = used.array;
-    if (array.buffer == nullptr && !array.on_host && array.count > 0)
-      keep_until_done(engine_, array, stream);
-  }
+  for (const auto& used : arrays_) keep_until_done(engine_, {&used.array, 1}, stream);
 }
 
 }  // namespace cukiln::python

@@ -6,7 +6,7 @@
 namespace cukiln::python {
 namespace {
 
-void append_integer(std::pmr::vector<Argument>& values, nb::handle value) {
+void append_integer(std::vector<Argument>& values, nb::handle value) {
   int overflow = 0;
   const std::int64_t number = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
   if (overflow == 0) return void(values.emplace_back(number));
@@ -31,15 +31,14 @@ std::string Operands::text_of(Name name) const {
   return "argument " + std::to_string(name.position) + " of '" + callee_ + "'";
 }
 
-void Operands::read_arguments(nb::handle tuple, const Signature& signature) {
-  argument_count_ = PyTuple_Size(tuple.ptr());
+void Operands::read_arguments(std::span<PyObject* const> values, const Signature& signature) {
+  argument_count_ = values.size();
   // With another count, that is what the engine has to say.
   const bool has_types = argument_count_ == signature.parameters.size();
   values_.reserve(argument_count_);
   arrays_.reserve(argument_count_);
   for (std::size_t i = 0; i < argument_count_; ++i) {
-    read(PyTuple_GetItem(tuple.ptr(), static_cast<Py_ssize_t>(i)),
-         has_types ? signature.parameters[i].layout.get() : nullptr, {i});
+    read(values[i], has_types ? signature.parameters[i].layout.get() : nullptr, {i});
   }
   read_put_off();
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <memory_resource>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,7 +19,7 @@ class Operands {
       : engine_(engine), callee_(callee), gives_bounds_(gives_bounds) {}
 
   // One of these three gives `arguments`. `wanted` is null if the type is not known.
-  void read_arguments(nb::handle tuple, const Signature& signature);
+  void read_arguments(std::span<PyObject* const> values, const Signature& signature);
   void read_argument(nb::handle value, const Layout* wanted, std::size_t position);
   void read_value(nb::handle value, const Layout* wanted, const std::string& name);
 
@@ -117,12 +115,8 @@ class Operands {
   const std::string& callee_;
   bool gives_bounds_;
   std::size_t argument_count_ = 0;
-  // A usual launch allocates nothing.
-  alignas(std::max_align_t) std::array<std::byte, 4096> room_;
-  std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size(),
-                                              std::pmr::new_delete_resource()};
-  std::pmr::vector<Argument> values_ = std::pmr::vector<Argument>(&memory_);
-  std::pmr::vector<UsedArray> arrays_{&memory_};
+  std::vector<Argument> values_;
+  std::vector<UsedArray> arrays_;
   std::vector<std::string> names_;
   std::vector<Struct> structs_;
   std::vector<PutOff> put_off_;

@@ -27,7 +27,8 @@ struct LaunchKeywords {
   Launch launch{};
   std::optional<StreamRef> stream{};
 };
-/// `keywords` may be null.
 LaunchKeywords launch_from(const Engine& engine, nb::handle keywords);
+/// From a tuple of names, which may be null, and their values.
+LaunchKeywords launch_from(const Engine& engine, PyObject* names, PyObject* const* values);
 
 }  // namespace cukiln::python

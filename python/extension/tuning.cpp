@@ -2,6 +2,7 @@
 #include <list>
 #include <map>
 
+#include "kernel.hpp"
 #include "operands.hpp"
 #include "options.hpp"
 
@@ -28,6 +29,12 @@ nb::list combine(const std::vector<std::string>& names, const std::vector<int>& 
   for (const auto& candidate : combinations(choices, is_wanted))
     all.append(positions_in(candidate));
   return all;
+}
+
+std::vector<PyObject*> items_of(const nb::tuple& values) {
+  std::vector<PyObject*> items;
+  for (const auto value : values) items.push_back(value.ptr());
+  return items;
 }
 
 class Tuner {
@@ -173,7 +180,7 @@ class Tuner {
     const bool is_callback = given && PyCallable_Check(given.ptr()) != 0;
     const auto values = given && !is_callback ? nb::tuple(given) : nb::tuple();
     kept_.push_back(values);
-    shared.read_arguments(values, signature_for(values));
+    shared.read_arguments(items_of(values), signature_for(values));
     unlocked([&] {
       shared.place();
       for (const auto array : others) options_.other_buffers.push_back(shared.as_argument(array));
@@ -191,7 +198,7 @@ class Tuner {
   std::vector<Argument> arguments_from(const nb::tuple& values) {
     kept_.push_back(values);
     auto& own = operands_.emplace_back(engine_, kernel_, true);
-    own.read_arguments(values, signature_for(values));
+    own.read_arguments(items_of(values), signature_for(values));
     own.require_device_arrays("the candidates have arguments of their own");
     return unlocked([&] {
       own.place();

@@ -107,6 +107,17 @@ DataType type_from(nb::handle dtype) {
   return nb::cast<DataType>(type_of(dtype));
 }
 
+DataType type_from_numpy(nb::handle dtype) {
+  static std::array<std::pair<nb::handle, DataType>, 8> known;  // Each with a reference.
+  static std::size_t oldest = 0;
+  for (const auto& [object, type] : known) {
+    if (object.is(dtype)) return type;
+  }
+  const auto type = type_from(dtype);
+  std::exchange(known[oldest++ % known.size()], {dtype.inc_ref(), type}).first.dec_ref();
+  return type;
+}
+
 DataType array_of(DataType element, std::size_t count) {
   const auto& layout = element.layout();
   return DataType({.kind = Layout::Kind::array,

@@ -18,6 +18,8 @@ std::optional<dlpack::Type> dlpack_type_of(DataType type);
 nb::object dtype_of(DataType type);
 /// From a dtype of any framework, a ctypes type or a name. None stands for bytes.
 DataType type_from(nb::handle dtype);
+/// The same for an instance of `numpy.dtype`, and sooner.
+DataType type_from_numpy(nb::handle dtype);
 
 DataType array_of(DataType element, std::size_t count);
 /// A struct of so many elements. With the GIL.

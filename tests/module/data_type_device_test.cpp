@@ -53,6 +53,8 @@ TEST_CASE("a type from run time is checked and converted as a C++ type is") {
   REFUSAL(with(1, value_as(1.0F, real))).says("the real 1");
   REFUSAL(with(2, {out.as<std::byte>(), small})).says("a buffer of 'small'");
   REFUSAL(with(2, {out.as<std::byte>(), real, true})).says("'const real'");
+  REFUSAL(with(2, {out.data(), small})).says("a pointer to 'small'");
+  with(2, {out.data(), real});
   with(2, {out.as<std::byte>(), cukiln::DataType()});
 
   const auto last = kernel.module().variable("last", made_pair(made_float));

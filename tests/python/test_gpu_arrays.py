@@ -38,6 +38,23 @@ def test_cupy_arrays_are_checked(gpu, cupy):
         gpu.synchronize()
 
 
+@pytest.mark.parametrize("checked", [False, True])
+def test_any_object_with_the_cuda_interface_passes_in_its_stream(gpu, cupy, checked):
+    class Wrapper:
+        def __init__(self, array):
+            self.array, self.__cuda_array_interface__ = array, array.__cuda_array_interface__
+
+    add = axpy(gpu, checked=checked)
+    with cupy.cuda.Stream(non_blocking=True):
+        x = cupy.zeros(32, "f4")
+        kernel(gpu, SLOW_COPY)(cupy.ones(32, "f4"), x, threads=32)
+        wrapped = Wrapper(x)
+    add(2.0, wrapped, wrapped, 32, threads=32)
+    add(2.0, x[:0], cupy.empty(0, "f4"), 0, threads=1)
+    gpu.synchronize()
+    assert x.get().tolist() == [3] * 32
+
+
 def test_an_interface_to_memory_that_no_gpu_has_is_refused(gpu):
     host = np.zeros(4, "f4")
 

@@ -55,6 +55,20 @@ def test_what_a_kernel_would_misread_is_refused(engine, device, make, phrase):
             axpy(engine)(1.0, make(x), x, 4, threads=4)
 
 
+def test_a_tensor_that_changes_in_place_is_read_again(engine, device):
+    k, x, y = axpy(engine), torch.ones(2, 2, device=device), torch.zeros(2, 2, device=device)
+    k(1.0, x, y, 4, threads=4)
+    x.set_(torch.full((2, 2), 5.0, device=device))
+    k(1.0, x, y, 4, threads=4)
+    assert y.tolist() == [[6, 6], [6, 6]]
+    with refusal("invalid-argument", "not contiguous"):
+        k(1.0, x.t_(), y, 4, threads=4)
+    with refusal("invalid-argument", "'int32'"):
+        k(1.0, y.view(torch.int32), y, 4, threads=4)
+    with refusal("invalid-argument", "does not fit"):
+        k(1.0, y, y, 2**40, threads=4)
+
+
 def test_a_checked_launch_has_the_bounds_of_a_tensor_and_not_of_its_pool(engine, device):
     x, y = torch.ones(64, device=device), torch.zeros(64, device=device)
     k = axpy(engine, checked=True)
