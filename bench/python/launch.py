@@ -7,8 +7,7 @@ import ctypes
 import random
 import statistics
 import sys
-import time
-from collections.abc import Callable
+import timeit
 from typing import Any
 
 import cupy
@@ -29,6 +28,18 @@ N = 128
 LAUNCHES = 256  # Fewer than the driver's queue holds, so no launch waits for the GPU.
 ROUNDS = 101
 RAW = "cuLaunchKernel from C++"
+STATEMENTS = {
+    "cukiln, PyTorch tensors": "saxpy(2.0, x, y, N, threads=N)",
+    "cukiln, one of them a new view": "saxpy(2.0, x.detach(), y, N, threads=N)",
+    "cukiln, tensors in another stream": "saxpy(2.0, x, y, N, threads=N, stream=stream)",
+    "cukiln, its own buffers": "saxpy(2.0, own_x, own_y, N, threads=N)",
+    "cukiln, CuPy's arrays": "saxpy(2.0, cupy_x, cupy_y, N, threads=N)",
+    "cukiln, NumPy's arrays, with copies": "saxpy(2.0, host_x, host_y, N, threads=N)",
+    "cuda.core, raw pointers": "launch(core_stream, config, in_core, a, x_address, y_address, n)",
+    "CuPy, its own arrays": "in_cupy((1,), (N,), (a, cupy_x, cupy_y, n))",
+    "CuPy, PyTorch tensors": "in_cupy((1,), (N,), (a, as_cupy(x), as_cupy(y), n))",
+    "Triton, PyTorch tensors": "in_triton(2.0, x, y, N)",
+}
 
 
 def triton_saxpy(a, x, y, n):  # type: ignore[no-untyped-def]  # Triton reads annotations.
@@ -36,76 +47,62 @@ def triton_saxpy(a, x, y, n):  # type: ignore[no-untyped-def]  # Triton reads an
     tl.store(y + i, tl.load(y + i, i < n) + a * tl.load(x + i, i < n), i < n)
 
 
-def timer(launch: Callable[[], object]) -> Callable[[], float]:
-    """The time includes that of calling `launch`, which is some 20 ns."""
-
-    def run() -> float:
-        start = time.perf_counter()
-        for _ in range(LAUNCHES):
-            launch()
-        return 1e6 * (time.perf_counter() - start) / LAUNCHES
-
-    return run
-
-
-def peers(x: Any, y: Any, cupy_x: Any, cupy_y: Any) -> dict[str, Callable[[], object]]:
-    a, n = np.float32(2), np.int32(N)
-    raw_kernel = cupy.RawKernel(TEXT, "saxpy")
+def names_of_statements(engine: cukiln.Engine) -> dict[str, Any]:
+    x, y = torch.ones(N, device="cuda"), torch.ones(N, device="cuda")
     device = core.Device()
     device.set_current()
-    options = core.ProgramOptions(arch=f"sm_{device.arch}")
-    kernel = core.Program(TEXT, "c++", options).compile("cubin").get_kernel("saxpy")
-    config, stream = core.LaunchConfig(grid=1, block=N), device.default_stream
-    x_address, y_address = x.data_ptr(), y.data_ptr()
-    in_triton = triton.jit(triton_saxpy)[(1,)]
-    as_cupy = cupy.from_dlpack
+    program = core.Program(TEXT, "c++", core.ProgramOptions(arch=f"sm_{device.arch}"))
     return {
-        "cuda.core, raw pointers": lambda: core.launch(
-            stream, config, kernel, a, x_address, y_address, n
-        ),
-        "CuPy, its own arrays": lambda: raw_kernel((1,), (N,), (a, cupy_x, cupy_y, n)),
-        "CuPy, PyTorch tensors": lambda: raw_kernel((1,), (N,), (a, as_cupy(x), as_cupy(y), n)),
-        "Triton, PyTorch tensors": lambda: in_triton(2.0, x, y, N),
+        "N": N,
+        "a": np.float32(2),
+        "n": np.int32(N),
+        "x": x,
+        "y": y,
+        "x_address": x.data_ptr(),
+        "y_address": y.data_ptr(),
+        "own_x": engine.zeros(N, np.float32),
+        "own_y": engine.zeros(N, np.float32),
+        "cupy_x": cupy.ones(N, np.float32),
+        "cupy_y": cupy.ones(N, np.float32),
+        "host_x": np.ones(N, np.float32),
+        "host_y": np.ones(N, np.float32),
+        "saxpy": engine.kernel(cukiln.Source("saxpy.cu", TEXT), "saxpy"),
+        "stream": engine.stream(),
+        "launch": core.launch,
+        "core_stream": device.default_stream,
+        "config": core.LaunchConfig(grid=1, block=N),
+        "in_core": program.compile("cubin").get_kernel("saxpy"),
+        "in_cupy": cupy.RawKernel(TEXT, "saxpy"),
+        "as_cupy": cupy.from_dlpack,
+        "in_triton": triton.jit(triton_saxpy)[(1,)],
     }
 
 
 def main(baseline: str) -> None:
-    x, y = torch.ones(N, device="cuda"), torch.ones(N, device="cuda")
-    cupy_x, cupy_y = cupy.ones(N, np.float32), cupy.ones(N, np.float32)
     engine = cukiln.Engine()
-    saxpy = engine.kernel(cukiln.Source("saxpy.cu", TEXT), "saxpy")
-    own_x, own_y = engine.zeros(N, np.float32), engine.zeros(N, np.float32)
-    host_x, host_y = np.ones(N, np.float32), np.ones(N, np.float32)
-    stream = engine.stream()
-    launches = {
-        "cukiln, PyTorch tensors": lambda: saxpy(2.0, x, y, N, threads=N),
-        "cukiln, PyTorch tensors, one a new view": lambda: saxpy(2.0, x.detach(), y, N, threads=N),
-        "cukiln, PyTorch tensors, in another stream": lambda: saxpy(
-            2.0, x, y, N, threads=N, stream=stream
-        ),
-        "cukiln, its own buffers": lambda: saxpy(2.0, own_x, own_y, N, threads=N),
-        "cukiln, CuPy's arrays": lambda: saxpy(2.0, cupy_x, cupy_y, N, threads=N),
-        "cukiln, NumPy's arrays, with copies": lambda: saxpy(2.0, host_x, host_y, N, threads=N),
-    } | peers(x, y, cupy_x, cupy_y)
-
+    names = names_of_statements(engine)
+    timers = {name: timeit.Timer(code, globals=names) for name, code in STATEMENTS.items()}
     raw = ctypes.CDLL(baseline).time_raw_launches
     raw.restype = ctypes.c_double
-    handles = [ctypes.c_void_p(one) for one in (saxpy.handle, x.data_ptr(), y.data_ptr())]
-    timers: dict[str, Callable[[], float]] = {RAW: lambda: float(raw(*handles, N, LAUNCHES))}
-    timers |= {name: timer(launch) for name, launch in launches.items()}
-    times: dict[str, list[float]] = {name: [] for name in timers}
+    handles = [names["saxpy"].handle, names["x_address"], names["y_address"]]
+
+    times: dict[str, list[float]] = {name: [] for name in (RAW, *timers)}
     for _ in range(ROUNDS):
-        for name in random.sample(list(timers), len(timers)):
+        for name in random.sample(list(times), len(times)):
             engine.synchronize()
-            times[name].append(timers[name]())
+            times[name].append(
+                raw(*map(ctypes.c_void_p, handles), N, LAUNCHES)
+                if name == RAW
+                else 1e6 * timers[name].timeit(LAUNCHES) / LAUNCHES
+            )
 
     base = statistics.median(times[RAW])
     if base < 0:
         sys.exit("the raw launch failed")
-    print(f"{'':45}{'us':>8}{'more':>8}{'times':>8}")
+    print(f"{'':38}{'us':>8}{'more':>8}{'times':>8}")
     for name, all_times in times.items():
         median = statistics.median(all_times)
-        print(f"{name:45}{median:8.2f}{median - base:8.2f}{median / base:8.2f}")
+        print(f"{name:38}{median:8.2f}{median - base:8.2f}{median / base:8.2f}")
 
 
 if __name__ == "__main__":

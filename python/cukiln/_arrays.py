@@ -164,10 +164,6 @@ def require_resolved(tensor: Any) -> None:
         )
 
 
-def cupy_stream(device: int) -> Any:
-    return sys.modules["cupy"].cuda.get_current_stream(device).ptr
-
-
 _torch_streams: dict[tuple[int, int], Any] = {}
 
 

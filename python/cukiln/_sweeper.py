@@ -6,7 +6,7 @@ import time
 
 from . import _core
 
-_FIRST_PAUSE = 0.005
+_FIRST_PAUSE = 0.02
 _LONGEST_PAUSE = 0.25
 
 _has_arrays = threading.Event()

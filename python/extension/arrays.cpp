@@ -176,8 +176,8 @@ void read_cupy(const Engine& engine, Array& array) {
   const int index = array.count > 0 ? nb::cast<int>(memory.attr(device_id)) : engine.device().index;
   require_device(engine, index);
   if (std::exchange(array.names_stream, true)) return;
-  static constinit Helper current_stream("_arrays", "cupy_stream");
-  array.stream = stream_at(nb::cast<std::uintptr_t>(current_stream(index)));
+  static constinit Helper current_stream("cupy.cuda", "get_current_stream");
+  array.stream = stream_at(nb::cast<std::uintptr_t>(current_stream(index).attr(ptr)));
 }
 
 void read_buffer(const Engine& engine, const BufferObject& buffer, Array& array) {

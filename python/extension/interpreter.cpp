@@ -114,7 +114,9 @@ void drop_unlocked(std::shared_ptr<const void> object) noexcept {
 }
 
 nb::handle helper(const char* module, const char* name) {
-  return nb::module_::import_((std::string("cukiln.") + module).c_str()).attr(name).ptr();
+  return nb::module_::import_((std::string(*module == '_' ? "cukiln." : "") + module).c_str())
+      .attr(name)
+      .ptr();
 }
 
 nb::str to_str(std::string_view text) {

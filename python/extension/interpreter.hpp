@@ -128,7 +128,7 @@ auto hold(const Make& make) {
   return Held(unlocked(make));
 }
 
-/// A name in one of the package's Python modules, which is imported if need be.
+/// A name in a Python module, which is imported if need be. Ours begin with an underscore.
 nb::handle helper(const char* module, const char* name);
 
 /// The same for a function that is called often. A static's initializer must not import: that lets

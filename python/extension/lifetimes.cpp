@@ -3,6 +3,8 @@
 #include <array>
 #include <map>
 
+#include "short_list.hpp"
+
 namespace cukiln::python {
 namespace {
 
@@ -57,13 +59,14 @@ class KeptArrays {
   /// Those that are new share a tracker, as each costs an event at every launch.
   void add(const Held<Engine>& engine, std::span<const Array* const> arrays, StreamRef stream) {
     Held<WorkTracker> fresh;
-    std::vector<Kept*> all;
-    std::vector<const WorkTracker*> trackers;
     // Until the new work is noted, no sweep may find them done.
-    const std::unique_ptr<decltype(all), void (*)(decltype(all)*)> noted(&all, [](auto* list) {
-      for (auto* kept : *list) --kept->noting;
-    });
-    all.reserve(arrays.size());
+    struct Noting {
+      explicit Noting(Kept& entry) : kept(entry) { ++kept.noting; }
+      ~Noting() { --kept.noting; }
+      Kept& kept;
+    };
+    ShortList<Noting> all;
+    ShortList<const WorkTracker*> trackers;
     for (const auto* array : arrays) {
       const Key key{array->object.ptr(), engine->context()};
       auto found = arrays_.find(key);
@@ -74,15 +77,14 @@ class KeptArrays {
                 .first;
         added_bytes_ += array->bytes();
       }
-      auto& kept = *all.emplace_back(&found->second);
-      ++kept.noting;
+      auto& kept = all.add(found->second).kept;
       kept.number = ++noted_;
-      if (std::count(trackers.begin(), trackers.end(), &*kept.work) == 0)
-        trackers.push_back(&*kept.work);
+      const auto known = trackers.all();
+      if (std::count(known.begin(), known.end(), &*kept.work) == 0) trackers.add(&*kept.work);
     }
     {
       const BriefUnlock unlock;
-      for (const auto* tracker : trackers) tracker->note(stream);
+      for (const auto* tracker : trackers.all()) tracker->note(stream);
     }
     if (!fresh) return;
     if (!std::exchange(is_swept_, true)) helper("_sweeper", "wake")();
@@ -172,15 +174,15 @@ void meet_tensor(Array& tensor) {
 }
 
 void keep_until_done(const Held<Engine>& engine, std::span<const Array> arrays, StreamRef stream) {
-  std::vector<const Array*> kept;
+  ShortList<const Array*> kept;
   for (const auto& array : arrays) {
     const bool is_torchs = array.kind == ValueKind::torch && array.stream == stream.handle();
     if ((is_torchs && array.is_recorded) || array.buffer != nullptr || array.on_host ||
         array.count == 0)
       continue;
-    if (!is_torchs || !leave_to_torch(*engine, array, array.stream)) kept.push_back(&array);
+    if (!is_torchs || !leave_to_torch(*engine, array, array.stream)) kept.add(&array);
   }
-  if (!kept.empty()) KeptArrays::all().add(engine, kept, stream);
+  if (!kept.all().empty()) KeptArrays::all().add(engine, kept.all(), stream);
 }
 
 void keep_until_done(const Held<Engine>& engine, nb::handle object, StreamRef stream) {

@@ -10,12 +10,12 @@ namespace cukiln::python {
 /// Refuses a PyTorch tensor whose memory does not hold its values. It asks once for each tensor.
 void meet_tensor(Array& tensor);
 
-/// After work on them has been queued in `stream`.
+/// After work on them has been queued in `stream`. There are at most `short_list_size`.
 void keep_until_done(const Held<Engine>& engine, std::span<const Array> arrays, StreamRef stream);
 /// The same for any object that keeps memory.
 void keep_until_done(const Held<Engine>& engine, nb::handle object, StreamRef stream);
 
-/// A thread does this by itself within milliseconds.
+/// A thread does this by itself a little later.
 void release_finished_arrays();
 
 }  // namespace cukiln::python

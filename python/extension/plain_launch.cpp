@@ -1,34 +1,9 @@
 #include "kernel.hpp"
 #include "lifetimes.hpp"
+#include "short_list.hpp"
 
 namespace cukiln::python {
 namespace {
-
-constexpr std::size_t most_plain_arguments = 24;
-
-/// A list on the stack that touches only the room which it uses.
-template <class T>
-class ShortList {
- public:
-  ShortList() {}  // NOLINT(modernize-use-equals-default): that would make every element.
-  ShortList(const ShortList&) = delete;
-  ShortList& operator=(const ShortList&) = delete;
-  ~ShortList() { std::destroy_n(items_, count_); }
-
-  template <class... Parts>
-  T& add(Parts&&... parts) {
-    auto* item = new (items_ + count_) T(std::forward<Parts>(parts)...);
-    ++count_;
-    return *item;
-  }
-  std::span<const T> all() const { return {items_, count_}; }
-
- private:
-  std::size_t count_ = 0;
-  union {
-    T items_[most_plain_arguments];
-  };
-};
 
 bool add_number(PyObject* value, ShortList<Argument>& arguments) {
   if (PyFloat_CheckExact(value)) return arguments.add(PyFloat_AsDouble(value)), true;
@@ -60,8 +35,8 @@ bool try_plain_launch(const KernelObject& kernel, std::span<PyObject* const> val
                       LaunchKeywords& given) {
   const auto& parameters = kernel.signature.parameters;
   const auto& engine = *kernel.engine;
-  if (kernel.checked || values.size() != parameters.size() ||
-      values.size() > most_plain_arguments || engine.device().emulated)
+  if (kernel.checked || values.size() != parameters.size() || values.size() > short_list_size ||
+      engine.device().emulated)
     return false;
   ShortList<Argument> arguments;
   ShortList<Array> arrays;

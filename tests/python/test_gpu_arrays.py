@@ -45,7 +45,8 @@ def test_any_object_with_the_cuda_interface_passes_in_its_stream(gpu, cupy, chec
             self.array, self.__cuda_array_interface__ = array, array.__cuda_array_interface__
 
     add = axpy(gpu, checked=checked)
-    with cupy.cuda.Stream(non_blocking=True):
+    stream = cupy.cuda.Stream(non_blocking=True)  # It must live as long as the interface.
+    with stream:
         x = cupy.zeros(32, "f4")
         kernel(gpu, SLOW_COPY)(cupy.ones(32, "f4"), x, threads=32)
         wrapped = Wrapper(x)
