@@ -102,7 +102,8 @@ Fit fit_pointer(const Parameter& parameter, const ArgumentData& argument) {
   if (!is_same_number && given.kind != TypeKind::unknown &&
       !layouts_agree(*argument.type, *parameter.layout->element, parameter.layout))
     return Fit::wrong_type;
-  if (argument.type->is_const && !parameter.read_only && parameter.type_name.ends_with('*'))
+  // PTX has pointers too, but does not say which are to const.
+  if (argument.type->is_const && !parameter.read_only && contains(parameter.type_name, "*"))
     return Fit::drops_const;
   return parameter.pointee == given && parameter.read_only == argument.type->is_const
              ? Fit::exact

@@ -162,6 +162,9 @@ def require_resolved(tensor: Any) -> None:
             "is a conjugated or negated view, whose memory has other values",
             "pass x.resolve_conj().resolve_neg()",
         )
+    # A view of a storage that has been resized to nothing has its offset for an address.
+    if tensor.storage_offset() > 0 and tensor.numel() > 0 and not tensor.untyped_storage().nbytes():
+        raise Unusable("has no memory, as its storage was freed", "give it its memory back first")
 
 
 _torch_streams: dict[tuple[int, int], Any] = {}

@@ -1,7 +1,7 @@
 // Buffer and Variable.
 #include <nanobind/stl/pair.h>
 
-#include <cstring>
+#include <bit>
 
 #include "operands.hpp"
 #include "options.hpp"
@@ -105,8 +105,7 @@ NumpyArray download(const BufferObject& self, const StreamLike& given) {
                              return helper("_types", "empty_array")(self.shape, self.dtype,
                                                                     self.memory->bytes.size());
                            });
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  auto* host = reinterpret_cast<std::byte*>(nb::cast<std::uintptr_t>(pair[1]));
+  auto* host = std::bit_cast<std::byte*>(nb::cast<std::uintptr_t>(pair[1]));
   unlocked([&] {
     const auto& bytes = self.memory->bytes;
     if (!stream) self.engine->synchronize();
@@ -158,10 +157,9 @@ nb::object export_tensor(const BufferObject& self, const nb::kwargs& keywords) {
   if (self.engine->device().emulated || !type)
     throw nb::buffer_error("only a GPU's buffer of numbers can be shared; use download()");
   unlocked([&] { self.engine->synchronize(); });  // So it is ready for any stream.
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  const nb::ndarray<nb::array_api> tensor(
-      reinterpret_cast<void*>(address_of(self)), self.shape.size(), self.shape.data(),
-      nb::find(self), nullptr, *type, dlpack::cuda, self.engine->device().index);
+  const nb::ndarray<nb::array_api> tensor(std::bit_cast<void*>(address_of(self)), self.shape.size(),
+                                          self.shape.data(), nb::find(self), nullptr, *type,
+                                          dlpack::cuda, self.engine->device().index);
   nb::dict passed;
   for (const auto& [key, value] : keywords) {
     if (!key.equal(nb::str("stream"))) passed[key] = value;
@@ -197,6 +195,13 @@ void bind_buffer_classes(nb::module_& module) {
             unlocked([&] { self.memory->bytes.zero_async(stream.value_or(StreamRef())); });
           },
           "stream"_a = nb::none(), "Queues a fill with zeros.")
+      .def(
+          "__array__",
+          [](const Self& self, const DTypeLike&, std::optional<bool> copy) {
+            if (copy == false) throw nb::value_error("NumPy can only have a copy of a Buffer");
+            return download(self, nb::borrow<StreamLike>(nb::none()));
+          },
+          "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack__", &export_tensor, nb::sig("def __dlpack__(self, **options: Any) -> Any"))
       .def("__dlpack_device__",
            [](const Self& self) {
@@ -271,9 +276,7 @@ void bind_buffers(nb::module_& module, EngineClass& engine) {
              const DTypeLike& dtype) {
             return make_buffer(
                 self, shape, dtype, [address](const Engine& owner, std::size_t bytes) {
-                  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-                  return owning(
-                      owner.register_memory(reinterpret_cast<std::byte*>(address), bytes));
+                  return owning(owner.register_memory(std::bit_cast<std::byte*>(address), bytes));
                 });
           },
           "address"_a, "shape"_a, "dtype"_a.none(),

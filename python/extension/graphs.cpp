@@ -158,7 +158,7 @@ class GraphObject {
     std::map<std::pair<PyObject*, CUstream_st*>, nb::handle> kinds;
     nb::list samples;
     for (const auto& [place, slot] : slots_) {
-      if (slot->pinned.size() > 0) pinned.append(slot->pinned);
+      if (!slot->pinned.empty()) pinned.append(slot->pinned);
       for (const auto* array : slot->operands.device_arrays()) {
         if (kinds.try_emplace({array->object.type().ptr(), array->stream}).second)
           samples.append(array->object);
@@ -186,7 +186,7 @@ void bind_graphs(nb::module_& module, EngineClass& engine) {
       module, "Graph",
       "Launches and copies that are recorded once, and queued together. It keeps "
       "their arrays\nalive, and follows reloads.");
-  nb::class_<Graph::Node>(graph, "Node", "A launch or a copy in a graph.");
+  const nb::class_<Graph::Node> node(graph, "Node", "A launch or a copy in a graph.");
   graph
       .def("add", &GraphObject::add, "kernel"_a, "arguments"_a, "launch"_a,
            nb::sig("def add(self, kernel: Kernel, *arguments: Any, **launch: Unpack[Launch]) -> "

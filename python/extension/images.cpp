@@ -55,7 +55,7 @@ void bind_signatures(nb::module_& module) {
 
 }  // namespace
 
-ImageObject deliver(Image image, nb::handle origin) {
+ImageObject deliver(const Image& image, nb::handle origin) {
   warn(image.warnings(), origin);
   return {image, nb::borrow(origin)};
 }

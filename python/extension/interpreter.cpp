@@ -22,6 +22,13 @@ using Drops = std::vector<std::shared_ptr<const void>>;
 constinit thread_local bool is_in_signal_handler = false;
 constinit thread_local Drops* put_off = nullptr;
 
+Drops* left_at_exit = nullptr;
+
+void keep_in(Drops*& drops, std::shared_ptr<const void> object) {
+  if (drops == nullptr) drops = new Drops;
+  drops->push_back(std::move(object));
+}
+
 void run_signal_handlers() {
   if (is_exiting) return;
   try {
@@ -100,11 +107,9 @@ SharedObject share(nb::handle object) {
 void drop_unlocked(std::shared_ptr<const void> object) noexcept {
   if (is_exiting) {
     // Destroying it could wait for a compile, or for a thread that Python has stopped.
-    static auto* const left = new Drops;
-    left->push_back(std::move(object));
+    keep_in(left_at_exit, std::move(object));
   } else if (is_in_signal_handler) {
-    if (put_off == nullptr) put_off = new Drops;
-    put_off->push_back(std::move(object));
+    keep_in(put_off, std::move(object));
   } else {
     const nb::error_scope keep_pending_exception;
     const BriefUnlock unlock;

@@ -76,10 +76,12 @@ struct UntypedObject {
 };
 
 /// An object of any type, under a name from `cukiln.typing` in the stubs.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CUKILN_ANNOTATION(Type, name)                    \
   class Type : public nb::object {                       \
     NB_OBJECT_DEFAULT(Type, object, name, is_any_object) \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 inline bool is_any_object(PyObject*) {
   return true;
 }
@@ -115,7 +117,7 @@ void bind_tuning(nb::module_& module);
 void bind_shipped_kernels(nb::module_& module);
 
 /// Each issues the image's warnings.
-ImageObject deliver(Image image, nb::handle origin);
+ImageObject deliver(const Image& image, nb::handle origin);
 std::vector<ImageObject> deliver(const std::vector<Image>& images,
                                  const std::vector<JobObject>& jobs);
 

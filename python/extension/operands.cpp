@@ -146,6 +146,11 @@ std::size_t Operands::add_array(nb::handle value, std::optional<DataType> type, 
 void Operands::take(UsedArray& used, const Layout* wanted, bool is_written) {
   constexpr std::size_t most_lanes = 4;
   auto& array = used.array;
+  if (array.read_only && array.type != DataType() && wanted != nullptr &&
+      (wanted->name.starts_with('.') || wanted->kind == Layout::Kind::unknown)) {
+    throw Unusable{"is read-only, and the kernel has no types that tell whether it writes there",
+                   "if it only reads, pass cukiln.Untyped(array)"};
+  }
   if (const auto* element = wanted != nullptr ? wanted->element : nullptr; element != nullptr) {
     // An array of the shape (n, 4) passes for `float4*`.
     if (element->kind == Layout::Kind::structure && array.last_extent > 1 &&

@@ -9,16 +9,16 @@ namespace cukiln::python {
 Constant constant_from(nb::handle value);
 /// From a mapping of names to values.
 std::vector<Define> defines_from(nb::handle mapping);
-Options options_from(nb::handle keywords, bool checked = false);
+Options options_from(nb::handle given, bool checked = false);
 std::vector<Job> jobs_from(const std::vector<JobObject>& jobs, bool checked = false);
 
-CacheOptions cache_options_from(nb::handle keywords);
-CompilerOptions compiler_options_from(nb::handle keywords);
-EngineOptions engine_options_from(nb::handle device, nb::handle keywords, bool& checked);
+CacheOptions cache_options_from(nb::handle given);
+CompilerOptions compiler_options_from(nb::handle given);
+EngineOptions engine_options_from(nb::handle device, nb::handle given, bool& checked);
 /// An exception from the callback is printed, as one from a thread is.
 std::function<void(const Reload&)> reload_callback(nb::handle callback);
 
-TextureOptions texture_options_from(nb::handle keywords, nb::handle array);
+TextureOptions texture_options_from(nb::handle given, nb::handle array);
 
 /// Nothing for None.
 std::optional<StreamRef> stream_from(nb::handle stream);

@@ -98,10 +98,10 @@ TextureOptions texture_options_from(nb::handle given, nb::handle array) {
 }
 
 void bind_textures(nb::module_& module, EngineClass& engine) {
-  nb::class_<SurfaceObject>(module, "Surface",
-                            "One level of a writable texture, as a `cudaSurfaceObject_t`.");
-  nb::class_<TensorMapObject>(module, "TensorMap",
-                              "A descriptor for TMA, as a `const __grid_constant__ CUtensorMap`.");
+  const nb::class_<SurfaceObject> surface(
+      module, "Surface", "One level of a writable texture, as a `cudaSurfaceObject_t`.");
+  const nb::class_<TensorMapObject> tensor_map(
+      module, "TensorMap", "A descriptor for TMA, as a `const __grid_constant__ CUtensorMap`.");
   using Self = TextureObject;
   nb::class_<Self>(module, "Texture", "A kernel takes it as a `cudaTextureObject_t`.")
       .def(

@@ -116,10 +116,13 @@ class Tuner {
   }
 
   void read_callbacks(Keywords& keywords) {
-    options_.launch = [this, callback = keywords.take("launch")](const Candidate& candidate) {
+    const auto launch = keywords.take("launch");
+    if (!launch || PyCallable_Check(launch.ptr()) == 0)
+      throw nb::type_error("launch must be a function that gives the keywords for a candidate");
+    options_.launch = [this, launch](const Candidate& candidate) {
       return for_candidate([&] {
         // It may have a stream that nothing else keeps.
-        auto given = launch_from(*engine_, kept_.emplace_back(callback(candidate_of(candidate))));
+        auto given = launch_from(*engine_, kept_.emplace_back(launch(candidate_of(candidate))));
         given.launch.stream = given.stream.value_or(StreamRef());
         return given.launch;
       });

@@ -103,6 +103,26 @@ def test_a_read_only_array_passes_for_a_pointer_to_const(engine):
     assert list(y) == [1, 2]
 
 
+def test_a_read_only_array_passes_for_rows_only_if_they_are_const(engine):
+    text = "__global__ void k(const float (*from)[2], float (*to)[2]) { to[0][0] = from[0][1]; }"
+    fixed, free = read_only(np.float32([[1, 2]])), np.zeros((1, 2), "f4")
+    kernel(engine, text)(fixed, free, grid=1, block=1)
+    assert free[0, 0] == 2
+    with refusal("invalid-argument", "argument 1", "declare the parameter const"):
+        kernel(engine, text)(free, fixed, grid=1, block=1)
+
+
+def test_a_read_only_array_passes_for_ptx_only_on_the_callers_word(engine):
+    text = 'extern "C" __global__ void k(const float* from, float* to) { *to = *from; }'
+    ptx = cukiln.Compiler().compile(cukiln.Source("k.cu", text), "compute_80").ptx[0]
+    k = engine.kernel(cukiln.Source("k.ptx", ptx), "k")
+    fixed, free = read_only(np.float32([3])), np.zeros(1, "f4")
+    with refusal("invalid-argument", "argument 1", "no types"):
+        k(free, fixed, grid=1, block=1)
+    k(cukiln.Untyped(fixed), free, grid=1, block=1)
+    assert free[0] == 3
+
+
 def test_formats_of_the_same_size_are_kept_apart(engine):
     ml_dtypes = pytest.importorskip("ml_dtypes")
     text = """#include <cuda_bf16.h>

@@ -16,6 +16,7 @@ def test_a_buffer_keeps_its_shape_and_dtype(engine):
     part = buffer[1:]
     part[:1].zero()
     assert buffer.download().tolist() == [[0, 1], [0, 0], [4, 5]]
+    assert np.asarray(buffer, float).sum() == 10
     del buffer
     part.copy_from(rows[:2])
     other = engine.allocate((2, 2), np.int16)

@@ -36,6 +36,12 @@ def test_a_parameter_and_a_cpu_tensor_pass(engine, device):
     assert y.tolist() == [2, 2, 2]
 
 
+def view_of_freed_storage(x):
+    view = x.repeat(2, 1)[2:]
+    view.untyped_storage().resize_(0)
+    return view
+
+
 @pytest.mark.parametrize(
     ("make", "phrase"),
     [
@@ -45,6 +51,7 @@ def test_a_parameter_and_a_cpu_tensor_pass(engine, device):
         (lambda x: x.to_sparse(), "no plain array"),
         (lambda x: x.to("meta"), "argument 1"),
         (lambda x: x._neg_view(), "negated"),
+        (view_of_freed_storage, "no memory"),
         (lambda x: (x + 1j).conj(), "conjugated"),
     ],
 )

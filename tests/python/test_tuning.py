@@ -72,6 +72,8 @@ def test_an_exception_ends_tuning_and_leaves_the_arrays(engine, tmp_path):
     with pytest.raises(ZeroDivisionError):
         tune(engine, tmp_path, x, progress=lambda _: 1 / 0)
     assert (x.download() == 1).all()
+    with pytest.raises(TypeError, match="must be a function"):
+        tune(engine, tmp_path, x, launch={"threads": 64})
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])
