@@ -1,11 +1,13 @@
 // cukiln-worker: compiles for the host that spawned it.
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 #include <string_view>
 
 #include "compile/build/build.hpp"
@@ -50,6 +52,15 @@ void tune_heap() {
   void* volatile block = std::malloc(1 << 20);  // It makes the heap grow.
   std::free(block);
   madvise(start, static_cast<char*>(sbrk(0)) - start, MADV_HUGEPAGE);
+}
+
+/// A fork waits for the watchdog's thread, which allocates. Its child would otherwise inherit a
+/// lock of an allocator that, like ASan's, is not safe across a fork.
+constinit std::mutex fork_mutex;
+
+void guard_forks() {
+  const auto unlock = [] { fork_mutex.unlock(); };
+  pthread_atfork([] { fork_mutex.lock(); }, unlock, unlock);
 }
 
 class WorkerLoop {
@@ -134,6 +145,7 @@ class WorkerLoop {
   }
 
   void keep_to_limits() {
+    const std::lock_guard no_fork(fork_mutex);
     if (const auto passed = watchdog_.check()) {
       host_.send(*passed);
       _exit(1);
@@ -158,5 +170,6 @@ int main(int count, char** words) {
   }
   prctl(PR_SET_NAME, "cukiln-worker");  // It may have been started by its descriptor.
   cukiln::detail::tune_heap();
+  cukiln::detail::guard_forks();
   cukiln::detail::WorkerLoop().run();
 }
