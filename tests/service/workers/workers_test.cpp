@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cmath>
 #include <csignal>
+#include <filesystem>
 #include <fstream>
 #include <thread>
 
@@ -204,7 +205,9 @@ TEST_CASE("without a worker the host compiles, with one warning unless it asked 
 }
 
 TEST_CASE("alone: the life of workers" * doctest::skip()) {
-  const auto threads = [] { return test::files_under("/proc/self/task").size(); };
+  const auto threads = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+  };
   const auto brief = uncached({.idle_seconds = 0.1});  // It holds the worker's program open.
   const auto before = threads();
   const auto is_clean = [&] { return test::workers_of(getpid()).empty() && threads() == before; };
