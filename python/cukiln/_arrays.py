@@ -156,6 +156,10 @@ def adapt(value: Any) -> Adapted:
         ) from error
 
 
+def increment_version(tensor: Any) -> None:
+    sys.modules["torch"].autograd.graph.increment_version(tensor)
+
+
 def require_resolved(tensor: Any) -> None:
     if tensor.is_conj() or tensor.is_neg():
         raise Unusable(

@@ -282,4 +282,9 @@ bool try_read_array(const Engine& engine, nb::handle value, TypeFacts facts, con
   return false;
 }
 
+void mark_written(const Array& array) {
+  static constinit Helper increment_version("_arrays", "increment_version");
+  if (array.kind == ValueKind::torch) increment_version(array.object);
+}
+
 }  // namespace cukiln::python

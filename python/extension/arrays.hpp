@@ -67,6 +67,9 @@ Array read_array(const Engine& engine, nb::handle value, TypeFacts facts);
 bool try_read_array(const Engine& engine, nb::handle value, TypeFacts facts, const Array* earlier,
                     Array& array);
 
+/// Tells autograd that a tensor changes in place. Other arrays need nothing.
+void mark_written(const Array& array);
+
 /// Runs `read`, and turns what is unusable into an Error about `name()`.
 template <class Read, class Name>
 auto naming(const Name& name, const Read& read) {

@@ -167,6 +167,7 @@ void Operands::take(UsedArray& used, const Layout* wanted, bool is_written) {
   if (!placed_ && (array.on_host || (gives_bounds_ && array.buffer == nullptr)))
     placed_ = Held(Placed{});
   if (array.on_host) placed_->staging.add(host_bytes(array), is_written);
+  if (is_written) mark_written(array);
 }
 
 void Operands::require_device_arrays(const char* reason) const {

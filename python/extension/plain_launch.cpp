@@ -54,6 +54,7 @@ bool try_plain_launch(const KernelObject& kernel, std::span<PyObject* const> val
     if (given.stream ? array.buffer == nullptr && array.stream != given.stream->handle()
                      : last != nullptr && array.stream != last->stream)
       return false;
+    if (!parameters[i].layout->read_only) mark_written(array);
     last = &array;
   }
   auto& launch = given.launch;

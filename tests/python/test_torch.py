@@ -36,6 +36,24 @@ def test_a_parameter_and_a_cpu_tensor_pass(engine, device):
     assert y.tolist() == [2, 2, 2]
 
 
+def test_autograd_sees_which_tensors_a_kernel_may_write(engine, device):
+    w = torch.ones(1, device=device, requires_grad=True)
+    x, y = torch.full((1,), 3.0, device=device), torch.full((1,), 5.0, device=device)
+    of_read, of_written = (w * x).sum(), (w * y).sum()
+    axpy(engine)(2.0, x, y, 1, threads=1)
+    of_read.backward()
+    assert w.grad.tolist() == [3]
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        of_written.backward()
+
+
+def test_an_inference_tensor_may_be_written(engine, device):
+    with torch.inference_mode():
+        x, y = torch.ones(1, device=device), torch.ones(1, device=device)
+        axpy(engine)(2.0, x, y, 1, threads=1)
+    assert y.tolist() == [3]
+
+
 def view_of_freed_storage(x):
     view = x.repeat(2, 1)[2:]
     view.untyped_storage().resize_(0)
