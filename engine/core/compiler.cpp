@@ -31,7 +31,7 @@ std::optional<std::string> missing_fallback(const std::vector<Image>& images) {
 }  // namespace
 
 Compiler::Compiler(const CompilerOptions& options)
-    : compile_service_(std::make_shared<detail::CompileService>(options)) {}
+    : compile_service_(detail::CompileService::make(options)) {}
 
 Image Compiler::compile(const Source& source, std::string_view target,
                         const Options& options) const {

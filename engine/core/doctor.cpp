@@ -103,12 +103,12 @@ class MachineCheck {
                    detail::Version driver) {
     const auto& known = toolkit.architectures;
     options.cache.enabled = false;
-    detail::CompileService compile_service(options, driver);
+    const auto compile_service = detail::CompileService::make(options, driver);
     // CUDA 12.9 warns of those before it.
     const auto first = std::lower_bound(known.begin(), known.end(), 75);
     const detail::Target oldest{{first != known.end() ? *first : 0}};
     const auto compile = [&](const char* text, const Options& with) {
-      return compile_service.compile({{"doctor.cu", text}, with, {oldest.architecture, oldest}})
+      return compile_service->compile({{"doctor.cu", text}, with, {oldest.architecture, oldest}})
           .warnings();
     };
     constexpr auto kernel = "__global__ void k(int* x) { *x = 1; }";
@@ -116,14 +116,14 @@ class MachineCheck {
     const bool compiles = attempt("compiles", [&] {
       const auto warnings = compile(kernel, {});
       report_.diagnostics.insert(report_.diagnostics.end(), warnings.begin(), warnings.end());
-      const auto& chosen = compile_service.options().workers;
+      const auto& chosen = compile_service->options().workers;
       const auto count = chosen.count.value_or(detail::ConcurrencyLimit().count());
       const bool is_missing = std::any_of(
           warnings.begin(), warnings.end(),
           [](const auto& warning) { return warning.code == detail::code::missing_worker; });
       workers = count == 0 || is_missing
                     ? "none: the host compiles"
-                    : fmt::format("up to {}, {}", count, compile_service.worker_program().path());
+                    : fmt::format("up to {}, {}", count, compile_service->worker_program().path());
       return fmt::format("for sm_{} to sm_{}", known.front(), known.back());
     });
     if (!compiles) return;

@@ -19,7 +19,7 @@ struct EngineParts {
 
 inline std::shared_ptr<CompileService> compile_service_for(const Device& device,
                                                            const EngineOptions& options) {
-  return std::make_shared<CompileService>(
+  return CompileService::make(
       CompilerOptions{options.toolkit_dir, options.log, options.cache, options.workers},
       newest_cuda_for(device.architecture(), device.driver_version()));
 }

@@ -62,13 +62,13 @@ CacheCounts warm_cache(const std::string& list, const std::vector<std::string>& 
   CacheCounts total;
   std::vector<Diagnostic> diagnostics;
   for (const auto& [driver, group] : requests) {
-    CompileService service(own, driver);
+    const auto service = CompileService::make(own, driver);
     try {
-      service.warm(group);
+      service->warm(group);
     } catch (const Error& error) {
       diagnostics.insert(diagnostics.end(), error.diagnostics().begin(), error.diagnostics().end());
     }
-    const auto counts = service.counts();
+    const auto counts = service->counts();
     total = {total.memory_hits + counts.memory_hits, total.disk_hits + counts.disk_hits,
              total.misses + counts.misses};
   }

@@ -91,18 +91,18 @@ std::shared_ptr<ModuleState> Reloader::load(const std::shared_ptr<Device>& devic
   if (first && first->image) image = shared_data_of(*first->image);
   settings.replaceable = true;
   auto module = make_module();
-  feed.follower->listen(
-      [this, &state = *module](Reload& outcome, const Source* source, bool is_awaited) {
-        if (outcome.quick && !state.stage_quick(outcome, *source)) {
-          return compiler_->log().write(
-              LogLevel::info,
-              fmt::format("{} waits for its full build, as the quick one cannot stand in",
-                          outcome.source));
-        }
-        if (outcome.image && source != nullptr && !outcome.quick)
-          outcome = state.stage(outcome, *source);
-        announce(outcome, is_awaited);
-      });
+  feed.follower->listen([this, &state = *module, &follower = *feed.follower](
+                            Reload& outcome, const Source* source, bool is_awaited) {
+    if (outcome.quick && !state.stage_quick(outcome, *source)) {
+      return compiler_->log().write(
+          LogLevel::info,
+          fmt::format("{} waits for its full build, as the quick one cannot stand in",
+                      outcome.source));
+    }
+    if (outcome.image && source != nullptr && !outcome.quick)
+      outcome = state.stage(outcome, *source);
+    announce(outcome, is_awaited, follower);
+  });
   if (options_.quick == true) feed.follower->use_quick_tier();
   module->feed = std::move(subscription);
   if (first && !first->image) feed.follower->post(std::move(*first));
@@ -115,8 +115,8 @@ std::shared_ptr<ModuleState> Reloader::load(const std::shared_ptr<Device>& devic
   return module;
 }
 
-void Reloader::announce(const Reload& outcome, bool is_awaited) const {
-  const auto& log = standard_error_ && !is_awaited ? *standard_error_ : compiler_->log();
+void Reloader::announce(const Reload& outcome, bool is_awaited, const Follower& follower) const {
+  const auto log = standard_error_ && !is_awaited ? *standard_error_ : compiler_->log();
   if (outcome.image) {
     log.write(LogLevel::info, fmt::format("reloading {}{}", outcome.source,
                                           outcome.quick ? " from a quick build" : ""));
@@ -127,7 +127,8 @@ void Reloader::announce(const Reload& outcome, bool is_awaited) const {
     log.write(LogLevel::warning, fmt::format("{} keeps its last good code:\n{}", outcome.source,
                                              Error(outcome.diagnostics).what()));
   }
-  call_host(options_.callback, outcome, log);
+  // The log's sink may have dropped the module, and this with it.
+  if (!follower.has_stopped()) call_host(options_.callback, outcome, log);
 }
 
 std::size_t Reloader::apply() {

@@ -28,7 +28,7 @@ class Reloader : public std::enable_shared_from_this<Reloader> {
  private:
   class Subscription;
 
-  void announce(const Reload& outcome, bool is_awaited) const;
+  void announce(const Reload& outcome, bool is_awaited, const Follower& follower) const;
 
   const ReloadOptions options_;
   const std::shared_ptr<EditCompiler> compiler_;

@@ -82,6 +82,32 @@ BuildResult build_without_toolkit(const BuildRequest& request) {
   return build(request, never_loaded, nvrtc);
 }
 
+/// A task of a service that this thread is in.
+class ServiceTask {
+ public:
+  explicit ServiceTask(const CompileService& service)
+      : service_(&service), outer_(std::exchange(innermost, this)) {}
+  ~ServiceTask() { innermost = outer_; }
+  ServiceTask(const ServiceTask&) = delete;
+  ServiceTask& operator=(const ServiceTask&) = delete;
+
+  /// Destroys it now, or else when this thread has left its tasks.
+  static void dispose_of(std::unique_ptr<CompileService> service) {
+    ServiceTask* outermost = nullptr;
+    for (auto* task = innermost; task != nullptr; task = task->outer_) {
+      if (task->service_ == service.get()) outermost = task;
+    }
+    if (outermost != nullptr) outermost->dropped_ = std::move(service);
+  }
+
+ private:
+  static inline constinit thread_local ServiceTask* innermost = nullptr;
+
+  const CompileService* service_;
+  ServiceTask* outer_;
+  std::unique_ptr<CompileService> dropped_;
+};
+
 }  // namespace
 
 /// What needs no toolkit is made in the host. It is remembered for a while, so that the same
@@ -114,15 +140,21 @@ struct CompileService::ProcessState {
   ThreadPool threads;  // Last, as it waits for what uses the compiler.
 };
 
+std::shared_ptr<CompileService> CompileService::make(const CompilerOptions& options,
+                                                     Version driver) {
+  return {new CompileService(options, driver), [](CompileService* service) {
+            service->is_ending_ = true;
+            ServiceTask::dispose_of(std::unique_ptr<CompileService>(service));
+          }};
+}
+
 CompileService::CompileService(const CompilerOptions& options, Version driver)
     : options_(with_defaults(options)),
       log_(options.log),
       driver_(driver),
       program_(options_.workers.program) {}
 
-CompileService::~CompileService() {
-  is_ending_ = true;
-}
+CompileService::~CompileService() = default;
 
 CompileService::ProcessState& CompileService::state() {
   return state_.get(*this);
@@ -226,7 +258,6 @@ Image CompileService::compile(BuildRequest request, const CompileControl& contro
   }
   if (!options_.cache.record.empty() && !control.is_edit && needs_toolkit(request))
     state().recorder.add(request, headers.all());
-  // The host's callback may hold the last copy of this service, so nothing of that is used below.
   if (options.find_header) options.find_header = headers.repeating();
   return Image(
       shared_data_of(image), image.cache(),
@@ -236,7 +267,12 @@ Image CompileService::compile(BuildRequest request, const CompileControl& contro
 void CompileService::run_later(std::function<void()> task) {
   auto& [compiler, recorder, threads] = state();
   // More threads than workers, as some wait for another's compile.
-  threads.add(std::move(task), 2 * compiler.parallelism() + 2);
+  threads.add(
+      [this, task = std::move(task)] {
+        const ServiceTask running(*this);
+        task();
+      },
+      2 * compiler.parallelism() + 2);
 }
 
 Future<Image> CompileService::compile_async(BuildRequest request) {

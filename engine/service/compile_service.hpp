@@ -16,8 +16,9 @@ namespace cukiln::detail {
 /// The state behind a Compiler, and behind the compiling half of an Engine.
 class CompileService final : public EditCompiler {
  public:
-  /// Throws `invalid-option`. Touches neither the toolkit nor the cache.
-  explicit CompileService(const CompilerOptions& options, Version driver = {});
+  /// Throws `invalid-option`. Touches neither the toolkit nor the cache. If the host's code drops
+  /// the last copy from within one of its tasks, it lives to the end of that task.
+  static std::shared_ptr<CompileService> make(const CompilerOptions& options, Version driver = {});
   /// Cancels the compiles whose futures nobody can read, and waits for the rest.
   ~CompileService() override;
 
@@ -41,6 +42,8 @@ class CompileService final : public EditCompiler {
  private:
   class ReadyImages;
   struct ProcessState;
+
+  CompileService(const CompilerOptions& options, Version driver);
 
   ProcessState& state();
   /// `result` is set before a failure is thrown, if a compiler ran.

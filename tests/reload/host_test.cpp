@@ -90,6 +90,36 @@ TEST_CASE("a callback may throw, launch, and drop the module and the engine") {
   const std::lock_guard callback_has_ended(setting_up);
 }
 
+TEST_CASE("the log's sink may drop the module and the engine during a reload") {
+  for (const std::string phrase : {"k.cu for", "unused", "reloading k.cu"}) {
+    INFO(phrase);
+    std::optional<cukiln::Module> module;
+    std::mutex setting_up;
+    std::atomic<int> callbacks = 0;
+    auto life = std::make_shared<int>();
+    const std::weak_ptr sink_life = life;
+    std::atomic<bool> is_armed = false;
+    auto sink = [&, life = std::move(life)](cukiln::LogLevel, std::string_view message) {
+      if (!is_armed || !test::has(message, phrase)) return;
+      const std::lock_guard lock(setting_up);
+      module.reset();
+    };
+    {
+      const std::lock_guard lock(setting_up);
+      const cukiln::Engine engine(
+          {.device = "emulator",
+           .log = {cukiln::LogLevel::debug, std::move(sink)},
+           .reload = {.enabled = true, .callback = [&](const cukiln::Reload&) { ++callbacks; }}});
+      module = engine.module({"k.cu", "__global__ void k() {}"});
+      is_armed = true;
+      module->reload("__global__ void k() { int unused; }");
+    }
+    REQUIRE(test::eventually([&] { return sink_life.expired(); }));
+    const std::lock_guard sink_has_ended(setting_up);
+    CHECK(callbacks == 0);
+  }
+}
+
 TEST_CASE("a module may be dropped while its edit compiles, and leaves no file open") {
   test::Live live({.device = "emulator", .workers = {.count = 1}});
   std::ptrdiff_t open_files = 0;

@@ -179,6 +179,29 @@ TEST_CASE("a future tells whether it is done, and gives its outcome to each copy
     REFUSAL(uncached({.timeout_seconds = wrong})).is("invalid-option").says("timeout_seconds");
 }
 
+TEST_CASE("find_header and the log's sink may drop the last copy of their compiler") {
+  for (const bool is_by_sink : {false, true}) {
+    std::optional<cukiln::Compiler> compiler;
+    std::mutex setting_up;
+    const auto drop_if = [&](bool is_turn) {
+      const std::lock_guard lock(setting_up);
+      if (is_turn) compiler.reset();
+    };
+    std::unique_lock lock(setting_up);
+    compiler.emplace(cukiln::CompilerOptions{
+        .log = {cukiln::LogLevel::debug, [&](auto, auto) { drop_if(is_by_sink); }}});
+    const auto future =
+        compiler->compile_async({"k.cu", "#include \"one.h\"\n__global__ void k() { int unused; }"},
+                                "sm_80", {.find_header = [&](std::string_view) {
+                                  drop_if(!is_by_sink);
+                                  return "";
+                                }});
+    lock.unlock();
+    CHECK(future.get().warnings().size() == 1);
+    CHECK(!compiler);
+  }
+}
+
 TEST_CASE("a future outlives its compiler, even if its own compile holds the last copy") {
   auto future = uncached().compile_async(test::storing("1"), "sm_90");
   CHECK(test::stored_number(future.get()) == 1);
