@@ -43,7 +43,7 @@ def _is_immutable(kind: type) -> bool:
 
 def kind_of(kind: type, is_exchanged: bool) -> Kind:
     if _derives(kind, "torch", "Tensor"):
-        return Kind.TORCH if is_exchanged else Kind.OTHER
+        return Kind.TORCH
     if kind is _HostArray or _derives(kind, "numpy", "ndarray"):
         return Kind.OTHER if _derives(kind, "numpy.ma", "MaskedArray") else Kind.NUMPY
     if _derives(kind, "cupy", "ndarray"):
@@ -156,10 +156,6 @@ def adapt(value: Any) -> Adapted:
         ) from error
 
 
-def increment_version(tensor: Any) -> None:
-    sys.modules["torch"].autograd.graph.increment_version(tensor)
-
-
 def require_resolved(tensor: Any) -> None:
     if tensor.is_conj() or tensor.is_neg():
         raise Unusable(
@@ -169,21 +165,6 @@ def require_resolved(tensor: Any) -> None:
     # A view of a storage that has been resized to nothing has its offset for an address.
     if tensor.storage_offset() > 0 and tensor.numel() > 0 and not tensor.untyped_storage().nbytes():
         raise Unusable("has no memory, as its storage was freed", "give it its memory back first")
-
-
-_torch_streams: dict[tuple[int, int], Any] = {}
-
-
-def record_stream(tensor: Any, device: int, handle: int) -> bool:
-    """Tells PyTorch that its current stream uses the tensor, unless that may be destroyed."""
-    stream = _torch_streams.get((device, handle))
-    if stream is None:
-        stream = sys.modules["torch"].cuda.current_stream(device)
-        if stream.stream_id == handle != 0:  # An ExternalStream.
-            return False
-        _torch_streams[device, handle] = stream
-    tensor.record_stream(stream)
-    return True
 
 
 def pin(array: Any) -> Any:
@@ -209,11 +190,7 @@ def shape_and_dtype(array: Any, count: int, number: str | None) -> tuple[Any, An
     """For a copy of it. `number` is the name of its type, if that is a plain one."""
     if is_ctypes_type(type(array)):
         return count, number or _from_ctypes(array).dtype
-    interface = (
-        getattr(array, "__cuda_array_interface__", None) if not hasattr(array, "dtype") else None
-    )
-    if interface is not None:
+    if not hasattr(array, "dtype") and hasattr(array, "__cuda_array_interface__"):
+        interface = array.__cuda_array_interface__
         return interface["shape"], number or dtype_in_interface(array, interface)
-    return getattr(array, "shape", count), getattr(
-        array, "dtype", number
-    ) if number is None else number
+    return getattr(array, "shape", count), number or getattr(array, "dtype", None)

@@ -196,6 +196,7 @@ void read_buffer(const Engine& engine, const BufferObject& buffer, Array& array)
 void read_into(const Engine& engine, nb::handle holder, TypeFacts facts, Array& array) {
   switch (facts.kind) {
     case ValueKind::torch:
+      if (facts.exchange == nullptr) break;
       read_exchanged(engine, *facts.exchange, array);
       return meet_tensor(array);
     case ValueKind::exchanged: return read_exchanged(engine, *facts.exchange, array);
@@ -239,7 +240,7 @@ TypeFacts examine(nb::handle value) {
   while (api != nullptr && api->version.major != 1) api = api->earlier;
   const bool is_exchanged = api != nullptr && api->describe != nullptr;
   const auto kind = helper("_arrays", "kind_of")(value.type(), is_exchanged);
-  return {static_cast<ValueKind>(nb::cast<int>(kind)), api};
+  return {static_cast<ValueKind>(nb::cast<int>(kind)), is_exchanged ? api : nullptr};
 }
 
 }  // namespace
@@ -282,9 +283,9 @@ bool try_read_array(const Engine& engine, nb::handle value, TypeFacts facts, con
   return false;
 }
 
-void mark_written(const Array& array) {
-  static constinit Helper increment_version("_arrays", "increment_version");
-  if (array.kind == ValueKind::torch) increment_version(array.object);
+void mark_written(nb::handle tensor) {
+  static constinit Helper increment_version("torch.autograd.graph", "increment_version");
+  increment_version(tensor);
 }
 
 }  // namespace cukiln::python

@@ -28,7 +28,7 @@ enum class ValueKind {
 
 struct TypeFacts {
   ValueKind kind{};
-  const dlpack::ExchangeApi* exchange = nullptr;
+  const dlpack::ExchangeApi* exchange = nullptr;  ///< PyTorch has one only in recent releases.
 };
 TypeFacts facts_about(nb::handle value);
 
@@ -39,6 +39,7 @@ struct Array {
   std::size_t last_extent = 0;  ///< 0 with fewer than two dimensions.
   DataType type{};
   bool read_only = false;
+  bool is_written = false;
   bool on_host = false;
   ValueKind kind{};
   bool is_recorded = false;  ///< PyTorch knows that `stream` uses it.
@@ -67,8 +68,12 @@ Array read_array(const Engine& engine, nb::handle value, TypeFacts facts);
 bool try_read_array(const Engine& engine, nb::handle value, TypeFacts facts, const Array* earlier,
                     Array& array);
 
-/// Tells autograd that a tensor changes in place. Other arrays need nothing.
-void mark_written(const Array& array);
+/// Tells autograd that a tensor of PyTorch's changes in place.
+void mark_written(nb::handle tensor);
+inline void mark_written(Array& array) {
+  array.is_written = true;
+  if (array.kind == ValueKind::torch) mark_written(array.object);
+}
 
 /// Runs `read`, and turns what is unusable into an Error about `name()`.
 template <class Read, class Name>
@@ -84,9 +89,13 @@ auto naming(const Name& name, const Read& read) {
   }
 }
 
+template <class Read>
+auto naming(const char* name, const Read& read) {
+  return naming([name] { return std::string(name); }, read);
+}
+
 inline Array read_array(const Engine& engine, nb::handle value, const char* name) {
-  return naming([name] { return std::string(name); },
-                [&] { return read_array(engine, value, facts_about(value)); });
+  return naming(name, [&] { return read_array(engine, value, facts_about(value)); });
 }
 
 }  // namespace cukiln::python

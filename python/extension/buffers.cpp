@@ -22,7 +22,7 @@ template <class Make>
 BufferObject make_buffer(const EngineObject& owner, nb::handle shape, nb::handle dtype,
                          const Make& make) {
   BufferObject buffer{.engine = owner.engine, .dtype = nb::borrow(dtype)};
-  buffer.type = naming([] { return std::string("dtype"); }, [&] { return type_from(dtype); });
+  buffer.type = naming("dtype", [&] { return type_from(dtype); });
   auto bytes = buffer.type.size();
   const auto extents = PyIndex_Check(shape.ptr()) != 0 ? nb::make_tuple(shape) : nb::tuple(shape);
   for (const auto given : extents) {
@@ -100,11 +100,9 @@ nb::object upload(const EngineObject& owner, const ArrayLike& source) {
 
 NumpyArray download(const BufferObject& self, const StreamLike& given) {
   const auto stream = stream_from(given);
-  const auto pair = naming([] { return std::string("the buffer"); },
-                           [&] {
-                             return helper("_types", "empty_array")(self.shape, self.dtype,
-                                                                    self.memory->bytes.size());
-                           });
+  const auto pair = naming("the buffer", [&] {
+    return helper("_types", "empty_array")(self.shape, self.dtype, self.memory->bytes.size());
+  });
   auto* host = std::bit_cast<std::byte*>(nb::cast<std::uintptr_t>(pair[1]));
   unlocked([&] {
     const auto& bytes = self.memory->bytes;
@@ -237,7 +235,7 @@ void bind_buffer_classes(nb::module_& module) {
 VariableObject variable_of(const ModuleObject& module, const std::string& name, nb::handle dtype) {
   VariableObject variable{
       {.engine = module.engine, .dtype = nb::borrow(dtype), .is_variable = true}, name};
-  variable.type = naming([] { return std::string("dtype"); }, [&] { return type_from(dtype); });
+  variable.type = naming("dtype", [&] { return type_from(dtype); });
   variable.memory = hold([&] { return Memory{module.module->variable(name, variable.type)}; });
   if (const auto count = variable.memory->bytes.size() / variable.type.size(); count != 1)
     variable.shape = {count};

@@ -116,12 +116,13 @@ void bind_compiler(nb::module_& module) {
           [](const Self& self, const SourceObject& source, const std::string& target,
              const nb::kwargs& given) {
             const auto options = options_from(given);
-            return FutureObject<Image>{
-                unlocked(
-                    [&] { return self.compiler->compile_async(source.source, target, options); }),
-                source.origin};
+            return FutureObject<Image>{nb::find(self), unlocked([&] {
+                                         return self.compiler->compile_async(source.source, target,
+                                                                             options);
+                                       }),
+                                       source.origin};
           },
-          "source"_a, "target"_a, "options"_a, nb::keep_alive<0, 1>(),
+          "source"_a, "target"_a, "options"_a,
           nb::sig("def compile_async(self, source: Source, target: str, "
                   "**options: Unpack[Options]) -> FutureImage"),
           "Returns at once.")

@@ -7,6 +7,7 @@ namespace cukiln::python {
 namespace {
 
 struct WatchObject {
+  nb::object callback;
   Held<Watch> watch;
 };
 
@@ -17,21 +18,20 @@ ImageObject compile(const EngineObject& self, const SourceObject& source, const 
 }
 
 ModuleObject load(const EngineObject& self, const ImageObject& image) {
-  return {self.engine,
+  return {self.engine, self.on_reload,
           Held(compiling(image.origin, [&] { return self.engine->load(image.image); }))};
 }
 
 auto prepare_all(const std::vector<JobObject>& jobs, nb::handle device, const nb::kwargs& given) {
-  bool checked = false;
-  const auto options = engine_options_from(device, given, checked);
+  const auto [options, on_reload, checked] = engine_settings_from(device, given);
   const auto all = jobs_from(jobs, checked);
-  const auto prepared = hold([&] { return prepare_devices(all, options); });
+  const auto prepared = hold([&, &options = options] { return prepare_devices(all, options); });
   std::vector<std::pair<EngineObject, std::vector<ModuleObject>>> result;
   for (const auto& [engine, modules] : *prepared) {
-    auto& [object, loaded] = result.emplace_back(EngineObject{Held(engine), checked}, 0);
+    auto& [object, loaded] = result.emplace_back(EngineObject{Held(engine), on_reload, checked}, 0);
     for (const auto& module : modules) {
       deliver(unlocked([&module] { return module.image(); }), jobs[loaded.size()].origin);
-      loaded.push_back({object.engine, Held(module)});
+      loaded.push_back({object.engine, on_reload, Held(module)});
     }
   }
   return result;
@@ -69,7 +69,8 @@ void bind_devices(nb::module_& module) {
 }
 
 void bind_reloading(nb::module_& module, EngineClass& engine) {
-  nb::class_<WatchObject>(module, "Watch", "Keeps an `Engine.watch` going.")
+  nb::class_<WatchObject>(module, "Watch", "Keeps an `Engine.watch` going.",
+                          shows_to_collector<WatchObject, &WatchObject::callback>())
       .def(
           "close", [](WatchObject& self) { self.watch = {}; },
           "Ends it, and waits for a callback in progress.")
@@ -90,9 +91,10 @@ void bind_reloading(nb::module_& module, EngineClass& engine) {
           [](const EngineObject& self, const SourceObject& source, const nb::callable& callback,
              const nb::kwargs& given) {
             const auto options = options_from(given, self.checked);
-            const auto tell = reload_callback(callback);
+            const auto owned = own_callback(callback);
+            const auto tell = reload_callback(owned);
             return WatchObject{
-                hold([&] { return self.engine->watch(source.source, options, tell); })};
+                owned, hold([&] { return self.engine->watch(source.source, options, tell); })};
           },
           "source"_a, "callback"_a, "options"_a,
           nb::sig("def watch(self, source: Source, callback: Callable[[Reload], object], "
@@ -109,9 +111,9 @@ void bind_engine(nb::module_& module, EngineClass& engine) {
       .def(
           "__init__",
           [](Self* self, nb::handle device, const nb::kwargs& given) {
-            bool checked = false;
-            const auto options = engine_options_from(device, given, checked);
-            new (self) Self{hold([&] { return Engine(options); }), checked};
+            const auto settings = engine_settings_from(device, given);
+            new (self) Self{hold([&] { return Engine(settings.options); }), settings.on_reload,
+                            settings.checked};
           },
           "device"_a = nb::none(), "options"_a,
           nb::sig("def __init__(self, device: int | str | None = None, "
@@ -130,8 +132,8 @@ void bind_engine(nb::module_& module, EngineClass& engine) {
             auto options = options_from(given, self.checked);
             options.kernels.push_back(name);
             const auto loaded = load(self, compile(self, source, options));
-            return KernelObject(self.engine, hold([&] { return loaded.module->kernel(name); }),
-                                name);
+            return KernelObject(self.engine, self.on_reload,
+                                hold([&] { return loaded.module->kernel(name); }), name);
           },
           "source"_a, "name"_a, "options"_a,
           nb::sig(
@@ -158,11 +160,12 @@ void bind_engine(nb::module_& module, EngineClass& engine) {
           "compile_async",
           [](const Self& self, const SourceObject& source, const nb::kwargs& given) {
             const auto options = options_from(given, self.checked);
-            return FutureObject<Image>{
-                unlocked([&] { return self.engine->compile_async(source.source, options); }),
-                source.origin};
+            return FutureObject<Image>{nb::find(self), unlocked([&] {
+                                         return self.engine->compile_async(source.source, options);
+                                       }),
+                                       source.origin};
           },
-          "source"_a, "options"_a, nb::keep_alive<0, 1>(),
+          "source"_a, "options"_a,
           nb::sig(
               "def compile_async(self, source: Source, **options: Unpack[Options]) -> FutureImage"),
           "Returns at once.")

@@ -21,7 +21,8 @@ class GraphObject {
   Graph::Node add(const KernelObject& kernel, const nb::args& values, const nb::kwargs& keywords) {
     const auto turn = take_turn();
     const auto launch = launch_of(keywords);
-    const auto callee = std::make_shared<const KernelObject>(kernel);
+    const auto callee = std::make_shared<KernelObject>(kernel);
+    on_reload.add(std::exchange(callee->on_reload, {}));
     std::vector<std::shared_ptr<Slot>> slots;
     for (const auto value : values)
       slots.push_back(read(callee, value, slots.size(), values.size()));
@@ -85,10 +86,13 @@ class GraphObject {
     Operands operands(engine_, name_);
     for (const auto sample : nb::list(samples_))
       operands.add_array(sample, std::nullopt, false, "an array");
+    for (const auto tensor : nb::tuple(written_)) mark_written(tensor);
     const auto stream =
         operands.run(stream_from(given), [&](StreamRef queue) { graph_->launch(queue); });
     if (nb::len(arrays) > 0) keep_until_done(engine_, arrays, stream);
   }
+
+  nb::set on_reload;  ///< Those of its kernels.
 
  private:
   /// One argument, or the sides of one copy.
@@ -157,14 +161,17 @@ class GraphObject {
     nb::list pinned;
     std::map<std::pair<PyObject*, CUstream_st*>, nb::handle> kinds;
     nb::list samples;
+    nb::set written;  // Tensors hash by their identity.
     for (const auto& [place, slot] : slots_) {
       if (!slot->pinned.empty()) pinned.append(slot->pinned);
       for (const auto* array : slot->operands.device_arrays()) {
         if (kinds.try_emplace({array->object.type().ptr(), array->stream}).second)
           samples.append(array->object);
+        if (array->is_written && array->kind == ValueKind::torch) written.add(array->object);
       }
     }
     samples_ = nb::tuple(samples);
+    written_ = nb::tuple(written);
     arrays_ = std::move(pinned);
   }
 
@@ -177,6 +184,7 @@ class GraphObject {
   std::map<std::pair<std::size_t, std::size_t>, std::shared_ptr<Slot>> slots_;
   nb::object arrays_;  // Null after a change. Queued launches keep the earlier lists.
   nb::object samples_;
+  nb::object written_;
 };
 
 }  // namespace
@@ -185,7 +193,8 @@ void bind_graphs(nb::module_& module, EngineClass& engine) {
   nb::class_<GraphObject> graph(
       module, "Graph",
       "Launches and copies that are recorded once, and queued together. It keeps "
-      "their arrays\nalive, and follows reloads.");
+      "their arrays\nalive, and follows reloads.",
+      shows_to_collector<GraphObject, &GraphObject::on_reload>());
   const nb::class_<Graph::Node> node(graph, "Node", "A launch or a copy in a graph.");
   graph
       .def("add", &GraphObject::add, "kernel"_a, "arguments"_a, "launch"_a,

@@ -14,7 +14,7 @@ nb::bytes to_bytes(const std::string& bytes) {
 template <class T, class Deliver>
 void bind_future(nb::module_& module, const char* name, const char* about, Deliver deliver_result) {
   using Self = FutureObject<T>;
-  nb::class_<Self>(module, name, about)
+  nb::class_<Self>(module, name, about, shows_to_collector<Self, &Self::owner>())
       .def(
           "get",
           [deliver_result](const Self& self) {

@@ -39,9 +39,15 @@ PyObject* call_kernel(PyObject* object, PyObject* const* arguments, std::size_t 
   return nullptr;
 }
 
+int traverse_kernel(PyObject* object, visitproc visit, void* arg) {
+  const auto* kernel = kernel_in(object);
+  return visit_with_type(object, kernel != nullptr ? kernel->on_reload.ptr() : nullptr, visit, arg);
+}
+
 void destroy_kernel(PyObject* object) {
+  PyObject_GC_UnTrack(object);
   delete reinterpret_cast<KernelInstance*>(object)->kernel;
-  PyObject_Free(object);
+  PyObject_GC_Del(object);
   Py_DECREF(kernel_type);
 }
 
@@ -56,15 +62,16 @@ nb::object make_kernel_type() {
       "A loaded kernel. Call it with its arguments, and `threads=` or `grid=`.\n\n"
       "The arguments are checked against its signature. The launch goes in `stream=`, or else in\n"
       "the current stream of its arrays' framework. It waits only if an array is on the host.";
-  std::array<PyType_Slot, 6> slots{{{Py_tp_call, reinterpret_cast<void*>(&PyVectorcall_Call)},
+  std::array<PyType_Slot, 7> slots{{{Py_tp_call, reinterpret_cast<void*>(&PyVectorcall_Call)},
                                     {Py_tp_dealloc, reinterpret_cast<void*>(&destroy_kernel)},
+                                    {Py_tp_traverse, reinterpret_cast<void*>(&traverse_kernel)},
                                     {Py_tp_repr, reinterpret_cast<void*>(&describe_kernel)},
                                     {Py_tp_members, members.data()},
                                     {Py_tp_doc, const_cast<char*>(about)}}};
-  PyType_Spec spec{
-      "cukiln._core.Kernel", sizeof(KernelInstance), 0,
-      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-      slots.data()};
+  PyType_Spec spec{"cukiln._core.Kernel", sizeof(KernelInstance), 0,
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
+                       Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                   slots.data()};
   auto* type = PyType_FromSpec(&spec);
   if (type == nullptr) throw nb::python_error();
   kernel_type = reinterpret_cast<PyTypeObject*>(type);
@@ -73,8 +80,12 @@ nb::object make_kernel_type() {
 
 }  // namespace
 
-KernelObject::KernelObject(Held<Engine> owner, Held<Kernel> loaded, std::string_view asked_for)
-    : engine(std::move(owner)), kernel(std::move(loaded)), signature{std::string(asked_for)} {
+KernelObject::KernelObject(Held<Engine> owner, nb::object callback, Held<Kernel> loaded,
+                           std::string_view asked_for)
+    : engine(std::move(owner)),
+      on_reload(std::move(callback)),
+      kernel(std::move(loaded)),
+      signature{std::string(asked_for)} {
   unlocked([this] {
     checked = kernel->module().image().checked();
     try {
@@ -125,7 +136,7 @@ void bind_kernel(nb::module_& module) {
     return reinterpret_cast<std::uintptr_t>(unlocked([&] { return self.kernel->handle(); }));
   });
   add_property("module", "The module that it is in.", [](Self self) {
-    return ModuleObject{self.engine, hold([&] { return self.kernel->module(); })};
+    return ModuleObject{self.engine, self.on_reload, hold([&] { return self.kernel->module(); })};
   });
 }
 

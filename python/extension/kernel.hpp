@@ -8,9 +8,11 @@
 namespace cukiln::python {
 
 struct KernelObject {
-  KernelObject(Held<Engine> owner, Held<Kernel> loaded, std::string_view asked_for);
+  KernelObject(Held<Engine> owner, nb::object callback, Held<Kernel> loaded,
+               std::string_view asked_for);
 
   Held<Engine> engine;
+  nb::object on_reload;
   Held<Kernel> kernel;
   Signature signature;  ///< Only the name, if that is overloaded.
   bool checked = false;

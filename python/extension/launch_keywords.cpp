@@ -88,8 +88,7 @@ std::optional<StreamRef> stream_from(nb::handle stream) {
   if (stream.is_none()) return std::nullopt;
   if (nb::isinstance<StreamObject>(stream)) return *nb::inst_ptr<StreamObject>(stream)->stream;
   static constinit Helper handle_of("_arrays", "stream_handle");
-  const auto handle = naming([] { return std::string("stream"); },
-                             [&] { return nb::cast<std::uintptr_t>(handle_of(stream)); });
+  const auto handle = naming("stream", [&] { return nb::cast<std::uintptr_t>(handle_of(stream)); });
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return reinterpret_cast<CUstream_st*>(handle);
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <tuple>
 
 #include "short_list.hpp"
 
@@ -37,15 +38,29 @@ KnownTensor* find_tensor(const Array& tensor, bool adds) {
 
 /// PyTorch's allocator takes over, and reuses the memory as early as it would after its own
 /// kernels.
-bool leave_to_torch(const Engine& engine, const Array& tensor, CUstream_st* stream) {
-  // What a graph captures is for its owner to keep, as with PyTorch's own kernels.
-  if (stream != nullptr && unlocked([&] { return engine.is_capturing(stream); })) return true;
-  static constinit Helper record("_arrays", "record_stream");
+bool leave_to_torch(const Engine& engine, const Array& tensor, bool is_captured) {
+  static constinit Helper is_in_pool("_torch_memory", "is_in_pool_of_capture");
+  static constinit Helper record("_torch_memory", "record_stream");
+  // The graph keeps its own pool, where `torch.compile` allows no tensor that it does not know.
+  if (is_captured) return nb::cast<bool>(is_in_pool(tensor.object, engine.device().index));
+  if (tensor.is_recorded) return true;
+  auto* const stream = tensor.stream;
   if (!nb::cast<bool>(
           record(tensor.object, engine.device().index, reinterpret_cast<std::uintptr_t>(stream))))
     return false;
   find_tensor(tensor, true)->recorded_in = stream;
   return true;
+}
+
+nb::object owner_of_memory(const Array& array) {
+  static constinit Helper pin("_arrays", "pin");
+  return array.kind == ValueKind::torch ? pin(array.object) : array.exported;
+}
+
+bool is_capturing(const Engine& engine, StreamRef stream) {
+  if (stream.handle() == nullptr) return false;
+  const BriefUnlock unlock;
+  return engine.is_capturing(stream);
 }
 
 /// References to the arrays of other frameworks, which a Python thread lets go of.
@@ -68,13 +83,14 @@ class KeptArrays {
     ShortList<Noting> all;
     ShortList<const WorkTracker*> trackers;
     for (const auto* array : arrays) {
-      const Key key{array->object.ptr(), engine->context()};
+      const Key key{array->object.ptr(), array->address, engine->context()};
       auto found = arrays_.find(key);
       if (found == arrays_.end()) {
         if (!fresh) fresh = hold([&] { return engine->track_work(); });
-        found =
-            arrays_.try_emplace(key, Kept{array->object, array->exported, array->bytes(), fresh})
-                .first;
+        found = arrays_
+                    .try_emplace(
+                        key, Kept{array->object, owner_of_memory(*array), array->bytes(), fresh})
+                    .first;
         added_bytes_ += array->bytes();
       }
       auto& kept = all.add(found->second).kept;
@@ -112,10 +128,10 @@ class KeptArrays {
   void abandon() { new auto(std::exchange(arrays_, {})); }
 
  private:
-  using Key = std::pair<PyObject*, CUctx_st*>;
+  using Key = std::tuple<PyObject*, void*, CUctx_st*>;
   struct Kept {
     nb::object object;
-    nb::object exported;
+    nb::object memory;
     std::size_t bytes;
     Held<WorkTracker> work;
     std::uint64_t number = 0;
@@ -134,7 +150,7 @@ class KeptArrays {
     for (const auto& [key, kept] : arrays_) {
       if (kept.noting == 0)
         entries.push_back(
-            {key, *kept.work, kept.number, Py_REFCNT(key.first) == 1 ? kept.bytes : 0});
+            {key, *kept.work, kept.number, Py_REFCNT(kept.object.ptr()) == 1 ? kept.bytes : 0});
     }
     std::sort(entries.begin(), entries.end(),
               [](const Entry& a, const Entry& b) { return a.number < b.number; });
@@ -175,12 +191,14 @@ void meet_tensor(Array& tensor) {
 
 void keep_until_done(const Held<Engine>& engine, std::span<const Array> arrays, StreamRef stream) {
   ShortList<const Array*> kept;
+  std::optional<bool> is_captured;
   for (const auto& array : arrays) {
-    const bool is_torchs = array.kind == ValueKind::torch && array.stream == stream.handle();
-    if ((is_torchs && array.is_recorded) || array.buffer != nullptr || array.on_host ||
-        array.count == 0)
-      continue;
-    if (!is_torchs || !leave_to_torch(*engine, array, array.stream)) kept.add(&array);
+    if (array.buffer != nullptr || array.on_host || array.count == 0) continue;
+    if (array.kind == ValueKind::torch && array.stream == stream.handle()) {
+      if (!is_captured) is_captured = is_capturing(*engine, stream);
+      if (leave_to_torch(*engine, array, *is_captured)) continue;
+    }
+    kept.add(&array);
   }
   if (!kept.all().empty()) KeptArrays::all().add(engine, kept.all(), stream);
 }

@@ -7,7 +7,8 @@ NB_MODULE(_core, module) {
   watch_interpreter();
   module.attr("__version__") = CUKILN_VERSION;
   EngineClass engine(module, "Engine",
-                     "A device, and a compiler for it. Safe to use from many threads.");
+                     "A device, and a compiler for it. Safe to use from many threads.",
+                     shows_to_collector<EngineObject, &EngineObject::on_reload>());
   bind_errors(module);
   bind_types(module);
   bind_sources(module);

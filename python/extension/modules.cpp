@@ -5,11 +5,13 @@ namespace cukiln::python {
 
 void bind_modules(nb::module_& module) {
   using Self = ModuleObject;
-  nb::class_<Self>(module, "Module", "An image loaded on a device, with its own variables.")
+  nb::class_<Self>(module, "Module", "An image loaded on a device, with its own variables.",
+                   shows_to_collector<Self, &Self::on_reload>())
       .def(
           "kernel",
           [](const Self& self, const std::string& name) {
-            return KernelObject(self.engine, hold([&] { return self.module->kernel(name); }), name);
+            return KernelObject(self.engine, self.on_reload,
+                                hold([&] { return self.module->kernel(name); }), name);
           },
           "name"_a,
           "Finds a kernel by its source name or its symbol. 'fill(float*, int)' picks an overload.")
@@ -36,10 +38,10 @@ void bind_modules(nb::module_& module) {
       .def(
           "reload",
           [](const Self& self, const std::string& text) {
-            return FutureObject<Reload>{unlocked([&] { return self.module->reload(text); })};
+            return FutureObject<Reload>{nb::find(self),
+                                        unlocked([&] { return self.module->reload(text); })};
           },
-          "text"_a, nb::keep_alive<0, 1>(),
-          "Treats `text` as a save of the source, which needs reloading to be on.");
+          "text"_a, "Treats `text` as a save of the source, which needs reloading to be on.");
 }
 
 }  // namespace cukiln::python

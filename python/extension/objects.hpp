@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cycles.hpp"
 #include "errors.hpp"
 
 /// What the package's Python objects hold.
@@ -17,8 +18,9 @@ struct SourceObject {
 };
 
 struct JobObject {
-  Job job;
+  Job job;  ///< Without its `find_header`.
   nb::object origin;
+  nb::object find_header;
 };
 
 struct ImageObject {
@@ -28,11 +30,13 @@ struct ImageObject {
 
 struct EngineObject {
   Held<Engine> engine;
+  nb::object on_reload;  ///< Each object that can run the engine's kernels keeps it.
   bool checked = false;  ///< The default of its compiles.
 };
 
 struct ModuleObject {
   Held<Engine> engine;
+  nb::object on_reload;
   Held<Module> module;
 };
 
@@ -123,6 +127,7 @@ std::vector<ImageObject> deliver(const std::vector<Image>& images,
 
 template <class T>
 struct FutureObject {
+  nb::object owner;  ///< Its end would cancel the work.
   Future<T> future;
   nb::object origin = nb::none();
 };

@@ -112,9 +112,20 @@ Options options_from(nb::handle given, bool checked) {
   return options;
 }
 
+JobObject job_from(const SourceObject& source, nb::handle given) {
+  JobObject object{{source.source, options_from(given)}, source.origin, {}};
+  if (std::exchange(object.job.options.find_header, nullptr))
+    object.find_header = given["find_header"];
+  return object;
+}
+
 std::vector<Job> jobs_from(const std::vector<JobObject>& jobs, bool checked) {
   std::vector<Job> result;
-  for (const auto& object : jobs) result.emplace_back(object.job).options.checked |= checked;
+  for (const auto& object : jobs) {
+    auto& options = result.emplace_back(object.job).options;
+    options.checked |= checked;
+    if (object.find_header) options.find_header = header_finder(object.find_header);
+  }
   return result;
 }
 
@@ -140,15 +151,17 @@ CompilerOptions compiler_options_from(nb::handle given) {
   return options;
 }
 
-EngineOptions engine_options_from(nb::handle device, nb::handle given, bool& checked) {
-  EngineOptions options;
+EngineSettings engine_settings_from(nb::handle device, nb::handle given) {
+  EngineSettings settings;
+  auto& [options, on_reload, checked] = settings;
   if (!device.is_none()) options.device = nb::cast<std::string>(nb::str(device));
   Keywords keywords(given, "an Engine");
   read_compiler_options(keywords, options);
   auto& reload = options.reload;
   Keywords group(as_group(keywords.take("reload")), "reloading");
   const auto callback = group.take("callback");
-  reload.callback = reload_callback(callback ? callback : helper("_diagnostics", "warn_of_reload"));
+  on_reload = own_callback(callback ? callback : helper("_diagnostics", "warn_of_reload"));
+  reload.callback = reload_callback(on_reload);
   group.read("enabled", reload.enabled)
       .read("manual", reload.manual)
       .read("quick", reload.quick)
@@ -157,17 +170,18 @@ EngineOptions engine_options_from(nb::handle device, nb::handle given, bool& che
       .read("memory_pool", options.memory_pool)
       .read("checked", checked)
       .finish();
-  return options;
+  return settings;
 }
 
-std::function<void(const Reload&)> reload_callback(nb::handle callback) {
-  return [shared = share(callback)](const Reload& reload) {
+std::function<void(const Reload&)> reload_callback(nb::handle owned) {
+  return [weak = share(nb::weakref(owned))](const Reload& reload) {
     try {
       locked([&] {
+        const auto callback = nb::handle(weak.get())();
         try {
-          nb::handle(shared.get())(Reload(reload));
+          if (!callback.is_none()) callback(Reload(reload));
         } catch (nb::python_error& error) {
-          error.discard_as_unraisable(nb::handle(shared.get()));
+          error.discard_as_unraisable(callback);
         }
       });
     } catch (const Error&) {  // Python is exiting.

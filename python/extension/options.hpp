@@ -10,13 +10,21 @@ Constant constant_from(nb::handle value);
 /// From a mapping of names to values.
 std::vector<Define> defines_from(nb::handle mapping);
 Options options_from(nb::handle given, bool checked = false);
+JobObject job_from(const SourceObject& source, nb::handle given);
 std::vector<Job> jobs_from(const std::vector<JobObject>& jobs, bool checked = false);
 
 CacheOptions cache_options_from(nb::handle given);
 CompilerOptions compiler_options_from(nb::handle given);
-EngineOptions engine_options_from(nb::handle device, nb::handle given, bool& checked);
-/// An exception from the callback is printed, as one from a thread is.
-std::function<void(const Reload&)> reload_callback(nb::handle callback);
+
+struct EngineSettings {
+  EngineOptions options{};
+  nb::object on_reload{};  ///< `options` has only a weak reference to it.
+  bool checked = false;
+};
+EngineSettings engine_settings_from(nb::handle device, nb::handle given);
+/// Calls the result of `own_callback` while that lives. An exception is printed, as one from a
+/// thread is.
+std::function<void(const Reload&)> reload_callback(nb::handle owned);
 
 TextureOptions texture_options_from(nb::handle given, nb::handle array);
 

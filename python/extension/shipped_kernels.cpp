@@ -18,7 +18,7 @@ struct AnyOf {
   AnyOf(const EngineObject& owner, nb::handle dtype, const char* called)
       : engine(owner.engine),
         name(called),
-        type(naming([] { return std::string("dtype"); }, [&] { return type_from(dtype); })) {
+        type(naming("dtype", [&] { return type_from(dtype); })) {
     if (!(make<Types>() || ...)) {
       refuse("invalid-argument", name + " has no kernel for '" + type.layout().name + "'",
              sizeof...(Types) == 2 ? "use float32 or float64"

@@ -61,11 +61,12 @@ void bind_sources(nb::module_& module) {
       .def("__repr__",
            [](const SourceObject& self) { return to_str("<Source " + self.source.name() + ">"); });
 
-  nb::class_<JobObject>(module, "Job", "One compile of a batch.")
+  nb::class_<JobObject>(module, "Job", "One compile of a batch.",
+                        shows_to_collector<JobObject, &JobObject::find_header>())
       .def(
           "__init__",
           [](JobObject* self, const SourceObject& source, const nb::kwargs& options) {
-            new (self) JobObject{{source.source, options_from(options)}, source.origin};
+            new (self) JobObject(job_from(source, options));
           },
           "source"_a, "options"_a,
           nb::sig("def __init__(self, source: Source, **options: Unpack[Options]) -> None"));

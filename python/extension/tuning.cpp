@@ -11,7 +11,7 @@ namespace {
 
 /// Python's values go to the engine as their positions.
 nb::list combine(const std::vector<std::string>& names, const std::vector<int>& counts,
-                 const std::optional<nb::callable>& constraint) {
+                 const nb::callable& constraint) {
   std::vector<Choice> choices;
   for (const auto& name : names) {
     auto& values = choices.emplace_back(Choice{name}).values;
@@ -23,7 +23,7 @@ nb::list combine(const std::vector<std::string>& names, const std::vector<int>& 
     return positions;
   };
   const auto is_wanted = [&](const Candidate& candidate) {
-    return !constraint || nb::cast<bool>((*constraint)(positions_in(candidate)));
+    return nb::cast<bool>(constraint(positions_in(candidate)));
   };
   nb::list all;
   for (const auto& candidate : combinations(choices, is_wanted))
@@ -41,7 +41,10 @@ class Tuner {
  public:
   Tuner(const EngineObject& owner, const SourceObject& source, std::string kernel,
         const nb::dict& given)
-      : engine_(owner.engine), source_(source), kernel_(std::move(kernel)) {
+      : engine_(owner.engine),
+        on_reload_(owner.on_reload),
+        source_(source),
+        kernel_(std::move(kernel)) {
     Keywords keywords(given, "tune");
     for (const auto candidate : keywords.take("candidates")) {
       options_.candidates.push_back({defines_from(candidate)});
@@ -68,7 +71,7 @@ class Tuner {
     }));
     nb::dict result;
     result["best"] = candidate_of(tuning->best);
-    result["kernel"] = KernelObject(engine_, Held(tuning->kernel), kernel_);
+    result["kernel"] = KernelObject(engine_, on_reload_, Held(tuning->kernel), kernel_);
     result["ranking"] = trials_of(tuning->ranking);
     result["rejected"] = trials_of(tuning->rejected);
     result["untried"] = tuning->untried;
@@ -130,7 +133,7 @@ class Tuner {
     if (const auto callback = keywords.take("set_up")) {
       options_.set_up = [this, callback](const Module& module, const Candidate& candidate) {
         for_candidate([&] {
-          callback(ModuleObject{engine_, Held(module)}, candidate_of(candidate));
+          callback(ModuleObject{engine_, on_reload_, Held(module)}, candidate_of(candidate));
         });
       };
     }
@@ -210,6 +213,7 @@ class Tuner {
   }
 
   const Held<Engine> engine_;
+  const nb::object on_reload_;
   const SourceObject& source_;
   const std::string kernel_;
   Signature signature_;
@@ -222,9 +226,9 @@ class Tuner {
 }  // namespace
 
 void bind_tuning(nb::module_& module) {
-  module.def("_combine", &combine, "names"_a, "counts"_a, "constraint"_a.none(),
+  module.def("_combine", &combine, "names"_a, "counts"_a, "constraint"_a,
              nb::sig("def _combine(names: Sequence[str], counts: Sequence[int], "
-                     "constraint: Callable[[list[int]], bool] | None) -> list[list[int]]"));
+                     "constraint: Callable[[list[int]], bool]) -> list[list[int]]"));
   module.def(
       "_tune",
       [](const EngineObject& engine, const SourceObject& source, const std::string& kernel,

@@ -2,6 +2,7 @@ import contextlib
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,13 @@ def refusal(code, *phrases):
     for phrase in phrases:
         assert phrase in str(caught.value)
     assert caught.value.diagnostics[0].fix
+
+
+def wait_until(is_done, seconds=30):
+    end = time.monotonic() + seconds
+    while not is_done():
+        assert time.monotonic() < end
+        time.sleep(0.01)
 
 
 def run_python(folder, code, name="program.py", timeout=60):

@@ -1,11 +1,13 @@
 """PyTorch's tensors: on the CPU with the emulator, and on the GPU with that."""
 
+import contextlib
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
-from support import ROOT, SLOW_COPY, axpy, kernel, refusal
+from support import ROOT, SLOW_COPY, axpy, kernel, refusal, run_python, wait_until
 
 import cukiln
 
@@ -36,11 +38,34 @@ def test_a_parameter_and_a_cpu_tensor_pass(engine, device):
     assert y.tolist() == [2, 2, 2]
 
 
-def test_autograd_sees_which_tensors_a_kernel_may_write(engine, device):
+class OlderTensor(torch.Tensor):
+    """As in the releases that have only DLPack's capsules."""
+
+    __dlpack_c_exchange_api__ = None
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda x: x, lambda x: x.view(-1), lambda x: x.as_subclass(OlderTensor)]
+)
+def test_autograd_sees_which_tensors_a_kernel_may_write(engine, device, wrap):
     w = torch.ones(1, device=device, requires_grad=True)
     x, y = torch.full((1,), 3.0, device=device), torch.full((1,), 5.0, device=device)
     of_read, of_written = (w * x).sum(), (w * y).sum()
-    axpy(engine)(2.0, x, y, 1, threads=1)
+    axpy(engine)(2.0, wrap(x), wrap(y), 1, threads=1)
+    assert y.tolist() == [11]
+    of_read.backward()
+    assert w.grad.tolist() == [3]
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        of_written.backward()
+
+
+def test_autograd_sees_each_launch_of_a_graph(gpu):
+    w, graph = torch.ones(1, device="cuda", requires_grad=True), gpu.graph()
+    x, y = torch.full((1,), 3.0, device="cuda"), torch.full((1,), 5.0, device="cuda")
+    graph.add(axpy(gpu), 2.0, x, y, 1, threads=1)
+    graph.launch()
+    of_read, of_written = (w * x).sum(), (w * y).sum()
+    graph.launch()
     of_read.backward()
     assert w.grad.tolist() == [3]
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
@@ -141,6 +166,16 @@ def test_a_dropped_tensor_lives_until_its_kernel_has_run(gpu, way):
     assert y.tolist() == [7] * 32 and reused
 
 
+def test_a_tensor_that_is_given_other_memory_leaves_the_old_to_its_kernel(gpu):
+    slow, y = kernel(gpu, SLOW_COPY), torch.zeros(32, device="cuda")
+    x, other = torch.full((32,), 7.0, device="cuda"), torch.cuda.Stream()
+    slow(x, y, threads=32, stream=other)
+    x.data = torch.zeros_like(x)
+    reused = [torch.full((32,), -1.0, device="cuda") for _ in range(64)]
+    torch.cuda.synchronize()
+    assert y.tolist() == [7] * 32 and reused
+
+
 def test_temporaries_in_the_current_stream_are_reused_at_once(gpu):
     add, x = axpy(gpu), torch.ones(1 << 24, device="cuda")
     kernel(gpu, SLOW_COPY)(x, x, threads=32)
@@ -173,6 +208,67 @@ def test_a_capture_takes_launches_and_refuses_host_arrays(gpu):
     for _ in range(3):
         graph.replay()
     assert y.tolist() == [6] * 8
+
+
+@pytest.mark.parametrize("is_warmed_up", [False, True])
+@pytest.mark.parametrize("is_pooled", [False, True])
+def test_a_captured_launch_keeps_its_tensor_as_long_as_the_graph(gpu, is_warmed_up, is_pooled):
+    pool, side, add = torch.cuda.MemPool(), torch.cuda.Stream(), axpy(gpu)
+
+    def full(value):
+        with torch.cuda.use_mem_pool(pool) if is_pooled else contextlib.nullcontext():
+            return torch.full((8,), value, device="cuda")
+
+    x, y, graph = full(7.0), torch.zeros(8, device="cuda"), torch.cuda.CUDAGraph()
+    if is_warmed_up:
+        with torch.cuda.stream(side):
+            add(0.0, x, y, 8, threads=8)
+    with torch.cuda.graph(graph, stream=side):
+        add(1.0, x, y, 8, threads=8)
+    left = weakref.ref(x)
+    del x
+    torch.cuda.synchronize()
+    reused = [full(-1.0) for _ in range(64)]
+    graph.replay()
+    assert y.tolist() == [7] * 8 and reused
+    del graph
+    wait_until(lambda: left() is None)
+
+
+def test_temporaries_of_a_capture_are_reused_within_it(gpu):
+    add, y = axpy(gpu), torch.zeros(1 << 22, device="cuda")
+    graph, addresses = torch.cuda.CUDAGraph(), set()
+    with torch.cuda.graph(graph):
+        for _ in range(20):
+            x = torch.ones_like(y)
+            addresses.add(x.data_ptr())
+            add(1.0, x, y, len(y), threads=len(y))
+            del x
+    graph.replay()
+    assert (len(addresses), y.unique().tolist()) == (1, [20])
+
+
+@pytest.mark.parametrize("setting", ["expandable_segments:True", "backend:cudaMallocAsync"])
+def test_a_capture_keeps_its_tensors_with_the_other_allocators(gpu, tmp_path, monkeypatch, setting):
+    monkeypatch.setenv("PYTORCH_CUDA_ALLOC_CONF", setting)
+    code = """
+        import cukiln, torch
+        from support import axpy
+
+        add, graph = axpy(cukiln.Engine(0)), torch.cuda.CUDAGraph()
+        x, y = torch.full((2,), 7.0, device="cuda"), torch.zeros(2, device="cuda")
+        with torch.cuda.graph(graph):
+            add(1.0, x, y, 2, threads=2)
+            add(1.0, x * 2, y, 2, threads=2)
+            add(1.0, torch.ones_like(y), y, 2, threads=2)
+        del x
+        reused = [torch.full((2,), -1.0, device="cuda") for _ in range(64)]
+        graph.replay()
+        graph.replay()
+        print(y.tolist())
+    """
+    done = run_python(tmp_path, code, timeout=120)
+    assert done.stdout == "[44.0, 44.0]\n", done.stderr
 
 
 def test_a_graph_keeps_its_tensors_and_uses_the_current_stream(gpu):
