@@ -19,11 +19,19 @@
 namespace cukiln::detail {
 namespace {
 
-/// Returns 0, or the error.
-int spawn(std::vector<std::string>& command, int input, int output, pid_t& pid) {
-  std::vector<char*> words(command.size() + 1);
-  std::transform(command.begin(), command.end(), words.begin(),
+/// Both lists as one, with a null at its end.
+std::vector<char*> list_for_exec(std::vector<std::string>& first, char** rest = nullptr) {
+  std::vector<char*> list(first.size());
+  std::transform(first.begin(), first.end(), list.begin(),
                  [](std::string& word) { return word.data(); });
+  for (; rest != nullptr && *rest != nullptr; ++rest) list.push_back(*rest);
+  list.push_back(nullptr);
+  return list;
+}
+
+/// Returns 0, or the error.
+int spawn(const std::vector<char*>& words, const std::vector<char*>& variables, int input,
+          int output, pid_t& pid) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
@@ -35,7 +43,8 @@ int spawn(std::vector<std::string>& command, int input, int output, pid_t& pid) 
   sigemptyset(&signals);
   posix_spawnattr_setsigmask(&attributes, &signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
-  const int error = posix_spawn(&pid, words[0], &actions, &attributes, words.data(), environ);
+  const int error =
+      posix_spawn(&pid, words[0], &actions, &attributes, words.data(), variables.data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return error;
@@ -43,7 +52,7 @@ int spawn(std::vector<std::string>& command, int input, int output, pid_t& pid) 
 
 }  // namespace
 
-Child::Child(std::vector<std::string> command) {
+Child::Child(std::vector<std::string> command, std::vector<std::string> variables) {
   const auto checked = [](Descriptor made) {
     if (made) made = above_standard_streams(std::move(made));
     if (!made) throw std::system_error(errno, std::generic_category());
@@ -58,7 +67,9 @@ Child::Child(std::vector<std::string> command) {
     theirs = checked(Descriptor(ends[1]));
     return checked(std::move(ours));
   }));
-  if (const int error = spawn(command, theirs.number(), output_.get().number(), pid_); error != 0)
+  if (const int error = spawn(list_for_exec(command), list_for_exec(variables, environ),
+                              theirs.number(), output_.get().number(), pid_);
+      error != 0)
     throw std::system_error(error, std::generic_category());
 }
 

@@ -13,8 +13,8 @@ namespace cukiln::detail {
 /// its own, so the terminal's Ctrl-C is the host's alone. It is killed when this goes.
 class Child {
  public:
-  /// Throws std::system_error.
-  explicit Child(std::vector<std::string> command);
+  /// `variables`, each as NAME=value, come before the host's. Throws std::system_error.
+  explicit Child(std::vector<std::string> command, std::vector<std::string> variables = {});
   ~Child() { stop(); }
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;

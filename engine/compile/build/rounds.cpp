@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "compile/adapt/device_macros.hpp"
+#include "compile/adapt/minimal.hpp"
 #include "compile/build/signature_probe.hpp"
 #include "compile/build/symbol_checks.hpp"
 
@@ -16,6 +18,13 @@ bool asks_for_linking(const LogMessage& error) {
                                   : error.is(MessageKind::needs_relocatable_code);
 }
 
+bool has_front_end_error(const NvrtcOutput& output) {
+  const auto errors = errors_in(output.log);
+  return std::any_of(errors.begin(), errors.end(), [](const LogMessage& error) {
+    return error.tool == LogMessage::Tool::front_end;
+  });
+}
+
 }  // namespace
 
 Rounds::Rounds(const Source& source, const Options& options, CodeSettings settings,
@@ -26,7 +35,8 @@ Rounds::Rounds(const Source& source, const Options& options, CodeSettings settin
       context_(context),
       adapter_(source, options, context.toolkit.headers().directories, context.dump,
                context.dependencies),
-      curand_(adapter_.program()) {}
+      curand_(adapter_.program()),
+      may_be_minimal_(context.toolkit.info().abilities.minimal && options.nvrtc_options.empty()) {}
 
 Rounds::~Rounds() {
   context_.nvrtc.forget_early_run();
@@ -53,6 +63,9 @@ NvrtcOutput Rounds::run_round() {
 }
 
 bool Rounds::revise(NvrtcOutput& output) {
+  // Errors come from the whole language, in case a later release leaves out more.
+  if (output.status != 0) may_be_minimal_ = false;
+  if (std::exchange(was_minimal_, false) && has_front_end_error(output)) return true;
   if (output.status == 0 && !settings_.lto && !curand_.fill_tables(output, settings_.relocatable))
     return another_round("cuRAND's tables are compiled as they are");
   if (adapter_.adapt(output)) return true;
@@ -129,6 +142,9 @@ NvrtcInput Rounds::input_for(CodeSettings settings, bool needs_probe) {
   settings.cpp20 |= adapter_.needs_cpp20();
   auto input = completed(adapter_.input(), settings);
   input.name_expressions = kernels_.expressions();
+  was_minimal_ =
+      may_be_minimal_ && adapter_.code() == nullptr && can_be_minimal(adapter_.program(), input);
+  if (was_minimal_) input.arguments.emplace_back("--minimal");
   if (needs_probe || !input.name_expressions.empty()) {
     input.texts.push_back(probe_header());
     input.arguments.push_back("--pre-include=" + input.texts.back().name);

@@ -58,6 +58,8 @@ class Rounds {
   Adapter adapter_;
   CurandHeaders curand_;
   KernelRequests kernels_;
+  bool may_be_minimal_;
+  bool was_minimal_ = false;  // The last input.
 };
 
 /// Whether a build that has failed is worth repeating with line information: the error is in

@@ -38,20 +38,22 @@ extern "C" [[gnu::visibility("default")]] int remove(const char* filename) noexc
   return unlink(filename) == 0 ? 0 : rmdir(filename);
 }
 
+// NVRTC reads headers a byte at a time. With a second thread, the watchdog's, the C library would
+// lock the file for each.
+extern "C" [[gnu::visibility("default")]] int getc(FILE* stream) {
+  return getc_unlocked(stream);
+}
+
 namespace cukiln::detail {
 namespace {
 
-/// Page faults are a large part of a small compile. So the heap starts large and in huge pages, and
-/// keeps what NVRTC frees at the end of each stage.
+/// Page faults are a large part of a small compile. So the heap grows in large steps, which get
+/// huge pages, and keeps what NVRTC frees at the end of each stage.
 void tune_heap() {
   constexpr int heap_bytes = 64 << 20;
   mallopt(M_MMAP_THRESHOLD, heap_bytes / 2);
   mallopt(M_TRIM_THRESHOLD, heap_bytes * 2);
   mallopt(M_TOP_PAD, heap_bytes);
-  auto* start = static_cast<char*>(sbrk(0));
-  void* volatile block = std::malloc(1 << 20);  // It makes the heap grow.
-  std::free(block);
-  madvise(start, static_cast<char*>(sbrk(0)) - start, MADV_HUGEPAGE);
 }
 
 /// A fork waits for the watchdog's thread, which allocates. Its child would otherwise inherit a
