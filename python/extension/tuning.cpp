@@ -154,7 +154,9 @@ class Tuner {
   const Signature& signature_for(const nb::tuple& values) {
     if (!signature_.name.empty() || !nb::cast<bool>(helper("_tuning", "needs_types")(values)))
       return signature_;
-    for (const auto& candidate : options_.candidates) {
+    auto tries = options_.candidates;
+    tries.emplace_back();  // What is compiled already takes no defines.
+    for (const auto& candidate : tries) {
       auto options = options_.compile;
       options.kernels.push_back(kernel_);
       options.defines.insert(options.defines.end(), candidate.defines.begin(),

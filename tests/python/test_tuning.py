@@ -84,3 +84,19 @@ def test_long_tuning_shows_a_bar_on_a_terminal_alone(engine, tmp_path, monkeypat
     monkeypatch.setattr(cukiln._tuning, "_SECONDS_BEFORE_BAR", 0)
     tune(engine, tmp_path, np.ones(64, "f4"))
     assert ("4/4" in stderr.getvalue()) == is_terminal
+
+
+def test_a_bundle_is_tuned_with_a_struct_by_its_members(engine, tmp_path):
+    path, x = tmp_path / "add.bundle", np.ones(64, "f4")
+    target = engine.device.architecture.replace("sm", "compute")
+    cukiln.Compiler().write_bundle(path, SOURCE, [target], defines={"ITEMS": 1, "WRONG": 0})
+    tuning = cukiln.tune(
+        engine,
+        cukiln.Source.file(path),
+        "add",
+        candidates=[{"BLOCK": 32}, {"BLOCK": 64}],
+        launch=lambda candidate: {"threads": 64, "block": candidate["BLOCK"]},
+        arguments=(x, {"by": 2, "n": 64}),
+    )
+    tuning.kernel(*tuning.arguments, **tuning.launch)
+    assert len(tuning.ranking) == 2 and (x == 3).all()
