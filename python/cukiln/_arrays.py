@@ -99,7 +99,7 @@ def _export(array: Any) -> Adapted:
     on_gpu = array.__dlpack_device__()[0] in _CUDA_DEVICE_TYPES
     current = None
     if _derives(type(array), "torch", "Tensor"):
-        require_resolved(array)
+        examine_tensor(array)
         array = array.detach()
         if on_gpu:
             current = sys.modules["torch"].cuda.current_stream(array.device).cuda_stream
@@ -156,7 +156,8 @@ def adapt(value: Any) -> Adapted:
         ) from error
 
 
-def require_resolved(tensor: Any) -> None:
+def examine_tensor(tensor: Any) -> int:
+    """Refuses what a kernel would misread. Returns its address in C++, or 0 if it has no version."""
     if tensor.is_conj() or tensor.is_neg():
         raise Unusable(
             "is a conjugated or negated view, whose memory has other values",
@@ -165,6 +166,7 @@ def require_resolved(tensor: Any) -> None:
     # A view of a storage that has been resized to nothing has its offset for an address.
     if tensor.storage_offset() > 0 and tensor.numel() > 0 and not tensor.untyped_storage().nbytes():
         raise Unusable("has no memory, as its storage was freed", "give it its memory back first")
+    return 0 if tensor.is_inference() else int(tensor._cdata)
 
 
 def pin(array: Any) -> Any:
@@ -176,6 +178,8 @@ def stream_handle(stream: Any) -> int:
     handle = stream
     if (protocol := getattr(stream, "__cuda_stream__", None)) is not None:
         handle = (protocol() if callable(protocol) else protocol)[1]
+    elif _derives(type(stream), "numba.cuda.cudadrv.driver", "Stream"):
+        handle = int(stream)
     elif not isinstance(stream, int):
         handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", None))
     if handle is None or isinstance(handle, bool) or not 0 <= operator.index(handle) < 2**64:

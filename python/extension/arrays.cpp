@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "lifetimes.hpp"
+#include "torch_tensors.hpp"
 #include "types.hpp"
 
 namespace cukiln::python {
@@ -281,11 +281,6 @@ bool try_read_array(const Engine& engine, nb::handle value, TypeFacts facts, con
 } catch (const nb::python_error& error) {
   if (!error.matches(helper("_diagnostics", "Unusable"))) throw;
   return false;
-}
-
-void mark_written(nb::handle tensor) {
-  static constinit Helper increment_version("torch.autograd.graph", "increment_version");
-  increment_version(tensor);
 }
 
 }  // namespace cukiln::python

@@ -43,6 +43,8 @@ struct Array {
   bool on_host = false;
   ValueKind kind{};
   bool is_recorded = false;  ///< PyTorch knows that `stream` uses it.
+  /// A tensor's `c10::TensorImpl`, if that is known. Null for one that autograd does not follow.
+  std::optional<void*> implementation{};
   /// Where its pending work is. If `names_stream`, that is also where its framework would work now.
   CUstream_st* stream = nullptr;
   bool names_stream = false;
@@ -67,13 +69,6 @@ Array read_array(const Engine& engine, nb::handle value, TypeFacts facts);
 /// same call, whose framework need not be asked for its stream again.
 bool try_read_array(const Engine& engine, nb::handle value, TypeFacts facts, const Array* earlier,
                     Array& array);
-
-/// Tells autograd that a tensor of PyTorch's changes in place.
-void mark_written(nb::handle tensor);
-inline void mark_written(Array& array) {
-  array.is_written = true;
-  if (array.kind == ValueKind::torch) mark_written(array.object);
-}
 
 /// Runs `read`, and turns what is unusable into an Error about `name()`.
 template <class Read, class Name>

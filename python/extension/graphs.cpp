@@ -8,6 +8,7 @@
 #include "lifetimes.hpp"
 #include "operands.hpp"
 #include "options.hpp"
+#include "torch_tensors.hpp"
 
 namespace cukiln::python {
 namespace {

@@ -5,52 +5,12 @@
 #include <tuple>
 
 #include "short_list.hpp"
+#include "torch_tensors.hpp"
 
 namespace cukiln::python {
 namespace {
 
 // All the state here is used with the GIL, and is never destroyed.
-
-/// A tensor that has been met. Asking PyTorch anything costs more than the rest of a launch.
-struct KnownTensor {
-  nb::handle weak_reference{};
-  void* address = nullptr;
-  std::optional<CUstream_st*> recorded_in{};
-};
-
-KnownTensor* find_tensor(const Array& tensor, bool adds) {
-  constexpr std::size_t ways = 4;
-  static std::array<std::array<KnownTensor, ways>, 509> sets;
-  auto& set = sets[reinterpret_cast<std::uintptr_t>(tensor.object.ptr()) / 16 % sets.size()];
-  for (auto& known : set) {
-    if (known.weak_reference && known.address == tensor.address &&
-        known.weak_reference().is(tensor.object))
-      return &known;
-  }
-  if (!adds) return nullptr;
-  const KnownTensor fresh{nb::weakref(tensor.object).release(), tensor.address};
-  const auto oldest = set.back();
-  std::rotate(set.begin(), set.end() - 1, set.end());
-  set.front() = fresh;
-  oldest.weak_reference.dec_ref();
-  return set.data();
-}
-
-/// PyTorch's allocator takes over, and reuses the memory as early as it would after its own
-/// kernels.
-bool leave_to_torch(const Engine& engine, const Array& tensor, bool is_captured) {
-  static constinit Helper is_in_pool("_torch_memory", "is_in_pool_of_capture");
-  static constinit Helper record("_torch_memory", "record_stream");
-  // The graph keeps its own pool, where `torch.compile` allows no tensor that it does not know.
-  if (is_captured) return nb::cast<bool>(is_in_pool(tensor.object, engine.device().index));
-  if (tensor.is_recorded) return true;
-  auto* const stream = tensor.stream;
-  if (!nb::cast<bool>(
-          record(tensor.object, engine.device().index, reinterpret_cast<std::uintptr_t>(stream))))
-    return false;
-  find_tensor(tensor, true)->recorded_in = stream;
-  return true;
-}
 
 nb::object owner_of_memory(const Array& array) {
   static constinit Helper pin("_arrays", "pin");
@@ -178,16 +138,6 @@ class KeptArrays {
 };
 
 }  // namespace
-
-void meet_tensor(Array& tensor) {
-  if (const auto* known = find_tensor(tensor, false)) {
-    tensor.is_recorded = known->recorded_in == tensor.stream;
-    return;
-  }
-  static constinit Helper require_resolved("_arrays", "require_resolved");
-  require_resolved(tensor.object);
-  if (!tensor.on_host) find_tensor(tensor, true);
-}
 
 void keep_until_done(const Held<Engine>& engine, std::span<const Array> arrays, StreamRef stream) {
   ShortList<const Array*> kept;

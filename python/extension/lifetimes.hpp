@@ -7,9 +7,6 @@
 /// Keeps the memory of other frameworks' arrays until the work on it has ended.
 namespace cukiln::python {
 
-/// Refuses a PyTorch tensor whose memory does not hold its values. It asks once for each tensor.
-void meet_tensor(Array& tensor);
-
 /// After work on them has been queued in `stream`. There are at most `short_list_size`.
 void keep_until_done(const Held<Engine>& engine, std::span<const Array> arrays, StreamRef stream);
 /// The same for any object that keeps memory.

@@ -1,6 +1,7 @@
 // Reading operands, and turning them into the engine's arguments.
 #include "operands.hpp"
 
+#include "torch_tensors.hpp"
 #include "types.hpp"
 
 namespace cukiln::python {

@@ -1,6 +1,7 @@
 #include "kernel.hpp"
 #include "lifetimes.hpp"
 #include "short_list.hpp"
+#include "torch_tensors.hpp"
 
 namespace cukiln::python {
 namespace {

@@ -76,7 +76,15 @@ def test_an_inference_tensor_may_be_written(engine, device):
     with torch.inference_mode():
         x, y = torch.ones(1, device=device), torch.ones(1, device=device)
         axpy(engine)(2.0, x, y, 1, threads=1)
-    assert y.tolist() == [3]
+    axpy(engine)(2.0, x, y, 1, threads=1)
+    assert y.tolist() == [5]
+
+
+def test_each_launch_counts_as_one_change(engine, device):
+    k, x, y = axpy(engine), torch.ones(1, device=device), torch.ones(1, device=device)
+    for count in range(1, 4):
+        k(2.0, x, y, 1, threads=1)
+        assert (x._version, y._version) == (0, count)
 
 
 def view_of_freed_storage(x):
