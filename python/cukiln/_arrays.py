@@ -157,7 +157,7 @@ def adapt(value: Any) -> Adapted:
 
 
 def examine_tensor(tensor: Any) -> int:
-    """Refuses what a kernel would misread. Returns its address in C++, or 0 if it has no version."""
+    """Refuses what a kernel would misread. Gives its address in C++, or 0 if it has no version."""
     if tensor.is_conj() or tensor.is_neg():
         raise Unusable(
             "is a conjugated or negated view, whose memory has other values",
