@@ -56,9 +56,10 @@ std::string to_string(const ObjectOffset& place) {
 Diagnostic explain_access(const BadAccess& access) {
   const auto what = fmt::format("{} of {}", access.noun, counted(access.bytes, "byte"));
   const auto misaligned = [&access](const std::string& where) {
-    return Diagnostic{.code = code::misaligned_address,
-                      .message = fmt::format("{} is not aligned to {} bytes", where, access.bytes),
-                      .fix = "align the data for this type, or copy it with memcpy"};
+    return Diagnostic{
+        .code = code::misaligned_address,
+        .message = fmt::format("{} is not aligned to {} bytes", where, access.alignment),
+        .fix = "align the data for this type, or copy it with memcpy"};
   };
   if (!access.near) {
     if (access.stray.empty())

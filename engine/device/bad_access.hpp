@@ -25,6 +25,7 @@ struct BadAccess {
   const char* noun = "";  ///< "a read".
   std::uint64_t bytes = 0;
   std::uint64_t address = 0;
+  std::uint64_t alignment = bytes;
   std::optional<ObjectOffset> near{};
   std::string stray{};  ///< What the address is, if it is near nothing and is wrong.
 };

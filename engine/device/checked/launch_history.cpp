@@ -47,7 +47,8 @@ Diagnostic LaunchHistory::explain_bad_access(const ptx::FaultRecord& record,
   BadAccess access{
       .noun = name_access(record.action == ptx::Action::read, record.action == ptx::Action::write),
       .bytes = record.bytes,
-      .address = record.address};
+      .address = record.address,
+      .alignment = record.alignment};
   const auto place_within = [&](std::string object, std::uint64_t low) {
     return ObjectOffset{std::move(object), bounds.high - low,
                         static_cast<std::int64_t>(record.address - low), bounds.low == bounds.high};

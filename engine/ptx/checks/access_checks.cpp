@@ -7,8 +7,9 @@ namespace cukiln::detail::ptx {
 bool AccessChecks::is_surely_right(const MemoryAccess& access, const Variable& variable) const {
   const auto* definition = program_.definition_of(variable);
   const auto offset = access.base->bits;
-  return definition != nullptr && offset < definition->size() &&
-         offset + access.bytes <= definition->size() && offset % access.bytes == 0 &&
+  return definition != nullptr && access.extent.way == AccessExtent::Way::fixed &&
+         offset < definition->size() && offset + access.bytes <= definition->size() &&
+         offset % access.bytes == 0 &&
          std::max(definition->alignment, size_of_type(definition->type)) >= access.bytes;
 }
 
@@ -55,8 +56,54 @@ std::string AccessChecks::by_address(const MemoryAccess& access, const BoundsTex
   return assign_bounds(bounds, open_bounds(32), 32);
 }
 
+std::string AccessChecks::measure(const MemoryAccess& access) const {
+  const auto& [way, operand, count, bits] = access.extent;
+  if (way == AccessExtent::Way::rows) {
+    return fmt::format(
+        "  mov.u32 %ck_n, %laneid;\n  setp.lt.u32 %ck_p, %ck_n, {};\n"
+        "  selp.b32 %ck_bytes, {}, 0, %ck_p;\n",
+        count, access.bytes);
+  }
+  if (operand == nullptr) return fmt::format("  mov.b32 %ck_bytes, {};\n", access.bytes);
+  if (way == AccessExtent::Way::strided) {
+    return fmt::format(
+        "  mul.wide.u32 %ck_x, {}, {};\n  shr.u64 %ck_x, %ck_x, 3;\n  add.u64 %ck_x, %ck_x, {};\n"
+        "  cvt.sat.u32.u64 %ck_bytes, %ck_x;\n",
+        operand->text, count * bits, access.bytes);
+  }
+  if (operand->kind == Operand::Kind::name && body_.register_of(*operand) == Body::no_register)
+    return fmt::format("  selp.b32 %ck_bytes, 0, {}, {};\n", access.bytes, operand->text);
+  return fmt::format("  mov.b32 %ck_bytes, {};\n", operand->text);
+}
+
+std::string AccessChecks::test(const MemoryAccess& access, int width,
+                               const BoundsText& bounds) const {
+  const bool is_fixed = access.extent.way == AccessExtent::Way::fixed;
+  // An aligned access ends in time if it starts below the last aligned address.
+  auto text = is_fixed
+                  ? fmt::format(
+                        "  and.b{0} %ck_spare{0}, {1}, -{2};\n  setp.ge.u{0} %ck_p, %ck_at{0}, "
+                        "%ck_spare{0};\n",
+                        width, bounds.high, access.bytes)
+                  : measure(access) +
+                        fmt::format(
+                            "  sub.u{0} %ck_spare{0}, {1}, %ck_at{0};\n  cvt.u64.u{0} %ck_x, "
+                            "%ck_spare{0};\n"
+                            "  cvt.u64.u32 %ck_y, %ck_bytes;\n  setp.gt.u64 %ck_p, %ck_y, %ck_x;\n"
+                            "  setp.ge.or.u{0} %ck_p, %ck_at{0}, {1}, %ck_p;\n",
+                            width, bounds.high);
+  text += fmt::format("  setp.lt.or.u{0} %ck_p, %ck_at{0}, {1}, %ck_p;\n", width, bounds.low);
+  if (access.alignment > 1) {
+    text += fmt::format(
+        "  cvt.u32.u{} %ck_n, %ck_at{};\n  and.b32 %ck_n, %ck_n, {};\n  setp.ne.or.u32 %ck_p, "
+        "%ck_n, 0, %ck_p;\n",
+        width, width, access.alignment - 1);
+  }
+  return is_fixed ? text : text + "  setp.ne.and.u32 %ck_p, %ck_bytes, 0, %ck_p;\n";
+}
+
 std::string AccessChecks::check(const Instruction& instruction, MemoryAccess access,
-                                std::string& exits) {
+                                std::string* exits) {
   if (const auto* variable = body_.variable_of(*access.base)) {
     if (variable->space.starts_with(".param") || is_surely_right(access, *variable)) return {};
     access.space = variable->space;
@@ -68,25 +115,27 @@ std::string AccessChecks::check(const Instruction& instruction, MemoryAccess acc
   const int width = access.space.empty() || access.space == ".global" ? 64 : 32;
   BoundsText bounds;
   auto text = locate(access, width, bounds);
-  // An aligned access ends in time if it starts below the last aligned address.
-  text += fmt::format(
-      "  and.b{0} %ck_spare{0}, {2}, -{3};\n  setp.ge.u{0} %ck_p, %ck_at{0}, %ck_spare{0};\n"
-      "  setp.lt.or.u{0} %ck_p, %ck_at{0}, {1}, %ck_p;\n",
-      width, bounds.low, bounds.high, access.bytes);
-  if (access.bytes > 1) {
-    text += fmt::format(
-        "  cvt.u32.u{} %ck_n, %ck_at{};\n  and.b32 %ck_n, %ck_n, {};\n  setp.ne.or.u32 %ck_p, "
-        "%ck_n, 0, %ck_p;\n",
-        width, width, access.bytes - 1);
+  if (access.may_be_of_other_block) {
+    for (const auto* part : {"at", "low", "high"})
+      text += fmt::format("  and.b32 %ck_{0}32, %ck_{0}32, {1:#x};\n", part, shared_offset_mask);
+  }
+  text += test(access, width, bounds);
+  const bool is_fixed = access.extent.way == AccessExtent::Way::fixed;
+  const auto note = fmt::format(
+      "  {0}cvt.u64.u{1} %ck_fault_address, %ck_at{1};\n  {0}cvt.u64.u{1} %ck_fault_low, {2};\n"
+      "  {0}cvt.u64.u{1} %ck_fault_high, {3};\n  {0}mov.b32 %ck_fault_object, {4};\n"
+      "  {0}mov.b32 %ck_fault_bytes, {5};\n",
+      exits == nullptr ? "@%ck_q " : "", width, bounds.low, bounds.high, bounds.object,
+      is_fixed ? std::to_string(access.bytes) : "%ck_bytes");
+  const auto site = program_.site_of(instruction.position);
+  if (exits == nullptr) {
+    return text + "  and.pred %ck_q, %ck_p, !%ck_failed;\n" + note +
+           Routines::name_fault("@%ck_q ", access.action, site, access.alignment) +
+           "  or.pred %ck_failed, %ck_failed, %ck_p;\n";
   }
   const auto label = routines_.fresh_label();
-  exits += fmt::format(
-      "{0}:\n  cvt.u64.u{1} %ck_fault_address, %ck_at{1};\n  cvt.u64.u{1} %ck_fault_low, {2};\n"
-      "  cvt.u64.u{1} %ck_fault_high, {3};\n  mov.b32 %ck_fault_object, {4};\n"
-      "  mov.b32 %ck_fault_bytes, {5};\n{6}",
-      label, width, bounds.low, bounds.high, bounds.object, access.bytes,
-      Routines::leave(access.action, program_.site_of(instruction.position)));
-  return text + Routines::branch(instruction, label);
+  *exits += label + ":\n" + note + Routines::leave(access.action, site, access.alignment);
+  return text + Routines::branch(instruction, label, access.is_of_warp());
 }
 
 }  // namespace cukiln::detail::ptx

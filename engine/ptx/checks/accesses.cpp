@@ -23,62 +23,150 @@ std::uint32_t bytes_moved(const Instruction& instruction) {
 }
 
 void add_access(Accesses& all, const Operand& address, std::string_view space, Action action,
-                std::uint64_t bytes) {
+                std::uint32_t bytes, std::uint32_t alignment, AccessExtent extent = {}) {
   const bool is_plain = address.kind == Operand::Kind::address && address.items.size() == 1 &&
                         address.items[0].suffix.empty() &&
                         (address.items[0].kind == Operand::Kind::name ||
                          address.items[0].kind == Operand::Kind::integer);
-  if (is_plain && space != ".shared::cluster" && std::has_single_bit(bytes) && bytes <= 32) {
-    all.checked.push_back({address.items.data(), space, action, static_cast<std::uint32_t>(bytes)});
+  const bool is_of_cluster = space == ".shared::cluster";
+  if (is_plain && std::has_single_bit(alignment) && alignment <= 32) {
+    all.checked.push_back({address.items.data(), is_of_cluster ? ".shared" : space, action, bytes,
+                           alignment, extent, is_of_cluster});
   } else {
     all.has_unchecked = true;
   }
 }
 
+std::vector<std::string_view> state_spaces_of(const Instruction& instruction) {
+  std::vector<std::string_view> spaces;
+  for (const auto modifier : instruction.modifiers) {
+    const auto space = modifier.substr(0, modifier.find(':'));
+    if (is_listed(space, ".global .shared .const .local .param"))
+      spaces.push_back(modifier == ".shared::cluster" ? modifier : space);
+  }
+  return spaces;
+}
+
+const Operand* address_among(const Instruction& instruction) {
+  const auto& operands = instruction.operands;
+  const auto found = std::find_if(operands.begin(), operands.end(), [](const Operand& operand) {
+    return operand.kind == Operand::Kind::address;
+  });
+  return found != operands.end() ? &*found : nullptr;
+}
+
 /// With a fourth operand, the source may be read in part or not at all.
-Accesses accesses_of_copy(const Instruction& copy) {
+void add_copy(Accesses& all, const Instruction& copy) {
   const auto& operands = copy.operands;
-  Accesses all;
-  add_access(all, operands[0], ".shared", Action::write, operands[2].bits);
-  const bool reads_all = operands.size() == (has_modifier(copy, ".L2::cache_hint") ? 4 : 3) ||
-                         (operands.size() > 3 && operands[3].kind == Operand::Kind::integer &&
-                          operands[3].bits == operands[2].bits);
-  add_access(all, operands[1], ".global", Action::read, reads_all ? operands[2].bits : 0);
-  return all;
+  const auto bytes = static_cast<std::uint32_t>(operands[2].bits);
+  const bool reads_all = operands.size() == (has_modifier(copy, ".L2::cache_hint") ? 4 : 3);
+  add_access(all, operands[0], ".shared", Action::write, bytes, bytes);
+  add_access(all, operands[1], ".global", Action::read, bytes, bytes,
+             reads_all ? AccessExtent{} : AccessExtent{AccessExtent::Way::given, &operands[3]});
+}
+
+/// Only a tensor map knows how much a copy of a tensor moves.
+void add_bulk_copy(Accesses& all, const Instruction& copy) {
+  const auto& operands = copy.operands;
+  const auto spaces = state_spaces_of(copy);
+  const bool is_of_tensor = has_modifier(copy, ".tensor");
+  all.has_unchecked = is_of_tensor || spaces.size() != 2 || operands.size() < 3;
+  if (!all.has_unchecked) {
+    const AccessExtent size{AccessExtent::Way::given, &operands[2]};
+    const auto update = has_modifier(copy, ".reduce") ? Action::atomic : Action::write;
+    add_access(all, operands[0], spaces[0], update, 16, 16, size);
+    add_access(all, operands[1], spaces[1], Action::read, 16, 16, size);
+  }
+  const std::size_t barrier = is_of_tensor ? 2 : 3;
+  if (!spaces.empty() && barrier < operands.size() &&
+      operands[barrier].kind == Operand::Kind::address)
+    add_access(all, operands[barrier], spaces[0], Action::atomic, 8, 8);
+}
+
+/// Each of the first lanes gives one row of 16 bytes.
+void add_matrix_rows(Accesses& all, const Instruction& transfer, const Operand& address) {
+  const std::uint32_t matrices = has_modifier(transfer, ".x4")   ? 4
+                                 : has_modifier(transfer, ".x2") ? 2
+                                                                 : 1;
+  const std::uint32_t rows = has_modifier(transfer, ".m16n16") ? 16 : 8;
+  add_access(all, address, state_space_of(transfer),
+             transfer.opcode == "ldmatrix" ? Action::read : Action::write, 16, 16,
+             {.way = AccessExtent::Way::rows, .count = matrices * rows});
+}
+
+std::uint32_t bits_of_element(const Instruction& instruction) {
+  const auto type = instruction.modifiers.back();
+  if (type == ".b1") return 1;
+  if (type == ".s4" || type == ".u4") return 4;
+  return type == ".tf32" ? 32 : 8 * static_cast<std::uint32_t>(size_of_type(type));
+}
+
+/// From the first element of the matrix to its last.
+void add_fragment(Accesses& all, const Instruction& transfer, const Operand& address) {
+  const auto& words = transfer.modifiers;
+  const auto shape = std::find_if(words.begin(), words.end(), [](std::string_view word) {
+    return word.size() > 2 && word.starts_with(".m") && is_digit(word[2]);
+  });
+  const auto size = [&](char letter) -> std::uint32_t {
+    const auto rest = shape != words.end() ? shape->substr(shape->find(letter) + 1) : "";
+    return parse_count(rest.substr(0, rest.find_first_of("nk")));
+  };
+  auto rows = size(has_modifier(transfer, ".b") ? 'k' : 'm');
+  auto columns = size(has_modifier(transfer, ".a") ? 'k' : 'n');
+  if (has_modifier(transfer, ".col")) std::swap(rows, columns);
+  const auto bits = bits_of_element(transfer);
+  const bool has_stride = transfer.operands.size() > 2;
+  // PTX asks for more alignment than the hardware needs, and much working code has less.
+  add_access(
+      all, address, state_space_of(transfer),
+      has_modifier(transfer, ".load") ? Action::read : Action::write,
+      (has_stride ? 1 : rows) * columns * bits / 8, rows * columns * bits > 0 ? 4 : 0,
+      {AccessExtent::Way::strided, has_stride ? &transfer.operands[2] : nullptr, rows - 1, bits});
+}
+
+Action action_on_barrier(const Instruction& instruction) {
+  if (has_modifier(instruction, ".init") || has_modifier(instruction, ".inval"))
+    return Action::write;
+  const bool waits =
+      has_modifier(instruction, ".test_wait") || has_modifier(instruction, ".try_wait");
+  return waits ? Action::read : Action::atomic;
 }
 
 }  // namespace
 
 std::string_view state_space_of(const Instruction& instruction) {
-  for (const auto modifier : instruction.modifiers) {
-    const auto space = modifier.substr(0, modifier.find(':'));
-    if (is_listed(space, ".global .shared .const .local .param"))
-      return modifier == ".shared::cluster" ? modifier : space;
-  }
-  return {};
+  const auto spaces = state_spaces_of(instruction);
+  return spaces.empty() ? "" : spaces.front();
 }
 
 Accesses accesses_of(const Instruction& instruction) {
   const auto opcode = instruction.opcode;
-  const auto& operands = instruction.operands;
+  const auto* address = address_among(instruction);
   Accesses all;
-  if (is_listed(opcode, "ld ldu st atom red") && operands.size() >= 2 &&
-      !has_modifier(instruction, ".async") && !has_modifier(instruction, ".bulk")) {
-    const auto space = state_space_of(instruction);
+  if (address == nullptr || has_modifier(instruction, ".prefetch") ||
+      is_listed(opcode, "prefetch prefetchu tex tld4 txq suq createpolicy fence"))
+    return all;
+  const auto space = state_space_of(instruction);
+  const bool is_bulk = has_modifier(instruction, ".bulk");
+  if (is_listed(opcode, "ld ldu st atom red") && !has_modifier(instruction, ".async") && !is_bulk) {
     if (space == ".param") return all;
-    add_access(all, operands[opcode == "st" || opcode == "red" ? 0 : 1], space,
-               opcode == "st"     ? Action::write
-               : opcode[0] == 'l' ? Action::read
-                                  : Action::atomic,
-               bytes_moved(instruction));
-  } else if (opcode == "cp" && operands.size() >= 3 &&
-             (has_modifier(instruction, ".ca") || has_modifier(instruction, ".cg"))) {
-    all = accesses_of_copy(instruction);
+    const auto bytes = bytes_moved(instruction);
+    const auto action = opcode == "st"     ? Action::write
+                        : opcode[0] == 'l' ? Action::read
+                                           : Action::atomic;
+    add_access(all, *address, space, action, bytes, bytes);
+  } else if (opcode == "cp" && is_bulk) {
+    add_bulk_copy(all, instruction);
+  } else if (opcode == "mbarrier" || (opcode == "cp" && has_modifier(instruction, ".mbarrier"))) {
+    add_access(all, *address, space, action_on_barrier(instruction), 8, 8);
+  } else if (opcode == "cp" && instruction.operands.size() >= 3) {
+    add_copy(all, instruction);
+  } else if (opcode == "ldmatrix" || opcode == "stmatrix") {
+    add_matrix_rows(all, instruction, *address);
+  } else if (opcode == "wmma") {
+    add_fragment(all, instruction, *address);
   } else {
-    all.has_unchecked =
-        std::any_of(operands.begin(), operands.end(),
-                    [](const auto& it) { return it.kind == Operand::Kind::address; }) &&
-        !is_listed(opcode, "prefetch prefetchu tex tld4 txq suq createpolicy fence");
+    all.has_unchecked = true;
   }
   return all;
 }

@@ -9,11 +9,32 @@
 
 namespace cukiln::detail::ptx {
 
+/// How many bytes an access has, if only the running thread knows.
+struct AccessExtent {
+  enum class Way {
+    fixed,
+    given,    ///< `operand` has them. If it is a predicate, none are read where that holds.
+    rows,     ///< Only the first `count` lanes give an address.
+    strided,  ///< `count` more rows of elements of `bits` follow, each `operand` elements on.
+  };
+
+  Way way = Way::fixed;
+  const Operand* operand = nullptr;
+  std::uint32_t count = 0;
+  std::uint32_t bits = 0;
+};
+
 struct MemoryAccess {
   const Operand* base;     ///< What stands in the brackets.
   std::string_view space;  ///< ".global", ".shared", ".const" or ".local"; empty if generic.
   Action action;
   std::uint32_t bytes;
+  std::uint32_t alignment = bytes;
+  AccessExtent extent{};
+  bool may_be_of_other_block = false;  ///< In a cluster, whose blocks have the same variables.
+
+  /// All the lanes of a warp make it together.
+  bool is_of_warp() const { return extent.way >= AccessExtent::Way::rows; }
 };
 
 struct Accesses {

@@ -10,6 +10,15 @@
 namespace cukiln::detail::ptx {
 namespace {
 
+/// The assembler's time grows with the square of a function's branches. So in a larger one, a
+/// thread that has faulted skips its accesses, and reports before it could harm or hold up another.
+constexpr std::size_t most_branching_checks = 500;
+constexpr auto report_deferred = "  @%ck_failed bra $ck_report;\n";
+constexpr auto needs_sound_thread =
+    "call ret exit trap brx bar barrier shfl vote match redux elect nanosleep alloca tex tld4 txq "
+    "suq "
+    "mma wmma wgmma movmatrix";
+
 std::vector<PointerWord> words_of_function(const Function& function) {
   std::vector<PointerWord> words;
   if (function.is_kernel) return words;
@@ -33,11 +42,16 @@ class FunctionRewriter {
         checks_(body_, provenance_, program, routines_, shadows_) {}
 
   Twin check() {
+    std::size_t count = 0;
     for (const auto& [instruction, may_loop] : body_.steps()) {
-      for (const auto& access : accesses_of(*instruction).checked) provenance_.need(*access.base);
+      for (const auto& access : accesses_of(*instruction).checked) {
+        provenance_.need(*access.base);
+        ++count;
+      }
     }
+    defers_ = count > most_branching_checks;
     calls_.need_arguments(provenance_);
-    begin_body(shadows_.prologue());
+    begin_body(shadows_.prologue() + (defers_ ? "  mov.pred %ck_failed, 0;\n" : ""));
     for (const auto& step : body_.steps()) rewrite(step);
     end_body();
     return {shadows_.words(), shadows_.reads_table() || passes_context_,
@@ -62,28 +76,36 @@ class FunctionRewriter {
   }
 
   void end_body() {
-    if (exits_.empty()) return;
+    if (exits_.empty() && !defers_) return;
     const auto& directives = function_.directives;
     const bool returns = std::none_of(directives.begin(), directives.end(),
                                       [](const auto& it) { return it.name == ".noreturn"; });
-    edits_.before(
-        function_.body_text.substr(function_.body_text.size() - 1),
-        (returns ? "  ret;\n" : "  exit;\n") + exits_ + routines_.report(has_assertions_));
+    edits_.before(function_.body_text.substr(function_.body_text.size() - 1),
+                  std::string(defers_ ? report_deferred : "") +
+                      (returns ? "  ret;\n" : "  exit;\n") + exits_ +
+                      routines_.report(has_assertions_));
   }
 
   void rewrite(const Body::Step& step) {
     const auto& instruction = *step.instruction;
     const auto accesses = accesses_of(instruction);
     if (accesses.has_unchecked) omit(instruction);
-    std::string before;
+    const bool is_deferred = defers_ && instruction.guard.empty() && !accesses.checked.empty() &&
+                             is_listed(instruction.opcode, "ld ldu st atom red");
+    const bool must_report =
+        defers_ && !is_deferred &&
+        (step.may_loop || accesses.has_unchecked || !accesses.checked.empty() ||
+         is_listed(instruction.opcode, needs_sound_thread));
+    std::string before(must_report ? report_deferred : "");
     for (const auto& access : accesses.checked)
-      before += checks_.check(instruction, access, exits_);
+      before += checks_.check(instruction, access, is_deferred ? nullptr : &exits_);
     if (step.may_loop) before += routines_.poll();
     if (instruction.opcode == "trap") before += divert(instruction, Action::trap, "");
     if (instruction.opcode == "call") before += catch_call(instruction);
     if (is_counted_barrier(instruction)) before += catch_barrier(instruction);
     const auto update = shadows_.follow(instruction);
     before += update.before;
+    if (is_deferred) before += "  @!%ck_failed";
     if (!before.empty()) edits_.before(instruction.text, "\n" + before + "  ");
     if (instruction.opcode == "call") pass_context(instruction);
     if (!update.after.empty()) edits_.after(instruction.text, "\n" + update.after);
@@ -152,6 +174,7 @@ class FunctionRewriter {
   const CallSites calls_;
   AccessChecks checks_;
   std::string exits_;  // What follows the body: the ways to the report.
+  bool defers_ = false;
   bool has_assertions_ = false;
   bool has_barriers_ = false;
   bool passes_context_ = false;

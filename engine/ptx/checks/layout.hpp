@@ -50,13 +50,14 @@ struct TableEntry {
   std::uint64_t high = 0;
 };
 
-enum class Action : std::uint32_t { read, write, atomic, assertion, trap };
+enum class Action : std::uint16_t { read, write, atomic, assertion, trap };
 
 struct FaultRecord {
   static constexpr std::size_t text_size = 1000;
 
   std::uint32_t taken = 0;  ///< The first thread to set it writes the rest.
   Action action{};
+  std::uint16_t alignment = 0;
   std::uint32_t bytes = 0;  ///< Of an assertion, its line.
   std::uint32_t site = 0;   ///< A line of the PTX, counted through all the units.
   std::uint64_t address = 0;

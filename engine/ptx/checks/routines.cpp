@@ -27,8 +27,8 @@ std::string select_bounds(const BoundsText& to, const BoundsText& a, const Bound
 
 std::string Routines::declarations() {
   return R"(
-  .reg .pred %ck_p, %ck_q;
-  .reg .b32 %ck_turns, %ck_n, %ck_m, %ck_object, %ck_at32, %ck_low32, %ck_high32, %ck_spare32;
+  .reg .pred %ck_p, %ck_q, %ck_failed;
+  .reg .b32 %ck_turns, %ck_bytes, %ck_n, %ck_m, %ck_object, %ck_at32, %ck_low32, %ck_high32, %ck_spare32;
   .reg .b64 %ck_x, %ck_y, %ck_entry, %ck_at64, %ck_low64, %ck_high64, %ck_spare64;
   .reg .b32 %ck_fault_action, %ck_fault_bytes, %ck_fault_site, %ck_fault_object;
   .reg .b64 %ck_fault_address, %ck_fault_low, %ck_fault_high;
@@ -124,17 +124,24 @@ std::string Routines::poll() {
                      fresh_label(), load_context("%ck_x", offsetof(Context, record), 64));
 }
 
-std::string Routines::branch(const Instruction& instruction, const std::string& label) {
+std::string Routines::branch(const Instruction& instruction, const std::string& label,
+                             bool ends_warp) {
   auto text = fmt::format("  @%ck_p bra {};\n", label);
+  if (ends_warp) text = "  vote.sync.any.pred %ck_q, %ck_p, -1;\n" + text + "  @%ck_q exit;\n";
   if (instruction.guard.empty()) return text;
   return fmt::format("  {}.pred %ck_q, {};\n  and.pred %ck_p, %ck_p, %ck_q;\n{}",
                      instruction.guard_negated ? "not" : "mov", instruction.guard, text);
 }
 
-std::string Routines::leave(Action action, std::uint32_t site) {
-  return fmt::format(
-      "  mov.b32 %ck_fault_action, {};\n  mov.b32 %ck_fault_site, {};\n  bra $ck_report;\n",
-      static_cast<int>(action), site);
+std::string Routines::name_fault(std::string_view guard, Action action, std::uint32_t site,
+                                 std::uint32_t alignment) {
+  static_assert(offsetof(FaultRecord, alignment) == offsetof(FaultRecord, action) + 2);
+  return fmt::format("  {0}mov.b32 %ck_fault_action, {1};\n  {0}mov.b32 %ck_fault_site, {2};\n",
+                     guard, static_cast<std::uint32_t>(action) | alignment << 16, site);
+}
+
+std::string Routines::leave(Action action, std::uint32_t site, std::uint32_t alignment) {
+  return name_fault("", action, site, alignment) + "  bra $ck_report;\n";
 }
 
 std::string Routines::copy_text(std::string_view from, std::size_t offset) {

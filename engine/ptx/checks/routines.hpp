@@ -49,10 +49,14 @@ class Routines {
   /// Now and then, ends the thread if any has faulted. For loops, which may wait for that one.
   std::string poll();
 
-  /// Goes to `label` if %ck_p is set and the instruction would run.
-  static std::string branch(const Instruction& instruction, const std::string& label);
+  /// Goes to `label` if %ck_p is set and the instruction would run. With `ends_warp`, the other
+  /// lanes then exit, as the instruction would use that lane's address all the same.
+  static std::string branch(const Instruction& instruction, const std::string& label,
+                            bool ends_warp = false);
+  static std::string name_fault(std::string_view guard, Action action, std::uint32_t site,
+                                std::uint32_t alignment);
   /// Goes to the report, once the registers %ck_fault_* that apply are set.
-  static std::string leave(Action action, std::uint32_t site);
+  static std::string leave(Action action, std::uint32_t site, std::uint32_t alignment = 0);
   /// Records the first fault, and ends the thread.
   std::string report(bool has_assertions);
 

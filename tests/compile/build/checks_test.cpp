@@ -55,9 +55,9 @@ TEST_CASE("what cannot be checked says so") {
     return test::Refusal{image.warnings()[0]}.is("unchecked-code");
   };
   const auto image =
-      checked_image({"k.cu", R"(__global__ void k(unsigned* x) { __shared__ uint4 s[8];
-    for (int i = 0; i < 2; ++i) asm volatile("ldmatrix.sync.aligned.m8n8.x1.b16 {%0}, [%1];" : "=r"(x[i]) : "l"(s)); })"});
-  warning_of(image).at("k.cu", 2).says("'ldmatrix' runs unchecked");
+      checked_image({"k.cu", R"(__global__ void k(unsigned* x, cudaSurfaceObject_t s) {
+    for (int i = 0; i < 2; ++i) x[i] = surf1Dread<unsigned>(s, 4 * i); })"});
+  warning_of(image).at("k.cu", 2).says("'suld' runs unchecked");
   CHECK(has_twin(image));
 
   const auto plain = test::compile({"k.cu", "__global__ void k(int* x) { *x = 1; }"});
