@@ -95,7 +95,7 @@ if(CUKILN_SANITIZE)
 endif()
 set(device_files ${unit_files})
 set(fake_files ${unit_files})
-list(FILTER device_files INCLUDE REGEX "_(gpu|device|rewritten)_test.cpp$|^emulator/")
+list(FILTER device_files INCLUDE REGEX "_(gpu|device|rewritten)_test.cpp$|^emulator/[^/]*$")
 list(FILTER fake_files INCLUDE REGEX "_fake_test.cpp$")
 list(REMOVE_ITEM unit_files ${device_files} ${fake_files})
 

@@ -65,6 +65,8 @@ static EngineOptions engine_options_from(const cukiln_engine_options* pointer) {
   options.toolkit_dir = text_or_empty(given.toolkit_dir);
   options.cache.directory = text_or_empty(given.cache_dir);
   options.launch_timeout_seconds = given.launch_timeout_seconds;
+  options.limits = {given.stack_bytes, given.heap_bytes, given.printf_bytes};
+  options.seed = given.seed;
   options.memory_pool = switch_from(given.memory_pool);
   options.reload.enabled = switch_from(given.reload);
   options.reload.quick = switch_from(given.reload_quick);

@@ -54,7 +54,9 @@ Engine open_engine(const Request& request, Report& report) {
                  .cache = compiler.cache,
                  .workers = compiler.workers,
                  .reload = {.enabled = false},
-                 .launch_timeout_seconds = request.timeout_seconds.value_or(0)});
+                 .launch_timeout_seconds = request.timeout_seconds.value_or(0),
+                 .limits = request.limits,
+                 .seed = request.seed});
   report.device = engine.device();
   if (engine.device().emulated) {
     fmt::print(stderr, "cukiln: emulating {}{}\n", engine.device().architecture,

@@ -85,6 +85,18 @@ void add_run_options(CLI::App& command, Request& request) {
   add_value(command, "--cluster", request.cluster, "X[,Y[,Z]]", "Blocks a cluster");
   add_value(command, "--shared", request.shared_bytes, "BYTES", "Dynamic shared memory");
   command.add_flag("--cooperative", request.cooperative, "Let the whole grid synchronize");
+  const auto add_number = [&command](const char* name, auto& number, const char* type,
+                                     const char* help) {
+    command.add_option(name, number, help)
+        ->type_name(type)
+        ->check(CLI::NonNegativeNumber.description(""));
+  };
+  add_number("--stack", request.limits.stack_bytes, "BYTES",
+             "Raise a thread's stack, for recursion");
+  add_number("--heap", request.limits.heap_bytes, "BYTES", "Raise the heap, for malloc");
+  add_number("--printf-buffer", request.limits.printf_bytes, "BYTES",
+             "Raise the buffer for printf");
+  add_number("--seed", request.seed, "N", "Shuffle the emulator's blocks, warps and lanes");
   add_list(command, "--save", request.saves, "POSITION=FILE.npy", "Save a buffer afterwards");
   command.footer(
       "The kernel's arguments follow '--'. Each is a number or a buffer: zeros:N, iota:N,\n"

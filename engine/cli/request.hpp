@@ -51,6 +51,8 @@ struct Request {
   std::string cluster;
   std::string shared_bytes = "0";
   bool cooperative = false;
+  DeviceLimits limits;
+  std::uint64_t seed = 0;
   bool watch = false;
   std::vector<std::string> saves;
   std::vector<std::string> arguments;

@@ -1,8 +1,11 @@
 #include "cukiln/engine.hpp"
 
+#include <random>
+
 #include "core/engine_parts.hpp"
 #include "core/open_device.hpp"
 #include "device/stream.hpp"
+#include "diagnostics/text.hpp"
 #include "graph/state.hpp"
 #include "platform/duration.hpp"
 #include "platform/files.hpp"
@@ -16,6 +19,30 @@ detail::MemoryKind buffer_kind_for(const EngineOptions& options) {
                              ? *options.memory_pool
                              : detail::environment_flag("CUKILN_MEMORY_POOL").value_or(true);
   return is_pooled ? detail::MemoryKind::pooled : detail::MemoryKind::device;
+}
+
+std::uint64_t seed_for(const EngineOptions& options) {
+  const auto text = detail::environment("CUKILN_SEED");
+  if (options.seed != 0 || text.empty()) return options.seed;
+  if (text == "random") return std::uint64_t{std::random_device()()} + 1;
+  if (const auto seed = detail::parse_unsigned(text)) return *seed;
+  detail::fail(detail::code::invalid_option,
+               fmt::format("CUKILN_SEED is '{}', which is no seed", text),
+               "give a whole number, or 'random'");
+}
+
+void raise_limits(detail::Device& device, const DeviceLimits& limits) {
+  constexpr std::size_t largest_stack = std::size_t{512} << 10;
+  const auto require = [](const char* name, std::size_t bytes, std::size_t most) {
+    if (bytes <= most) return;
+    detail::fail(detail::code::invalid_option,
+                 fmt::format("{} is {}, but the device allows {}", name, bytes, most),
+                 "ask for no more than that");
+  };
+  require("stack_bytes", limits.stack_bytes, largest_stack);
+  require("heap_bytes", limits.heap_bytes, device.info().memory_bytes);
+  require("printf_bytes", limits.printf_bytes, device.info().memory_bytes);
+  if (limits.stack_bytes + limits.heap_bytes + limits.printf_bytes > 0) device.raise_limits(limits);
 }
 
 detail::EngineParts parts_for(const EngineOptions& options) {
@@ -32,8 +59,10 @@ Engine::Engine(const detail::EngineParts& parts, const EngineOptions& options)
       device_(parts.device),
       fill_stream_(device_->create_stream(false)),
       launch_timeout_seconds_(options.launch_timeout_seconds),
+      seed_(seed_for(options)),
       buffer_kind_(buffer_kind_for(options)) {
   detail::require_seconds(launch_timeout_seconds_, "launch_timeout_seconds");
+  raise_limits(*device_, options.limits);
   reloader_ = std::make_shared<detail::Reloader>(options.reload, compile_service_);
   compile_service_->log().write(
       LogLevel::info, fmt::format("using device {}: {} ({})", device().index, device().name,
@@ -66,8 +95,9 @@ CacheCounts Engine::cache_counts() const {
 
 Module Engine::load(const Image& image) const {
   Module module;
-  module.state_ = reloader_->load(device_, detail::shared_data_of(image), detail::recipe_of(image),
-                                  {detail::duration_of(launch_timeout_seconds_)});
+  module.state_ =
+      reloader_->load(device_, detail::shared_data_of(image), detail::recipe_of(image),
+                      {.time_limit = detail::duration_of(launch_timeout_seconds_), .seed = seed_});
   compile_service_->log().write(LogLevel::debug, "loaded " + detail::data_of(image).name);
   return module;
 }

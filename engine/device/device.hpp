@@ -155,6 +155,7 @@ class DeviceModule {
 struct LoadSettings {
   std::chrono::milliseconds time_limit{};  ///< Of a launch, where one can be stopped. 0 for none.
   bool replaceable = false;                ///< A reload may replace it.
+  std::uint64_t seed = 0;                  ///< Of the emulator's schedule. 0 to run in order.
 };
 
 enum class CopyDirection { to_device, to_host, on_device };
@@ -285,6 +286,7 @@ class Device {
 
   virtual const AttributeLimits& attribute_limits() = 0;
   virtual void reserve_l2(std::size_t bytes) = 0;
+  virtual void raise_limits(const DeviceLimits& limits) = 0;
   /// Null on a device that has none.
   virtual std::unique_ptr<DeviceGraph> create_graph() { return nullptr; }
 

@@ -67,13 +67,38 @@ struct Mode {
 enum class Space : std::uint8_t { generic, global, shared, local, constant, parameter };
 
 struct Access {
-  enum class Kind : std::uint8_t { read, write, atomic, compare_and_swap };
+  enum class Kind : std::uint8_t { read, write, atomic, exchange, compare_and_swap };
 
   Space space = Space::generic;
   Kind kind = Kind::read;
-  std::uint8_t bytes = 1;  ///< Also the alignment that it needs.
-  bool strong = false;     ///< Volatile or atomic: other threads may watch it.
-  bool releases = false;
+  std::uint8_t bytes = 1;   ///< Also the alignment that it needs.
+  bool strong : 1 = false;  ///< Volatile or atomic: other threads may watch it.
+  bool releases : 1 = false;
+  bool acquires : 1 = false;
+  bool is_for_block : 1 = false;  ///< Its scope.
+  bool is_volatile : 1 = false;   ///< In checked code, a read that may be a signal is not.
+  bool is_async : 1 = false;
+};
+
+/// What checked code does about an instruction's undefined inputs.
+enum class Spread : std::uint8_t {
+  // They spread to the results.
+  whole,
+  moves,    ///< As the bits of its `moved` first inputs go.
+  shifts,   ///< The same, but no copy is made this way.
+  bitwise,  ///< To the same bits.
+  upward,   ///< To the same bits and higher ones.
+  halves,   ///< To the same half of a pair.
+  packs,    ///< From each input to one half.
+  // They are a fault, apart from the values that are stored or passed on.
+  decides,
+  accesses,  ///< Its first input is the address.
+  shuffles,  ///< The last input of these three is the mask.
+  votes,
+  meets,
+  // These may make undefined values by themselves.
+  parameter,
+  unset,  ///< It only marks a register.
 };
 
 /// A line of PTX, counted through all the units of a program. 0 is none.
@@ -92,6 +117,9 @@ struct Instruction {
   Flow flow = Flow::next;  ///< For the lanes that pass the guard.
   Mode mode{};
   Access access{};
+  Spread spread = Spread::decides;
+  std::uint8_t moved = 0;
+  bool is_aligned = false;  ///< A barrier that all lanes must reach at the same instruction.
   Site site = 0;
   std::uint64_t immediate = 0;      ///< A branch's target, an address's offset, a call's index.
   std::array<Slot, 10> operands{};  ///< The outputs, then the inputs.
@@ -126,6 +154,8 @@ struct Function {
   /// A thread's frame holds the .param variables and then the .local ones.
   std::uint32_t parameter_bytes = 0;
   std::uint32_t local_bytes = 0;
+  std::uint32_t local_skew = 0;       ///< See `skew_for`.
+  std::uint32_t gpu_frame_bytes = 0;  ///< With what a GPU saves there.
   /// A kernel's parameters are in the launch's buffer instead.
   std::vector<Span> parameters{};
   std::vector<Span> results{};

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <exception>
+#include <map>
 #include <mutex>
-#include <set>
 
 #include "device/device.hpp"
 #include "emulator/machine.hpp"
@@ -10,7 +10,7 @@
 namespace cukiln::detail::emulator {
 
 /// Does each piece of work at once, on the calling thread, which is one of the orders that streams
-/// allow. As on a GPU, a kernel's fault is thrown by a later call.
+/// allow. The checks know the others. As on a GPU, a kernel's fault is thrown by a later call.
 class EmulatedDevice final : public Device, public std::enable_shared_from_this<EmulatedDevice> {
  public:
   explicit EmulatedDevice(const Specification& specification);
@@ -23,7 +23,10 @@ class EmulatedDevice final : public Device, public std::enable_shared_from_this<
   /// During a turn.
   void defer(std::exception_ptr fault) { fault_ = std::move(fault); }
   /// During a turn. Throws unless all the bytes are in one allocation.
-  std::byte* host_pointer(const void* address, std::size_t bytes);
+  std::shared_ptr<Region> region_holding(const void* address, std::size_t bytes);
+  /// During a turn. One side may be the host's, or a texture's. Without `from`, it writes zeros.
+  void transfer(void* to, const void* from, std::size_t bytes, CopyDirection direction,
+                CUstream_st* stream, const char* name);
 
   Version driver_version() const override { return {999, 0}; }
   CUctx_st* context() const override { return nullptr; }
@@ -43,6 +46,7 @@ class EmulatedDevice final : public Device, public std::enable_shared_from_this<
 
   const AttributeLimits& attribute_limits() override { return attribute_limits_; }
   void reserve_l2(std::size_t) override {}  // It has no caches.
+  void raise_limits(const DeviceLimits& limits) override;
 
   std::shared_ptr<CUstream_st> create_stream(bool blocking) override;
   void require_own(CUstream_st* stream) override;
@@ -58,11 +62,16 @@ class EmulatedDevice final : public Device, public std::enable_shared_from_this<
   bool done(CUevent_st* event) override;
 
  private:
+  /// The host waits for what `clock_of` gives, or else for everything.
+  template <class ClockOf>
+  void await(const ClockOf& clock_of);
+  void defer(std::optional<Diagnostic> fault);
+
   const AttributeLimits attribute_limits_;
   std::mutex mutex_;
   Machine machine_;
   std::exception_ptr fault_;
-  std::set<CUstream_st*> streams_;
+  std::map<CUevent_st*, StreamOrder::Clock> events_;
 };
 
 /// `architecture` is "sm_80". Engines on one architecture get the same device, as those on one GPU

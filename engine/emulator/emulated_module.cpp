@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "device/launch_plan.hpp"
+#include "emulator/definedness/report.hpp"
 #include "emulator/emulated_device.hpp"
 #include "emulator/schedule/grid.hpp"
 #include "image/loadable.hpp"
@@ -15,6 +16,32 @@ struct Loaded {
   bool checked;
   std::optional<Program> program{};
 };
+
+Error with_seed(const Error& error, std::uint64_t seed) {
+  if (seed == 0) return error;
+  auto diagnostics = error.diagnostics();
+  diagnostics.front().notes.push_back(fmt::format("CUKILN_SEED={} repeats this schedule", seed));
+  return Error(std::move(diagnostics));
+}
+
+/// The host writes there unseen.
+void forget_host_memory(const Grid& grid) {
+  for (const auto base : grid.checks->tainted_host_memory)
+    find_region(base)->definedness.define_all();
+}
+
+void conclude(const Grid& grid) {
+  for (const auto base : grid.checks->tainted_host_memory) {
+    const auto region = find_region(base);
+    if (auto fault = check_result(*region, base, region->size)) fail(std::move(*fault));
+  }
+  forget_host_memory(grid);
+  grid.machine.streams.add(grid.shape.stream, {.name = fmt::format("a launch of '{}'", grid.name),
+                                               .tickets = grid.checks->tickets.so_far(),
+                                               .program = &grid.program,
+                                               .grid = grid.shape.grid,
+                                               .block = grid.shape.block});
+}
 
 class EmulatedFunction final : public DeviceFunction {
  public:
@@ -39,8 +66,15 @@ class EmulatedFunction final : public DeviceFunction {
     if (!code_) code_ = module_.program->prepare(symbol_);
     const int resident =
         resident_blocks(machine.specification, limits_, volume(shape.block), shape.shared_bytes);
-    Grid grid{machine, *module_.program, *code_,   name(),
-              shape,   pack(arguments),  resident, module_.settings.time_limit};
+    Grid grid{machine,
+              *module_.program,
+              *code_,
+              name(),
+              shape,
+              pack(arguments),
+              resident,
+              module_.settings.time_limit,
+              module_.settings.seed};
     std::optional<OwnedRegion> workspace;
     if (shape.cooperative) {
       if (volume(shape.grid) > static_cast<std::uint64_t>(resident))
@@ -48,12 +82,16 @@ class EmulatedFunction final : public DeviceFunction {
       workspace.emplace(Allocation{&machine, Allocation::Kind::variable, 8, "the grid's barrier"});
       grid.workspace = (*workspace)->base;
     }
-    if (module_.checked) grid.tickets = std::make_unique<Tickets>(machine.tickets);
+    if (module_.checked)
+      grid.checks = std::make_unique<GridChecks>(*machine.tickets,
+                                                 machine.streams.unordered_with(shape.stream));
     ++machine.launches;
     try {
       run_grid(grid);
-    } catch (const Error&) {
-      device.defer(std::current_exception());
+      if (grid.checks) conclude(grid);
+    } catch (const Error& error) {
+      if (grid.checks) forget_host_memory(grid);
+      device.defer(std::make_exception_ptr(with_seed(error, grid.seed)));
     } catch (const std::bad_alloc&) {
       fail(code::out_of_memory, fmt::format("the host has no memory left to emulate '{}'", name()),
            "use a smaller grid or smaller buffers, or run it unchecked");
@@ -86,10 +124,23 @@ class EmulatedModule final : public DeviceModule {
   EmulatedModule(std::shared_ptr<EmulatedDevice> device, const ImageData& image,
                  const LoadSettings& settings)
       : loaded_{std::move(device), settings, image.checked} {
-    loaded_.program.emplace(loaded_.device->machine(), image);
+    auto& machine = loaded_.device->machine();
+    loaded_.program.emplace(machine, image);
+    if (!loaded_.checked) return;
+    const auto idle = loaded_.device->lock();
+    if (!machine.tickets) machine.tickets = std::make_unique<DeviceTickets>();
+    ++machine.checked_modules;
   }
   ~EmulatedModule() override {
     const auto idle = loaded_.device->lock();
+    if (loaded_.checked) {
+      auto& machine = loaded_.device->machine();
+      --machine.checked_modules;
+      machine.causes.forget(*loaded_.program);
+      for (auto& work : machine.streams.unsettled()) {
+        if (work.program == &*loaded_.program) work.program = nullptr;
+      }
+    }
     loaded_.program.reset();
   }
 

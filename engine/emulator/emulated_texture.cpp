@@ -25,7 +25,7 @@ class EmulatedTexture final : public DeviceTexture {
         handle_(handles_made_.fetch_add(1 + layout.options.levels) + 1) {
     if (layout.in_place == nullptr) sampler_.texels.resize(layout.bytes());
     const auto idle = device_->lock();
-    if (layout.in_place != nullptr) device_->host_pointer(layout.in_place, layout.row_bytes());
+    if (layout.in_place != nullptr) device_->region_holding(layout.in_place, layout.row_bytes());
     device_->machine().textures[handle_] = &sampler_;
   }
   ~EmulatedTexture() override {
@@ -35,16 +35,18 @@ class EmulatedTexture final : public DeviceTexture {
 
   void write(const void* source, bool from_device, CUstream_st* stream) override {
     const auto turn = device_->take_turn(stream);
-    const auto bytes = sampler_.texels.size();
-    std::memcpy(sampler_.texels.data(), from_device ? device_->host_pointer(source, bytes) : source,
-                bytes);
+    auto& texels = sampler_.texels;
+    if (!from_device) return void(std::memcpy(texels.data(), source, texels.size()));
+    device_->transfer(texels.data(), source, texels.size(), CopyDirection::to_host, stream,
+                      "a copy to a texture");
   }
 
   void read(void* target, bool to_device, CUstream_st* stream) override {
     const auto turn = device_->take_turn(stream);
-    const auto bytes = sampler_.texels.size();
-    std::memcpy(to_device ? device_->host_pointer(target, bytes) : target, sampler_.texels.data(),
-                bytes);
+    const auto& texels = sampler_.texels;
+    if (!to_device) return void(std::memcpy(target, texels.data(), texels.size()));
+    device_->transfer(target, texels.data(), texels.size(), CopyDirection::to_device, stream,
+                      "a copy from a texture");
   }
 
   unsigned long long handle() const override { return handle_; }

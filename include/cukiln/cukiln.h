@@ -77,6 +77,11 @@ typedef struct cukiln_engine_options {
   /** Is called for each edit, on a thread of cukiln's. The outcome lives until it returns. */
   void (*reload_callback)(const cukiln_reload* outcome, void* context);
   void* reload_context;
+  /* The fields of cukiln::DeviceLimits. 0 leaves one as it is. */
+  size_t stack_bytes;
+  size_t heap_bytes;
+  size_t printf_bytes;
+  uint64_t seed; /**< Of the emulator's schedule. 0 for what the environment says. */
 } cukiln_engine_options;
 
 CUKILN_API cukiln_error* cukiln_engine_create(const cukiln_engine_options* options,

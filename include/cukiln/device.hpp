@@ -29,6 +29,14 @@ struct DeviceInfo {
   bool emulated = false;
 };
 
+/// What a device sets aside for kernels. Each is raised to at least this, for all who use the
+/// device. Raise the last two before any kernel that calls `malloc` or `printf` is loaded.
+struct DeviceLimits {
+  std::size_t stack_bytes = 0;   ///< Per thread, for recursion. CUDA gives 1 KiB.
+  std::size_t heap_bytes = 0;    ///< For `malloc`. CUDA gives 8 MiB.
+  std::size_t printf_bytes = 0;  ///< What kernels can print between two waits.
+};
+
 /// The GPUs that this process can see. Throws, with the reason, if there is none.
 CUKILN_API std::vector<DeviceInfo> devices();
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -50,6 +51,10 @@ struct EngineOptions {
   /// Buffers come from a pool. Turn that off for `cudaIpcGetMemHandle`, or for other GPUs' kernels
   /// to reach them. Default: CUKILN_MEMORY_POOL (1 or 0), else on.
   std::optional<bool> memory_pool{};
+  DeviceLimits limits{};
+  /// Shuffles the order of an emulated launch's blocks, warps and lanes. Default: CUKILN_SEED, a
+  /// number or "random"; else they run in order.
+  std::uint64_t seed = 0;
 };
 
 /// A device and a compiler for it. Copies are the same engine. Safe to use from many threads, and
@@ -221,6 +226,7 @@ class CUKILN_API Engine {
   std::shared_ptr<detail::Device> device_;
   std::shared_ptr<CUstream_st> fill_stream_;  // It waits for no other.
   double launch_timeout_seconds_;
+  std::uint64_t seed_;
   detail::MemoryKind buffer_kind_;
 };
 

@@ -72,6 +72,12 @@ class ReloadOptions(TypedDict, total=False):
     quick: bool
 
 
+class DeviceLimits(TypedDict, total=False):
+    stack_bytes: int
+    heap_bytes: int
+    printf_bytes: int
+
+
 class CompilerOptions(TypedDict, total=False):
     toolkit_dir: Path
     cache: CacheOptions | bool
@@ -82,6 +88,8 @@ class EngineOptions(CompilerOptions, total=False):
     reload: ReloadOptions | bool
     launch_timeout_seconds: float
     memory_pool: bool
+    limits: DeviceLimits
+    seed: int
     checked: bool
 
 

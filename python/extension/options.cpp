@@ -166,7 +166,13 @@ EngineSettings engine_settings_from(nb::handle device, nb::handle given) {
       .read("manual", reload.manual)
       .read("quick", reload.quick)
       .finish();
-  keywords.read("launch_timeout_seconds", options.launch_timeout_seconds)
+  Keywords(as_group(keywords.take("limits")), "limits")
+      .read("stack_bytes", options.limits.stack_bytes)
+      .read("heap_bytes", options.limits.heap_bytes)
+      .read("printf_bytes", options.limits.printf_bytes)
+      .finish();
+  keywords.read("seed", options.seed)
+      .read("launch_timeout_seconds", options.launch_timeout_seconds)
       .read("memory_pool", options.memory_pool)
       .read("checked", checked)
       .finish();

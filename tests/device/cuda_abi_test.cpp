@@ -136,6 +136,9 @@ TEST_CASE("our constants match cuda.h") {
   SAME_VALUE(ours::attach_global, CU_MEM_ATTACH_GLOBAL);
   SAME_VALUE(ours::host_as_device, CU_DEVICE_CPU);
   SAME_VALUE(ours::invalid_device, CUDA_ERROR_INVALID_DEVICE);
+  SAME_VALUE(ours::limit_stack, CU_LIMIT_STACK_SIZE);
+  SAME_VALUE(ours::limit_printf, CU_LIMIT_PRINTF_FIFO_SIZE);
+  SAME_VALUE(ours::limit_heap, CU_LIMIT_MALLOC_HEAP_SIZE);
   SAME_VALUE(ours::limit_persisting_l2, CU_LIMIT_PERSISTING_L2_CACHE_SIZE);
   SAME_VALUE(ours::graph_uses_node_priority, CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
   SAME_VALUE(ours::ArrayDescriptor::layered, CUDA_ARRAY3D_LAYERED);

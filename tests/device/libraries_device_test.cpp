@@ -157,3 +157,17 @@ TEST_CASE("cuRAND's Philox gives the published vector, included or linked") {
     CHECK(out == std::vector<unsigned>{0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8});
   }
 }
+
+TEST_CASE("a tile of several warps waits for all of them") {
+  const auto out = test::run_kernel<int>(R"(#include <cooperative_groups.h>
+    __global__ void k(int* out) {
+      namespace cg = cooperative_groups;
+      __shared__ int s[256];
+      const auto tile = cg::tiled_partition<128>(cg::this_thread_block());
+      s[threadIdx.x] = threadIdx.x;
+      tile.sync();
+      out[threadIdx.x] = s[threadIdx.x ^ 127];
+    })",
+                                         {.grid = 1, .block = 256}, 256);
+  CHECK(out == test::tabulate(256, [](int i) { return i ^ 127; }));
+}

@@ -97,6 +97,7 @@ TEST_CASE("the last block to finish sums what the others wrote before their fenc
         out[1 + blockIdx.x] = blockIdx.x;
         __threadfence();
         is_last = atomicInc(&finished, gridDim.x) == gridDim.x - 1;
+        __threadfence();
       }
       __syncthreads();
       if (is_last) for (int i = threadIdx.x; i < gridDim.x; i += blockDim.x) atomicAdd(out, __ldcg(out + 1 + i));

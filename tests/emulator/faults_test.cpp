@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include "support/command.hpp"
 #include "support/kernels.hpp"
 
@@ -10,17 +12,21 @@ const cukiln::Launch one_thread = cukiln::threads(1);
 TEST_CASE("the fault cases are reported at the marked line") {
   int cases = 0;
   for (const auto& path : test::files_under(test::source_path("tests/cases/fault"))) {
+    INFO(path);
     ++cases;
     const auto text = test::read(path);
     const auto mark = text.find("// fault: ");
     auto words = test::command_of_case(path);
     words.insert(words.begin() + 1, {"--checked", "--device", "emulator"});
-    test::cukiln_json(words)
-        .refusal(1)
-        .is(text.substr(mark + 10, text.find('\n', mark) - mark - 10))
-        .at(path, 1 + static_cast<int>(std::count(text.data(), text.data() + mark, '\n')));
+    const auto report = test::cukiln_json(words).refusal(1);
+    report.is(text.substr(mark + 10, text.find('\n', mark) - mark - 10));
+    CHECK(report.diagnostic.file == path);
+    std::istringstream lines(text);
+    std::string line;
+    for (int i = 0; i < report.diagnostic.line; ++i) std::getline(lines, line);
+    CHECK(test::has(line, "// fault: "));
   }
-  CHECK(cases == 4);
+  CHECK(cases == 16);
 }
 
 TEST_CASE("a report has the line, block, thread, argument, size and offset") {

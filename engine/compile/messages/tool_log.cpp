@@ -209,19 +209,27 @@ std::string with_quoted_expressions(std::string_view log, const std::vector<std:
   return result;
 }
 
-std::map<std::string, std::size_t> parse_spills(std::string_view log) {
+static std::map<std::string, std::size_t> parse_properties(std::string_view log,
+                                                           std::string_view before,
+                                                           std::string_view after) {
   constexpr std::string_view heading = "Function properties for ";
-  std::map<std::string, std::size_t> spills;
+  std::map<std::string, std::size_t> found;
   while (!log.empty()) {
     const auto line = take_line(log);
     const auto start = line.find(heading);
     if (start == std::string_view::npos) continue;
-    if (const auto bytes =
-            parse_unsigned(between(take_line(log), "frame, ", " bytes spill stores"))) {
-      spills[std::string(trim(line.substr(start + heading.size())))] = *bytes;
-    }
+    if (const auto bytes = parse_unsigned(trim(between(take_line(log), before, after))))
+      found[std::string(trim(line.substr(start + heading.size())))] = *bytes;
   }
-  return spills;
+  return found;
+}
+
+std::map<std::string, std::size_t> parse_spills(std::string_view log) {
+  return parse_properties(log, "frame, ", " bytes spill stores");
+}
+
+std::map<std::string, std::size_t> parse_stack_frames(std::string_view log) {
+  return parse_properties(log, "   ", " bytes stack frame");
 }
 
 }  // namespace cukiln::detail

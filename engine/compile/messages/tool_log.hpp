@@ -58,5 +58,7 @@ std::string with_quoted_expressions(std::string_view log, const std::vector<std:
 
 /// Bytes of spill stores by symbol, from the verbose assembler.
 std::map<std::string, std::size_t> parse_spills(std::string_view log);
+/// The same for each function's frame on the stack.
+std::map<std::string, std::size_t> parse_stack_frames(std::string_view log);
 
 }  // namespace cukiln::detail

@@ -70,6 +70,7 @@ class CheckedDevice : public Device, public std::enable_shared_from_this<Checked
   }
   const AttributeLimits& attribute_limits() override { return inner_->attribute_limits(); }
   void reserve_l2(std::size_t bytes) override { inner_->reserve_l2(bytes); }
+  void raise_limits(const DeviceLimits& limits) override { inner_->raise_limits(limits); }
   std::unique_ptr<DeviceGraph> create_graph() override { return inner_->create_graph(); }
   std::unique_ptr<DeviceTexture> create_texture(const TextureLayout& layout) override {
     return inner_->create_texture(layout);

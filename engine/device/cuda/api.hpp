@@ -251,6 +251,9 @@ inline constexpr int capture_mode_relaxed = 2;
 inline constexpr unsigned attach_global = 1;
 inline constexpr int host_as_device = -1;
 inline constexpr int pool_release_threshold = 4;
+inline constexpr int limit_stack = 0;
+inline constexpr int limit_printf = 1;
+inline constexpr int limit_heap = 2;
 inline constexpr int limit_persisting_l2 = 6;
 inline constexpr std::uint64_t graph_uses_node_priority = 8;
 
@@ -283,6 +286,7 @@ using TextureHandle = unsigned long long;
   X(cuCtxPopCurrent, _v2, Context*) \
   X(cuCtxSynchronize, , void) \
   X(cuCtxGetStreamPriorityRange, , int*, int*) \
+  X(cuCtxGetLimit, , std::size_t*, int) \
   X(cuCtxSetLimit, , int, std::size_t) \
   X(cuMemGetInfo, _v2, std::size_t*, std::size_t*) \
   X(cuMemAlloc, _v2, void**, std::size_t) \

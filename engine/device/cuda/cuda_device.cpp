@@ -56,6 +56,27 @@ void CudaDevice::reserve_l2(std::size_t bytes) {
   check(driver_.cuCtxSetLimit(limit_persisting_l2, bytes), "setting a part of L2 aside");
 }
 
+void CudaDevice::raise_limits(const DeviceLimits& limits) {
+  const Scope scope(*this);
+  const OutsideCapture outside(driver_);
+  for (const auto& [limit, bytes, name] :
+       {std::tuple{limit_stack, limits.stack_bytes, "stack_bytes"},
+        {limit_heap, limits.heap_bytes, "heap_bytes"},
+        {limit_printf, limits.printf_bytes, "printf_bytes"}}) {
+    std::size_t present = 0;
+    check(driver_.cuCtxGetLimit(&present, limit), "reading a limit of the context");
+    if (bytes <= present) continue;
+    const auto status = driver_.cuCtxSetLimit(limit, bytes);
+    if (status == Status::invalid_value) {
+      fail(
+          code::invalid_option,
+          fmt::format("the driver will not raise {} from {} to {}", name, present, bytes),
+          "ask for less, or make this engine before a kernel that uses malloc or printf is loaded");
+    }
+    check(status, "raising a limit of the context");
+  }
+}
+
 void CudaDevice::outside_capture(const std::function<void()>& work) {
   if (ForkWatch::in_child()) fail_forked();
   const OutsideCapture outside(driver_);

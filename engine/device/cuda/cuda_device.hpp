@@ -106,6 +106,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
 
   const AttributeLimits& attribute_limits() override { return attribute_limits_; }
   void reserve_l2(std::size_t bytes) override;
+  void raise_limits(const DeviceLimits& limits) override;
   std::unique_ptr<DeviceGraph> create_graph() override;
 
   std::shared_ptr<CUstream_st> create_stream(bool blocking) override;

@@ -1,6 +1,7 @@
 #include "emulator/decode/decoder.hpp"
 
 #include "diagnostics/names.hpp"
+#include "emulator/decode/data_flow.hpp"
 #include "emulator/decode/layout.hpp"
 #include "emulator/instructions/families.hpp"
 #include "emulator/memory/addresses.hpp"
@@ -8,12 +9,22 @@
 namespace cukiln::detail::emulator {
 namespace {
 
+std::uint32_t skew_of_locals(const ptx::Function& function) {
+  std::uint64_t alignment = 1;
+  for (const auto& statement : function.body) {
+    const auto* variable = std::get_if<ptx::Variable>(&statement);
+    if (variable != nullptr && variable->space == ".local")
+      alignment = std::max(alignment, alignment_of(*variable));
+  }
+  return skew_for(alignment);
+}
+
+}  // namespace
+
 std::uint64_t alignment_of(const ptx::Variable& variable) {
   return std::max<std::uint64_t>(
       {variable.alignment, ptx::size_of_type(variable.type) * variable.lanes, 1});
 }
-
-}  // namespace
 
 bool lives_in_frame(const ptx::Variable& variable) {
   const auto space = space_named(variable.space);
@@ -34,6 +45,7 @@ void Decoder::decode() {
       refuse("a kernel that needs a cluster");
   }
   find_labels();
+  if (program_.is_checked()) function_.local_skew = skew_of_locals(definition);
   declare_parameters();
   for (const auto& statement : definition.body) decode_statement(statement);
   const ptx::Instruction implied{.position = position_, .opcode = "ret"};
@@ -45,6 +57,11 @@ void Decoder::decode() {
   }
 
   function_.code = lay_out(function_.code, jump_handler());
+  if (program_.is_checked()) {
+    find_volatile_data(function_.code, registers_);
+    mark_unset_registers(function_.code, registers_);
+    function_.gpu_frame_bytes = program_.gpu_frame_bytes(function_);
+  }
   function_.registers = share_registers(function_.code, registers_);
   global_.function = std::move(function_);
 }
@@ -196,6 +213,7 @@ Instruction& Decoder::emit(Handler handler, const Slots& outputs, const Slots& i
 Slot Decoder::emit_value(Handler handler, const Slots& inputs, std::uint64_t immediate) {
   auto& instruction = emit(handler, {temporary()}, inputs);
   instruction.guard = no_slot;
+  instruction.spread = Spread::whole;
   instruction.immediate = immediate;
   return instruction.operands[0];
 }

@@ -9,6 +9,7 @@
 
 namespace cukiln::detail::emulator {
 
+std::uint64_t alignment_of(const ptx::Variable& variable);
 /// Whether it is a register, a parameter or a local variable.
 bool lives_in_frame(const ptx::Variable& variable);
 /// A literal as an operand of that kind. PTX converts between the two widths of float.
@@ -60,6 +61,8 @@ class Decoder {
   Address address(const ptx::Operand& operand, Space space);
   Slot constant(std::uint64_t bits);
   Slot temporary() { return registers_++; }
+  /// Nothing for a register.
+  std::optional<std::uint64_t> value_of(Slot slot) const;
   Slot carry();
   std::optional<Symbol> find(std::string_view name);
 
@@ -75,6 +78,7 @@ class Decoder {
   // Calls.
   Program::Global& global() const { return global_; }
   Function& function() { return function_; }
+  bool is_checked() const { return program_.is_checked(); }
   bool in_kernel() const { return global_.definition->is_kernel; }
   /// Room for a .param variable, until the scope ends.
   Span reserve_parameter(std::uint64_t size, std::uint64_t alignment);

@@ -60,6 +60,11 @@ Slot Decoder::constant(std::uint64_t bits) {
   return entry->second;
 }
 
+std::optional<std::uint64_t> Decoder::value_of(Slot slot) const {
+  if (is_register(slot)) return std::nullopt;
+  return function_.constants[slot & ~constant_bit][0];
+}
+
 Slot Decoder::carry() {
   if (carry_ == no_slot) carry_ = temporary();
   return carry_;
@@ -94,8 +99,9 @@ Decoder::Address Decoder::address_of(const Symbol& symbol) {
   if (symbol.is_kernel_parameter)
     return {constant(0), bay_base(kernel_parameter_bay) + symbol.span.offset};
   const bool locals = symbol.space == Space::local;
-  if (in_kernel()) return {constant(0), bay_base(frame_bay(0, locals)) + symbol.span.offset};
-  return {emit_value(frame_base, {}, locals ? 1 : 0), symbol.span.offset};
+  const auto offset = symbol.span.offset + (locals ? function_.local_skew : 0);
+  if (in_kernel()) return {constant(0), bay_base(frame_bay(0, locals)) + offset};
+  return {emit_value(frame_base, {}, locals ? 1 : 0), offset};
 }
 
 Slot Decoder::input(const ptx::Operand& operand, Kind kind) {

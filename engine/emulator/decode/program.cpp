@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "compile/messages/tool_log.hpp"
 #include "diagnostics/names.hpp"
 #include "emulator/decode/decoder.hpp"
 #include "emulator/instructions/families.hpp"
@@ -25,6 +26,7 @@ void for_each_name(const ptx::Operand& operand, const Visit& visit) {
 
 Program::Program(const Machine& machine, const ImageData& image)
     : machine_(machine), image_(image), shared_bays_(first_static_shared_bay), constant_bays_(1) {
+  if (image.checked) gpu_frames_ = parse_stack_frames(image.log);
   Site lines = 0;
   for (std::size_t i = 0; i < image.ptx.size(); ++i) {
     units_.push_back({ptx::parse(image.ptx_names[i], image.ptx[i]), lines});
@@ -85,16 +87,21 @@ Program::Global& Program::define(std::size_t unit, const ptx::Variable& variable
   global.variable = &variable;
   global.space = space_named(variable.space).value_or(Space::global);
   const bool is_external = variable.linkage == ptx::Linkage::external;
+  const auto skew = is_checked() ? skew_for(alignment_of(variable)) : 0;
   if (global.space == Space::shared) {
     global.usable = !is_external || variable.size() == 0;
-    global.address = is_external ? bay_base(dynamic_shared_bay) : take_bay(shared_bays_, global);
+    global.address =
+        is_external ? bay_base(dynamic_shared_bay) : take_bay(shared_bays_, global) + skew;
   } else if (!is_external && ptx::size_of_type(variable.type) > 0 &&
              (global.space == Space::global || global.space == Space::constant)) {
     global.usable = true;
-    const auto& region = global.region.emplace(Allocation{
-        &machine_, Allocation::Kind::variable, variable.size(), demangle(variable.name)});
+    const auto& region = global.region.emplace(Allocation{.owner = &machine_,
+                                                          .kind = Allocation::Kind::variable,
+                                                          .size = variable.size(),
+                                                          .name = demangle(variable.name),
+                                                          .skew = skew});
     global.address =
-        global.space == Space::global ? region->base : take_bay(constant_bays_, global);
+        global.space == Space::global ? region->base : take_bay(constant_bays_, global) + skew;
   }
   return global;
 }
@@ -141,8 +148,7 @@ void Program::initialize(Global& global) {
     global.usable = global.usable && value.kind != ptx::Operand::Kind::other && size <= 8 &&
                     (value.symbol.empty() || other != nullptr) &&
                     value.index < variable.size() / size;
-    if (global.usable)
-      std::memcpy((*global.region)->storage.data() + value.index * size, &bits, size);
+    if (global.usable) std::memcpy((*global.region)->data() + value.index * size, &bits, size);
   }
 }
 
@@ -197,9 +203,11 @@ KernelCode Program::prepare(std::string_view kernel) {
     if (definition != nullptr && global.function.code.empty()) Decoder(*this, global).decode();
     if (const auto bay = global.address >> bay_bits;
         global.space == Space::shared && bay >= first_static_shared_bay) {
-      code.shared[bay] = {code.shared_storage_bytes,
-                          static_cast<std::uint32_t>(global.variable->size())};
-      code.shared_storage_bytes += round_up(global.variable->size(), 16);
+      // Its storage is aligned as its address is.
+      const auto start =
+          code.shared_storage_bytes + static_cast<std::uint32_t>(global.address % 16);
+      code.shared[bay] = {start, static_cast<std::uint32_t>(global.variable->size())};
+      code.shared_storage_bytes = round_up(start + global.variable->size(), 16);
     }
     code.reads_workspace = code.reads_workspace || global.reads_workspace;
     pending.insert(pending.end(), global.mentions.begin(), global.mentions.end());
@@ -208,6 +216,15 @@ KernelCode Program::prepare(std::string_view kernel) {
     }
   }
   return code;
+}
+
+// The assembler lists no function that it has inlined. A bundle has no log, and then this is the
+// least.
+std::uint32_t Program::gpu_frame_bytes(const Function& function) const {
+  constexpr std::uint32_t return_address = 8;
+  if (gpu_frames_.empty()) return function.local_bytes + return_address;
+  const auto found = gpu_frames_.find(function.symbol);
+  return found != gpu_frames_.end() ? found->second : 0;
 }
 
 const Region* Program::constant_in(std::uint32_t bay) const {

@@ -45,6 +45,9 @@ class Program {
   std::uint64_t address_of_variable(std::string_view symbol);
 
   // For the decoder.
+  bool is_checked() const { return image_.checked; }
+  /// What a call of a function takes of a GPU's stack.
+  std::uint32_t gpu_frame_bytes(const Function& function) const;
   Global* find(std::size_t unit, std::string_view name);
   /// The variable that a function's body declares.
   Global& inner_variable(const ptx::Variable& variable) { return *inner_variables_.at(&variable); }
@@ -52,6 +55,7 @@ class Program {
 
   // For a launch.
   const Region* constant_in(std::uint32_t bay) const;
+  std::uint32_t shared_address(std::uint32_t bay) const { return shared_bays_[bay]->address; }
   std::string_view shared_symbol(std::uint32_t bay) const;
   /// Null unless it is the address of a function that is ready to run.
   const Function* function_at(std::uint64_t address) const;
@@ -81,6 +85,7 @@ class Program {
 
   const Machine& machine_;
   const ImageData& image_;
+  std::map<std::string, std::size_t> gpu_frames_;
   std::vector<LinkedUnit> units_;
   std::deque<Global> globals_;
   std::map<std::string_view, std::pair<Global*, ptx::Linkage>> exported_;

@@ -41,10 +41,11 @@ void compare_and_swap(Warp& warp, const Instruction& self, Lanes lanes) {
       });
 }
 
-void order_memory(Warp& warp, const Instruction&, Lanes lanes) {
+void order_memory(Warp& warp, const Instruction& self, Lanes lanes) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
   warp.note_polling();
-  if (auto* races = warp.block().races()) races->fence(warp.index(), lanes);
+  if (auto* checks = warp.block().checks())
+    checks->races.ordering().fence(static_cast<int>(warp.index()), lanes, self.access);
 }
 
 /// Global memory has adders of its own, which flush f32's subnormals and leave f64's NaNs as they
@@ -157,7 +158,9 @@ void decode_atomic(Decoder& decoder) {
   if (row == atomic_rows.end() || lanes > 4) decoder.refuse();
   modifiers.take(".noftz");
   const bool swaps = row->operation == ".cas";
-  auto access = take_access(decoder, swaps ? Access::Kind::compare_and_swap : Access::Kind::atomic);
+  auto access = take_access(decoder, swaps                       ? Access::Kind::compare_and_swap
+                                     : row->operation == ".exch" ? Access::Kind::exchange
+                                                                 : Access::Kind::atomic);
   access.bytes = ptx::size_of_type(type) * lanes;
 
   const std::size_t count = type == ".b128" ? 2 : lanes;
@@ -172,14 +175,15 @@ void decode_atomic(Decoder& decoder) {
   const ptx::Operand sink{.name = "_"};
   auto& instruction = decoder.emit(
       row->handler, decoder.outputs(returns ? decoder.operand(0) : sink, count), inputs);
-  instruction.access = access;
-  instruction.immediate = address.offset;
+  set_access(instruction, access, address.offset);
 }
 
 void decode_fence(Decoder& decoder) {
-  decoder.modifiers().take_any(
-      {".sc", ".acq_rel", ".acquire", ".release", ".cta", ".cluster", ".gpu", ".gl", ".sys"});
-  decoder.emit(order_memory, {}, {});
+  Access order;
+  take_order(decoder.modifiers(), order);
+  decoder.modifiers().take_any({".sc", ".gl"});
+  if (!order.acquires && !order.releases) order.acquires = order.releases = true;
+  decoder.emit(order_memory, {}, {}).access = order;
 }
 
 }  // namespace cukiln::detail::emulator

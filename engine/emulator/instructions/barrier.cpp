@@ -38,13 +38,20 @@ struct MemoryBarrier {
   }
 };
 
-template <auto operation>
+/// With `awaits_copies`, the phase lasts until the thread's asynchronous copies have landed.
+template <auto operation, bool awaits_copies = false>
 void on_memory_barrier(Warp& warp, const Instruction& self, Lanes lanes) {
   Accessor(warp, self.access)
       .each(lanes, warp.input(self, 0), self.immediate, [&](int lane, std::byte* data) {
         MemoryBarrier state{};
         std::memcpy(&state, data, sizeof(state));
-        warp.output(self, 0)[lane] = operation(state, warp.input(self, 1)[lane]);
+        auto* checks = warp.block().checks();
+        if (awaits_copies && checks != nullptr)
+          checks->copies.tie(warp.index() * warp_size + lane, data, state.phase != 0);
+        const auto result = warp.output(self, 0)[lane] =
+            operation(state, warp.input(self, 1)[lane]);
+        if (self.access.kind == Access::Kind::read && result != 0 && checks != nullptr)
+          checks->copies.notice(data, state.phase != 0);
         std::memcpy(data, &state, sizeof(state));
       });
 }
@@ -73,18 +80,20 @@ U64 has_left_parity(MemoryBarrier& state, U64 parity) {
 
 /// The address is operand `at`. A value may follow it, and a result may come before it.
 void emit_memory_barrier(Decoder& decoder, Handler handler, Access::Kind kind, std::size_t at) {
+  const bool is_relaxed = decoder.modifiers().take(".relaxed");
   auto access = take_access(decoder, kind);
   access.bytes = 8;
   access.strong = true;
-  access.releases = kind == Access::Kind::atomic;
+  access.is_for_block = true;
+  access.releases = !is_relaxed && kind == Access::Kind::atomic;
+  access.acquires = !is_relaxed && kind == Access::Kind::read;
   decoder.modifiers().take(".b64");
   const auto address = decoder.address(decoder.operand(at), access.space);
   auto& instruction = decoder.emit(
       handler, {at > 0 ? decoder.output(decoder.operand(0)) : decoder.temporary()},
       {address.base, decoder.operand_count() > at + 1 ? decoder.input(decoder.operand(at + 1))
                                                       : decoder.constant(1)});
-  instruction.access = access;
-  instruction.immediate = address.offset;
+  set_access(instruction, access, address.offset);
 }
 
 }  // namespace
@@ -93,7 +102,8 @@ void decode_barrier(Decoder& decoder) {
   auto& modifiers = decoder.modifiers();
   if (modifiers.take(".warp")) return decode_warp_barrier(decoder);
   if (modifiers.take(".cluster")) decoder.refuse();
-  modifiers.take_any({".cta", ".aligned", ".sync", ".u32", ".pred"});
+  const bool is_aligned = modifiers.take(".aligned") || decoder.opcode() == "bar";
+  modifiers.take_any({".cta", ".sync", ".u32", ".pred"});
   const bool reduces = modifiers.take(".red");
   const auto use = modifiers.take(".arrive") ? BarrierUse::arrive
                    : !reduces                ? BarrierUse::wait
@@ -111,7 +121,9 @@ void decode_barrier(Decoder& decoder) {
     inputs.push_back(decoder.input(decoder.operand(has_count ? 3 : 2), Kind::predicate));
     outputs.push_back(decoder.output(decoder.operand(0)));
   }
-  decoder.emit(come_to_barrier, outputs, inputs).immediate = to_bits(use);
+  auto& instruction = decoder.emit(come_to_barrier, outputs, inputs);
+  instruction.immediate = to_bits(use);
+  instruction.is_aligned = is_aligned;
 }
 
 void decode_memory_barrier(Decoder& decoder) {
@@ -136,12 +148,12 @@ void decode_memory_barrier(Decoder& decoder) {
   }
 }
 
-// The copies are complete already. Without .noinc, this arrival is one more than was expected.
+// The bytes have moved already. Without .noinc, this arrival is one more than was expected.
 void decode_async_arrival(Decoder& decoder) {
   decoder.modifiers().take(".arrive");
   emit_memory_barrier(decoder,
-                      decoder.modifiers().take(".noinc") ? on_memory_barrier<arrive_at>
-                                                         : on_memory_barrier<leave_as_it_is>,
+                      decoder.modifiers().take(".noinc") ? on_memory_barrier<arrive_at, true>
+                                                         : on_memory_barrier<leave_as_it_is, true>,
                       Access::Kind::atomic, 0);
 }
 

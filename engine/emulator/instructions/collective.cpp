@@ -118,7 +118,7 @@ constexpr auto reduction_rows = std::to_array<CollectiveRow>({
 });
 
 void decode_collective(Decoder& decoder, std::span<const CollectiveRow> rows, std::size_t values,
-                       bool may_have_two_outputs) {
+                       bool may_have_two_outputs, Spread spread = Spread::meets) {
   const auto type = decoder.modifiers().take_type();
   const auto row = std::find_if(rows.begin(), rows.end(), [&](const CollectiveRow& entry) {
     return entry.type == type && decoder.modifiers().take(entry.operation);
@@ -131,19 +131,21 @@ void decode_collective(Decoder& decoder, std::span<const CollectiveRow> rows, st
   inputs.push_back(decoder.modifiers().take(".sync") ? decoder.input(decoder.operand(values + 1))
                                                      : decoder.emit_value(active_mask, {}));
   const auto& result = decoder.operand(0);
-  decoder.emit(row->handler,
-               may_have_two_outputs && row->operation != ".any" ? decoder.output_pair(result)
-                                                                : decoder.outputs(result, 1),
-               inputs);
+  decoder
+      .emit(row->handler,
+            may_have_two_outputs && row->operation != ".any" ? decoder.output_pair(result)
+                                                             : decoder.outputs(result, 1),
+            inputs)
+      .spread = spread;
 }
 
 }  // namespace
 
 void decode_shuffle(Decoder& decoder) {
-  decode_collective(decoder, shuffle_rows, 3, true);
+  decode_collective(decoder, shuffle_rows, 3, true, Spread::shuffles);
 }
 void decode_vote(Decoder& decoder) {
-  decode_collective(decoder, vote_rows, 1, false);
+  decode_collective(decoder, vote_rows, 1, false, Spread::votes);
 }
 void decode_match(Decoder& decoder) {
   decode_collective(decoder, match_rows, 1, true);
@@ -154,8 +156,10 @@ void decode_reduction(Decoder& decoder) {
 
 void decode_election(Decoder& decoder) {
   decoder.modifiers().take(".sync");
-  decoder.emit(together<elect>, decoder.output_pair(decoder.operand(0)),
-               {decoder.input(decoder.operand(1))});
+  decoder
+      .emit(together<elect>, decoder.output_pair(decoder.operand(0)),
+            {decoder.input(decoder.operand(1))})
+      .spread = Spread::meets;
 }
 
 void decode_active_mask(Decoder& decoder) {
@@ -165,7 +169,7 @@ void decode_active_mask(Decoder& decoder) {
 
 void decode_warp_barrier(Decoder& decoder) {
   decoder.modifiers().take(".sync");
-  decoder.emit(together<only_meet>, {}, {decoder.input(decoder.operand(0))});
+  decoder.emit(together<only_meet>, {}, {decoder.input(decoder.operand(0))}).spread = Spread::meets;
 }
 
 }  // namespace cukiln::detail::emulator

@@ -42,6 +42,7 @@ void copy_between(Frame& from, const std::vector<Span>& sources, Frame& to,
     const auto size = std::min(sources[i].size, targets[i].size);
     for_each(lanes, [&](int lane) {
       std::memcpy(to.at(lane, targets[i]), from.at(lane, sources[i]), size);
+      if (to.definedness) TaintTracker::copy(from, sources[i], to, targets[i], lane);
     });
   }
 }
@@ -50,12 +51,20 @@ void call_system(Warp& warp, const Call& call, const Function& callee, Lanes lan
   auto& frame = warp.frame();
   for_each(lanes, [&](int lane) {
     std::array<U64, 5> given{};
-    for (std::size_t i = 0; i < std::min(given.size(), call.arguments.size()); ++i)
-      std::memcpy(&given[i], frame.at(lane, call.arguments[i]),
-                  std::min(call.arguments[i].size, 8U));
+    for (std::size_t i = 0; i < std::min(given.size(), call.arguments.size()); ++i) {
+      const auto span = call.arguments[i];
+      const Access read{.space = Space::parameter,
+                        .bytes = static_cast<U8>(std::min(span.size, 8U))};
+      std::memcpy(&given[i], frame.at(lane, span), read.bytes);
+      if (auto* checks = warp.block().checks())
+        checks->taints.require_defined(warp, lane, read, parameters_of(warp), span.offset);
+    }
     const U64 value = callee.system_call(warp, lane, given);
-    for (const auto& span : call.results)
+    for (const auto& span : call.results) {
       std::memcpy(frame.at(lane, span), &value, std::min(span.size, 8U));
+      if (frame.definedness)
+        frame.definedness->define(lane * frame.stride() + span.offset, span.size);
+    }
   });
 }
 

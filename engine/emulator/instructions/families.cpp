@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "emulator/arithmetic/forms.hpp"
+#include "emulator/decode/spread.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
@@ -83,12 +84,15 @@ void decode_arithmetic(Decoder& decoder) {
   if (next + 1 == decoder.operand_count() &&
       (decoder.opcode() == "min" || decoder.opcode() == "max")) {
     const auto first = decoder.temporary();
-    decoder.emit(form->handler, {first}, inputs).mode = mode;
+    auto& earlier = decoder.emit(form->handler, {first}, inputs);
+    earlier.mode = mode;
+    earlier.spread = Spread::whole;
     inputs = {first, decoder.input(decoder.operand(next++), form->inputs[0])};
   }
   if (next != decoder.operand_count()) decoder.refuse();
   auto& instruction = decoder.emit(form->handler, outputs, inputs);
   instruction.mode = mode;
+  set_spread(instruction, *form, decoder);
   if (form->uses_host_rounding && mode.rounding != Rounding::nearest)
     instruction.inner = std::exchange(instruction.run, in_rounding_mode);
 }

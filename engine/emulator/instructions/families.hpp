@@ -18,13 +18,19 @@ Handler offset_handler();
 // load_store.cpp
 void decode_load(Decoder& decoder);
 void decode_store(Decoder& decoder);
-void decode_async_copy(Decoder& decoder);
 void decode_cache_control(Decoder& decoder);
+/// Takes what is said of releasing, acquiring and scope.
+void take_order(Modifiers& modifiers, Access& access);
 /// Takes the space, and what is said of order, scope and caches.
 Access take_access(Decoder& decoder, Access::Kind kind);
+/// For an instruction whose first input is an address.
+void set_access(Instruction& instruction, Access access, std::uint64_t offset);
 /// Between a register and a .param variable of the frame.
 void emit_parameter_load(Decoder& decoder, Slot slot, Span span);
 void emit_parameter_store(Decoder& decoder, Slot slot, Span span);
+
+// async_copy.cpp
+void decode_async_copy(Decoder& decoder);
 
 // atomic.cpp
 void decode_atomic(Decoder& decoder);

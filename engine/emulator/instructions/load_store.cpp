@@ -56,24 +56,6 @@ void move_parameter(Warp& warp, const Instruction& self, Lanes lanes) {
   });
 }
 
-/// The copy is complete at once. Its inputs are both addresses and how many bytes to read.
-void copy_to_shared(Warp& warp, const Instruction& self, Lanes lanes) {
-  const auto bytes = self.access.bytes;
-  std::array<std::array<std::byte, 16>, warp_size> staged{};
-  for_each(lanes, [&](int lane) {
-    const auto wanted = std::min<U32>(warp.input(self, 2)[lane], bytes);
-    const U8 step = wanted == bytes ? bytes : 1;
-    for (U32 at = 0; at < wanted; at += step) {
-      Accessor(warp, {Space::global, Access::Kind::read, step})
-          .each(only(lane), warp.input(self, 1), at,
-                [&](int, const std::byte* data) { std::memcpy(&staged[lane][at], data, step); });
-    }
-  });
-  Accessor(warp, self.access).each(lanes, warp.input(self, 0), 0, [&](int lane, std::byte* data) {
-    std::memcpy(data, staged[lane].data(), bytes);
-  });
-}
-
 struct Transfer {
   Access access;
   std::string_view type;
@@ -94,21 +76,38 @@ Transfer take_transfer(Decoder& decoder, Access::Kind kind) {
 }
 
 void emit_parameter_move(Instruction& instruction, Span span) {
+  instruction.spread = Spread::parameter;
   instruction.immediate = span.offset;
   instruction.access.bytes = std::min(span.size, 8U);
 }
 
 }  // namespace
 
+void take_order(Modifiers& modifiers, Access& access) {
+  const bool does_both = modifiers.take(".acq_rel");
+  access.releases = modifiers.take(".release") || does_both;
+  access.acquires = modifiers.take(".acquire") || does_both;
+  // Without a cluster launch, each block is a cluster of its own.
+  access.is_for_block = !modifiers.take_any({".cta", ".cluster"}).empty();
+  modifiers.take_any({".gpu", ".sys"});
+}
+
 Access take_access(Decoder& decoder, Access::Kind kind) {
   auto& modifiers = decoder.modifiers();
   Access access{.space = modifiers.take_space(), .kind = kind};
-  access.releases = !modifiers.take_any({".release", ".acq_rel"}).empty();
-  access.strong = !modifiers.take_any({".volatile", ".relaxed", ".acquire"}).empty() ||
-                  access.releases || kind >= Access::Kind::atomic;
-  modifiers.take_any({".weak", ".mmio", ".cta", ".cluster", ".gpu", ".sys"});
+  take_order(modifiers, access);
+  access.is_volatile = modifiers.take(".volatile");
+  access.strong = modifiers.take(".relaxed") || access.is_volatile || access.releases ||
+                  access.acquires || kind >= Access::Kind::atomic;
+  modifiers.take_any({".weak", ".mmio"});
   modifiers.take_cache_hints();
   return access;
+}
+
+void set_access(Instruction& instruction, Access access, std::uint64_t offset) {
+  instruction.access = access;
+  instruction.spread = Spread::accesses;
+  instruction.immediate = offset;
 }
 
 void decode_load(Decoder& decoder) {
@@ -118,8 +117,7 @@ void decode_load(Decoder& decoder) {
   const auto address = decoder.address(decoder.operand(1), access.space);
   auto& instruction = decoder.emit((type[1] == 's' ? signed_loads : unsigned_loads).at(size_index),
                                    decoder.outputs(decoder.operand(0), count), {address.base});
-  instruction.access = access;
-  instruction.immediate = address.offset;
+  set_access(instruction, access, address.offset);
 }
 
 void decode_store(Decoder& decoder) {
@@ -132,37 +130,7 @@ void decode_store(Decoder& decoder) {
   }
   inputs.insert(inputs.begin(), address.base);
   auto& instruction = decoder.emit(stores.at(size_index), {}, inputs);
-  instruction.access = access;
-  instruction.immediate = address.offset;
-}
-
-void decode_async_copy(Decoder& decoder) {
-  auto& modifiers = decoder.modifiers();
-  if (!modifiers.take(".async") || modifiers.take(".bulk")) decoder.refuse();
-  if (!modifiers.take_any({".commit_group", ".wait_group", ".wait_all"}).empty()) return;
-  if (modifiers.take(".mbarrier")) return decode_async_arrival(decoder);
-  const auto& words = decoder.source().modifiers;
-  const auto count =
-      decoder.operand_count() - std::count(words.begin(), words.end(), ".L2::cache_hint");
-  modifiers.take_cache_hints();
-  const auto bytes = decoder.operand(2).bits;
-  if (modifiers.take_space() != Space::shared || modifiers.take_space() != Space::global ||
-      (bytes != 4 && bytes != 8 && bytes != 16)) {
-    decoder.refuse();
-  }
-  const auto address_in = [&decoder](std::size_t index, Space space) {
-    const auto [base, offset] = decoder.address(decoder.operand(index), space);
-    return decoder.emit_value(offset_handler(), {base, decoder.constant(offset)});
-  };
-  auto wanted = count > 3 ? decoder.input(decoder.operand(3)) : decoder.constant(bytes);
-  if (const auto symbol = count > 3 ? decoder.find(decoder.operand(3).name) : std::nullopt;
-      symbol && symbol->is_register && symbol->variable->type == ".pred") {
-    wanted = decoder.emit_value(handler_of([](bool ignore) { return ignore ? 0 : 16; }), {wanted});
-  }
-  decoder
-      .emit(copy_to_shared, {},
-            {address_in(0, Space::shared), address_in(1, Space::global), wanted})
-      .access = {Space::shared, Access::Kind::write, static_cast<U8>(bytes)};
+  set_access(instruction, access, address.offset);
 }
 
 // The emulator has no caches, and nothing reads a policy.

@@ -25,8 +25,17 @@ void regroup(Warp& warp, const Instruction& self, Lanes lanes) {
       words[at / 64] |= warp.input(self, i)[lane] << (64 - input_bits) >> (64 - input_bits)
                                                                               << at % 64;
     for (std::size_t i = 0, at = 0; i < self.outputs; ++i, at += output_bits)
-      warp.output(self, i)[lane] = words[at / 64] >> at % 64;
+      warp.output(self, i)[lane] =
+          words[at / 64] >> at % 64 << (64 - output_bits) >> (64 - output_bits);
   });
+}
+
+Instruction& emit_move(Decoder& decoder, Handler handler, const Decoder::Slots& outputs,
+                       const Decoder::Slots& inputs) {
+  auto& instruction = decoder.emit(handler, outputs, inputs);
+  instruction.spread = Spread::moves;
+  instruction.moved = instruction.inputs;
+  return instruction;
 }
 
 }  // namespace
@@ -50,9 +59,9 @@ void decode_move(Decoder& decoder) {
   const auto inputs = decoder.inputs(from, parts(from), kind);
   const auto outputs = decoder.outputs(to, parts(to));
   if (inputs.size() + outputs.size() == 2) {
-    decoder.emit(move_one, outputs, inputs);
+    emit_move(decoder, move_one, outputs, inputs);
   } else if (bits >= 16 && bits <= 64 * std::min(inputs.size(), outputs.size())) {
-    decoder.emit(regroup, outputs, inputs).immediate = bits;
+    emit_move(decoder, regroup, outputs, inputs).immediate = bits;
   } else {
     decoder.refuse();
   }
@@ -65,9 +74,10 @@ void decode_address_conversion(Decoder& decoder) {
   const auto output = decoder.output(decoder.operand(0));
   const auto address = decoder.input(decoder.operand(1));
   if (shift == 0) {
-    decoder.emit(move_one, {output}, {address});
+    emit_move(decoder, move_one, {output}, {address});
   } else {
-    decoder.emit(offset_handler(), {output}, {address, decoder.constant(shift)});
+    decoder.emit(offset_handler(), {output}, {address, decoder.constant(shift)}).spread =
+        Spread::whole;
   }
 }
 
@@ -77,9 +87,11 @@ void decode_space_test(Decoder& decoder) {
     const auto actual = space_of(address);
     return actual == space || (space == Space::global && actual == Space::parameter);
   };
-  decoder.emit(handler_of(is_in), {decoder.output(decoder.operand(0))},
-               {decoder.input(decoder.operand(1)),
-                decoder.constant(to_bits(decoder.modifiers().take_space()))});
+  decoder
+      .emit(handler_of(is_in), {decoder.output(decoder.operand(0))},
+            {decoder.input(decoder.operand(1)),
+             decoder.constant(to_bits(decoder.modifiers().take_space()))})
+      .spread = Spread::whole;
 }
 
 }  // namespace cukiln::detail::emulator

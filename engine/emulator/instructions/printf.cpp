@@ -10,6 +10,7 @@ namespace {
 
 /// Widths and precisions are cut to this, so that a wrong one cannot exhaust the host's memory.
 constexpr int widest_field = 1 << 20;
+constexpr int most_arguments = 32;
 
 /// One call of printf. Like the driver, it has the host's printf do each conversion, but only from
 /// a specification that it has put together itself.
@@ -48,9 +49,16 @@ class Printing {
   T argument() {
     const auto address = round_up(next_argument_, sizeof(T));
     next_argument_ = address + sizeof(T);
-    ++arguments_read_;
+    if (++arguments_read_ > most_arguments) {
+      fail_in(warp_, lane_,
+              {.code = code::kernel_fault,
+               .message = fmt::format("a GPU's printf takes at most {} arguments after its format",
+                                      most_arguments),
+               .fix = "split it into several calls"});
+    }
     T value;
-    std::memcpy(&value, Accessor(warp_, {.bytes = sizeof(T)}).locate(lane_, address), sizeof(T));
+    std::memcpy(&value, Accessor(warp_, {.bytes = sizeof(T)}).locate_defined(lane_, address),
+                sizeof(T));
     return value;
   }
 

@@ -10,7 +10,9 @@ namespace {
 using Given = std::span<const U64>;
 
 U64 call_malloc(Warp& warp, int, Given given) {
-  return warp.block().grid().machine.heap.allocate(given[0]);
+  auto* checks = warp.block().checks();
+  return warp.block().grid().machine.heap.allocate(
+      given[0], checks != nullptr ? &checks->taints.allocation(warp) : nullptr);
 }
 
 U64 call_free(Warp& warp, int lane, Given given) {

@@ -6,6 +6,7 @@
 #include "emulator/memory/accessor.hpp"
 #include "emulator/schedule/block.hpp"
 #include "emulator/schedule/report.hpp"
+#include "emulator/streams/copy_checks.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
@@ -56,8 +57,9 @@ std::string name_bay(Warp& warp, Space space, std::uint32_t bay) {
   const auto& program = warp.block().grid().program;
   if (space == Space::constant) return name_variable(".const", program.constant_in(bay)->name);
   if (space == Space::shared) {
-    return bay < first_static_shared_bay ? "the driver's shared memory"
-                                         : name_variable(".shared", program.shared_symbol(bay));
+    return bay == dynamic_shared_bay    ? in_dynamic_shared_memory(0, 0).object
+           : bay == reserved_shared_bay ? "the driver's shared memory"
+                                        : name_variable(".shared", program.shared_symbol(bay));
   }
   if (bay == kernel_parameter_bay) return "the kernel's parameters";
   const auto* frame = &warp.frame();
@@ -81,7 +83,7 @@ BadAccess locate_access(Warp& warp, Access access, std::uint64_t address) {
   const auto bay = static_cast<std::uint32_t>(within) >> bay_bits;
   if (const auto target = target_in_bay(warp, space, bay); target.data != nullptr) {
     bad.near = {name_bay(warp, space, bay), target.size,
-                static_cast<std::int64_t>(within - bay_base(bay))};
+                static_cast<std::int64_t>(within - target.base)};
     if (space == Space::shared && bay == dynamic_shared_bay)
       bad.near = in_dynamic_shared_memory(bad.near->size, bad.near->offset);
   } else {
@@ -93,10 +95,47 @@ BadAccess locate_access(Warp& warp, Access access, std::uint64_t address) {
   return bad;
 }
 
+std::string describe_race(Warp& warp, Access access, std::uint64_t address,
+                          std::string_view other) {
+  const auto bad = locate_access(warp, access, address);
+  return fmt::format("{} of {} at {} races with {}", bad.noun, counted(access.bytes, "byte"),
+                     bad.near ? to_string(*bad.near) : "an address", other);
+}
+
+const char* fix_for_race(const Warp& warp, Access access, const Stamp& other) {
+  if (other.is_in_flight != 0)
+    return "wait for the copy first (cp.async.wait_group, or the pipeline's or the barrier's wait)";
+  if (other.block != warp.block().checks()->races.ordering().block()) {
+    return other.strong != 0 && access.strong
+               ? "give both the scope of the device, and not of a block"
+               : "use an atomic or two launches; or call __threadfence() in the first thread "
+                 "before "
+                 "it signals, and in the second after it has seen the signal";
+  }
+  const bool same_warp = other.thread / warp_size == warp.index();
+  if (access.is_volatile && other.is_volatile != 0)
+    return same_warp ? "put __syncwarp() between them, as volatile orders nothing"
+                     : "put __syncthreads() between them, as volatile orders nothing";
+  return same_warp ? "use an atomic, or put __syncwarp() or __syncthreads() between them"
+                   : "use an atomic, or put __syncthreads() between them";
+}
+
 }  // namespace
 
+std::string name_object(Warp& warp, Space space, std::uint64_t address) {
+  const auto near = locate_access(warp, {.space = space}, address).near;
+  return near ? near->object : "memory";
+}
+
 void fail_access(Warp& warp, int lane, Access access, std::uint64_t address) {
-  fail_in(warp, lane, explain_access(locate_access(warp, access, address)));
+  const auto bad = locate_access(warp, access, address);
+  auto diagnostic = explain_access(bad);
+  if (diagnostic.code == code::misaligned_address && bad.near &&
+      bad.near->offset % access.bytes == 0) {
+    diagnostic.notes.emplace_back("a variable has only the alignment that it declares");
+    diagnostic.fix = fmt::format("declare it with alignas({})", access.bytes);
+  }
+  fail_in(warp, lane, std::move(diagnostic));
 }
 
 void fail_forbidden_access(Warp& warp, int lane, Access access, std::uint64_t address) {
@@ -110,24 +149,44 @@ void fail_forbidden_access(Warp& warp, int lane, Access access, std::uint64_t ad
 
 void fail_race(Warp& warp, int lane, Access access, std::uint64_t address,
                const RaceDetector::Conflict& other) {
-  const auto bad = locate_access(warp, access, address);
   const auto& grid = warp.block().grid();
   const auto& stamp = other.stamp;
-  const bool same_block = stamp.block == static_cast<std::uint32_t>(warp.block().index());
-  const bool same_warp = same_block && stamp.thread / warp_size == warp.index();
-  const char* noun = !other.is_write ? "read" : stamp.strong ? "atomic or volatile write" : "write";
+  const char* noun = stamp.is_in_flight != 0 ? "asynchronous copy"
+                     : !other.is_write       ? "read"
+                     : stamp.strong != 0     ? "atomic or volatile write"
+                                             : "write";
+  for (const auto* launch : grid.checks->unordered_launches) {
+    if (!launch->tickets.holds(stamp.ticket) || launch->tickets.era != grid.checks->tickets.era())
+      continue;
+    fail_in(warp, lane,
+            {.code = code::data_race,
+             .message = describe_race(warp, access, address, launch->name + " in another stream"),
+             .notes = {note_on_launch(*launch, stamp, noun)},
+             .fix = fix_for_streams});
+  }
   fail_in(warp, lane,
           {.code = code::data_race,
-           .message = fmt::format("{} of {} at {} races with another thread's {}", bad.noun,
-                                  counted(access.bytes, "byte"),
-                                  bad.near ? to_string(*bad.near) : "an address", noun),
+           .message = describe_race(warp, access, address,
+                                    stamp.is_in_flight != 0
+                                        ? "an asynchronous copy that has not been waited for"
+                                        : fmt::format("another thread's {}", noun)),
            .notes = {fmt::format("that {} is at {}, by {}", noun,
                                  to_string(grid.program.place({stamp.site})),
                                  name_thread(grid, stamp.block, stamp.thread))},
-           .fix = same_warp ? "use an atomic, or put __syncwarp() or __syncthreads() between them"
-                  : same_block ? "use an atomic, or put __syncthreads() between them"
-                               : "use an atomic or two launches, or have the first thread call "
-                                 "__threadfence() before it signals the second"});
+           .fix = fix_for_race(warp, access, stamp)});
+}
+
+void fail_race_with_copy(Warp& warp, int lane, Access access, std::uint64_t address,
+                         const QueuedWork& copy, bool copy_writes) {
+  const auto& range = copy_writes ? copy.written : copy.read;
+  const auto region = find_region(range.start);
+  fail_in(warp, lane,
+          {.code = code::data_race,
+           .message = describe_race(warp, access, address, copy.name + " in another stream"),
+           .notes = {fmt::format("that {} {} from offset {}", copy_writes ? "writes" : "reads",
+                                 counted(range.bytes, "byte"),
+                                 region ? range.start - region->base : 0)},
+           .fix = fix_for_streams});
 }
 
 void fail_free(Warp& warp, int lane, std::uint64_t address) {

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <mutex>
 
-#include "emulator/memory/shadow.hpp"
+#include "emulator/memory/regions.hpp"
 #include "emulator/schedule/warp.hpp"
 
 namespace cukiln::detail::emulator {
@@ -13,16 +13,18 @@ struct Referent {
   std::byte* data = nullptr;
   std::uint64_t base = 0;
   std::uint64_t size = 0;
-  std::uint64_t lane_stride = 0;  ///< For a frame, of which each lane has its own part.
-  Shadow* shadow = nullptr;       ///< Null where threads cannot race.
-  std::uint64_t shadow_offset = 0;
-  bool is_global = false;
+  std::uint64_t lane_stride = 0;       ///< For a frame, of which each lane has its own part.
+  Shadow* shadow = nullptr;            ///< Null where threads cannot race.
+  std::uint64_t shadow_offset = 0;     ///< Also in its definedness.
+  Definedness* definedness = nullptr;  ///< Null without checks, and for what is read-only.
+  Region* region = nullptr;            ///< If it is global.
 };
 
 /// Takes one instruction's addresses to host memory, and faults where they are wrong.
 class Accessor {
  public:
-  Accessor(Warp& warp, Access access);
+  /// `position` is where these bytes lie among all that the instruction moves for a lane.
+  Accessor(Warp& warp, Access access, std::size_t position = 0);
 
   /// Calls `perform(lane, pointer)` for each lane, at `addresses[lane] + offset`.
   template <class Perform>
@@ -44,6 +46,10 @@ class Accessor {
       retarget(lane, address);
     return target_.data + lane * target_.lane_stride + (address - target_.base);
   }
+  /// The same for what a system call reads, which must be defined.
+  const std::byte* locate_defined(int lane, std::uint64_t address);
+  /// What the last access was in.
+  const Referent& target() const { return target_; }
 
  private:
   using Callback = void (*)(const void* callable, int lane, std::byte* data);
@@ -53,11 +59,14 @@ class Accessor {
                     Callback perform);
   /// Whether the lanes take one aligned row of global memory in order, with a plain access.
   bool is_row(const Row& addresses, std::uint64_t offset);
+  bool take_row(const Row& addresses, std::uint64_t offset, const void* callable, Callback perform);
+  void check_against_copies(Lanes lanes, const Row& addresses, std::uint64_t offset);
   void retarget(int lane, std::uint64_t address);
 
   Warp& warp_;
   Access access_;
   bool is_watched_;
+  std::uint8_t position_;
   std::uint64_t address_mask_;
   Referent target_;
   std::uint64_t starts_ = 0;  // How many addresses in the target an access can start at.
@@ -65,6 +74,10 @@ class Accessor {
 
 /// The variable, frame or parameter list in a bay. Its data is null if the thread has none there.
 Referent target_in_bay(Warp& warp, Space space, std::uint32_t bay);
+/// The .param variables of the running frame.
+Referent parameters_of(Warp& warp);
+/// Makes accesses to one piece of global memory atomic among the host's threads.
+std::mutex& lock_for(const std::byte* data);
 
 /// A string in device memory, up to its NUL or to `most` bytes.
 std::string read_string(Warp& warp, int lane, std::uint64_t address, std::size_t most = SIZE_MAX);

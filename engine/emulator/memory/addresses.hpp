@@ -41,6 +41,12 @@ constexpr std::uint32_t bay_base(std::uint32_t bay) {
   return bay << bay_bits | (0x40000 + bay * 37 % 128 * 1024);
 }
 
+/// How far past a round address checked code puts a variable, so that it has no more than the
+/// alignment that it declares.
+constexpr std::uint32_t skew_for(std::uint64_t alignment) {
+  return alignment < 512 ? static_cast<std::uint32_t>(alignment) : 0;
+}
+
 // In shared memory:
 inline constexpr std::uint32_t dynamic_shared_bay = 1;
 inline constexpr std::uint32_t reserved_shared_bay = 2;

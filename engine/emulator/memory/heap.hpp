@@ -12,8 +12,9 @@ class Heap {
  public:
   explicit Heap(const Machine& owner) : owner_(owner) {}
 
-  /// 0 once the 8 MiB that a GPU has by default are used up.
-  std::uint64_t allocate(std::uint64_t bytes);
+  /// 0 once it is used up. `call` is null for a kernel without checks.
+  std::uint64_t allocate(std::uint64_t bytes, const Cause* call);
+  void raise_size(std::uint64_t bytes);
   /// False unless `address` is the start of a live block.
   bool free(std::uint64_t address);
 
@@ -21,7 +22,8 @@ class Heap {
   const Machine& owner_;
   std::mutex mutex_;
   std::map<std::uint64_t, std::unique_ptr<OwnedRegion>> blocks_;
-  std::uint64_t bytes_left_ = 8 << 20;
+  std::uint64_t size_ = 8 << 20;  // As on a GPU.
+  std::uint64_t bytes_left_ = size_;
 };
 
 }  // namespace cukiln::detail::emulator

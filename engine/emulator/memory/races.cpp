@@ -12,56 +12,63 @@ constexpr Site last_stamped_site = (1 << 19) - 1;
 
 }  // namespace
 
-Tickets::Tickets(std::atomic<std::uint64_t>& counter) : counter_(counter) {
-  if ((counter & 0x8000'0000) != 0) counter = round_up(counter, std::uint64_t{1} << 32);
-  era_ = counter >> 32;
-  first_ = take();
-}
-
 void RaceDetector::start_block(std::uint64_t index) {
-  std::fill(threads_.begin(), threads_.end(), Knowledge{tickets_.first(), 0, 0, 0});
-  stamp_.block = static_cast<std::uint32_t>(index);
-  time_ = fenced_warps_ = 0;
-  fenced_lanes_ = {};
+  stamp_.block = index;
+  ordering_.start_block(stamp_.block);
 }
 
 void RaceDetector::begin(const Warp& warp, Access access) {
   access_ = access;
   last_read_ = nullptr;
-  stamp_.thread = warp.index() * warp_size;
-  stamp_.ticket = tickets_.now();
-  stamp_.time = time_;
-  stamp_.strong = access.strong ? 1 : 0;
-  stamp_.swapped = access.kind == Access::Kind::compare_and_swap ? 1 : 0;
-  stamp_.site = warp.site() <= last_stamped_site ? warp.site() : 0;
+  stamp_ = {.ticket = tickets_.now(),
+            .block = ordering_.block(),
+            .is_for_block = access.is_for_block,
+            .is_volatile = access.is_volatile,
+            .is_in_flight = access.is_async,
+            .time = ordering_.time(),
+            .thread = warp.index() * warp_size,
+            .strong = access.strong,
+            .swapped = access.kind == Access::Kind::compare_and_swap,
+            .is_linked = 0,
+            .site = warp.site() <= last_stamped_site ? warp.site() : 0};
 }
 
 /// One thread's access.
 struct RaceDetector::Visit {
-  Knowledge known;
+  const Ordering& ordering;
   const Stamp& stamp;
   std::uint32_t thread;
   Access access;
   const Cell& cell;
 
   [[gnu::always_inline]] bool knows(const Stamp& other, std::uint32_t its_thread) const {
-    if (other.ticket < known.ticket) return true;
-    if (other.block != stamp.block && !cell.is_global) return true;  // The memory is used again.
-    if (other.ticket == UINT32_MAX) return true;
-    return other.block == stamp.block &&
-           (other.time < known.block_time || its_thread == thread || other.time == UINT32_MAX ||
-            (its_thread / warp_size == thread / warp_size && other.time < known.warp_time));
+    return ordering.knows(thread, other, its_thread, cell.is_global);
   }
 
-  [[gnu::always_inline]] bool races_with(const Stamp& other, std::uint32_t its_thread,
-                                         bool is_write) const {
-    if (knows(other, its_thread) || (other.strong != 0 && access.strong)) return false;
+  /// Of two strong accesses that nothing orders.
+  bool strong_ones_race(const Stamp& other, bool is_write) const {
+    if (!ordering.is_of_this_block(other)) return access.is_for_block || other.is_for_block != 0;
+    // PTX allows it, but data that one volatile access writes and another reads is still stale.
+    return access.is_volatile && other.is_volatile != 0 &&
+           is_write == (access.kind == Access::Kind::read) &&
+           !ordering.has_polled_since(thread, other);
+  }
+
+  [[gnu::noinline]] bool unordered_one_races(const Stamp& other, bool is_write) const {
+    if (other.strong != 0 && access.strong) return strong_ones_race(other, is_write);
+    // Whoever has seen a strong write is ordered after it, and may have told this thread.
+    if (is_write && other.is_linked != 0) return false;
     // A compare-and-swap loop starts with a plain read, and copes if that is stale.
     return is_write ? other.swapped == 0 || access.kind != Access::Kind::read : stamp.swapped == 0;
   }
 
+  [[gnu::always_inline]] bool races_with(const Stamp& other, std::uint32_t its_thread,
+                                         bool is_write) const {
+    return !knows(other, its_thread) && unordered_one_races(other, is_write);
+  }
+
   [[gnu::always_inline]] bool find_conflict(Shadow::Role role, Conflict& conflict) const {
-    const auto check = [&](const Stamp& other, std::uint32_t lane) {
+    const auto check = [&](const Stamp& other, std::uint32_t lane) __attribute__((always_inline)) {
       if (!races_with(other, other.thread + lane, role == Shadow::write)) [[likely]]
         return false;
       conflict = {other, role == Shadow::write};
@@ -75,7 +82,7 @@ struct RaceDetector::Visit {
       for (auto i = cell.offset >> shift; i <= (cell.offset + access.bytes - 1) >> shift; ++i) {
         const auto& other = stamps[i >> lane_bits];
         if (check(other, i & ((1 << lane_bits) - 1))) return true;
-        if (role == Shadow::read && other.has_earlier != 0 &&
+        if (role == Shadow::read && other.is_linked != 0 &&
             check(cell.shadow.find(layer, Shadow::earlier_read)[i], 0)) {
           return true;
         }
@@ -95,7 +102,7 @@ struct RaceDetector::Visit {
     auto* stamps = cell.shadow.get(layer, is_read ? Shadow::read : Shadow::write);
     for (auto i = cell.offset >> layer; i < (cell.offset + access.bytes) >> layer; ++i) {
       auto& latest = stamps[i];
-      bool has_earlier = is_read && latest.has_earlier != 0;
+      bool has_earlier = is_read && latest.is_linked != 0;
       // Of the readers that are not known to have finished, the most distant one is kept too.
       if (is_read && !knows(latest, latest.thread)) {
         auto& earlier = cell.shadow.get(layer, Shadow::earlier_read)[i];
@@ -103,37 +110,45 @@ struct RaceDetector::Visit {
           earlier = latest;
         has_earlier = true;
       }
-      latest = {stamp.ticket,  stamp.block,           stamp.time, thread, stamp.strong,
-                stamp.swapped, has_earlier ? 1U : 0U, stamp.site};
+      latest = stamp;
+      latest.thread = thread;
+      latest.is_linked = has_earlier ? 1 : 0;
+    }
+  }
+
+  /// After a strong read.
+  void observe(int layer) const {
+    if ((cell.shadow.layers(Shadow::write) >> layer & 1) == 0) return;
+    auto* stamps = cell.shadow.find(layer, Shadow::write);
+    for (auto i = cell.offset >> layer; i < (cell.offset + access.bytes) >> layer; ++i) {
+      if (stamps[i].strong != 0) stamps[i].is_linked = 1;
     }
   }
 
   /// How unlikely the two threads are to synchronize.
   int distance_to(const Stamp& other) const {
-    return other.block != stamp.block ? 2 : other.thread / warp_size != thread / warp_size ? 1 : 0;
+    return !ordering.is_of_this_block(other)                ? 2
+           : other.thread / warp_size != thread / warp_size ? 1
+                                                            : 0;
   }
 };
 
-// Any strong read acquires, fenced or not, as much published CUDA code relies on that.
-void RaceDetector::exchange_tickets(Knowledge& known, const std::byte* data) {
-  auto& left = tickets_.left_at(data);
-  auto found = left.load();
-  if (access_.kind != Access::Kind::write) known.ticket = std::max(known.ticket, found);
-  if (access_.kind == Access::Kind::read) return;
-  if (access_.releases) known.released = tickets_.take();
-  const auto offered = std::max(known.released, known.ticket);
-  while (found < offered && !left.compare_exchange_weak(found, offered)) {
-  }
-}
-
 const RaceDetector::Conflict* RaceDetector::before(int lane, const Cell& cell) {
   const std::uint32_t thread = stamp_.thread + lane;
-  if (access_.strong) exchange_tickets(threads_[thread], cell.data);
-  const Visit visit{threads_[thread], stamp_, thread, access_, cell};
+  if (access_.strong) ordering_.signal(thread, access_, cell.data);
+  const Visit visit{ordering_, stamp_, thread, access_, cell};
+  // Most accesses are plain reads of a word that was written as one.
+  if (access_.kind == Access::Kind::read && !access_.strong && access_.bytes == 4 &&
+      cell.shadow.layers(Shadow::write) == 1 << Shadow::of_words) {
+    const auto& write = cell.shadow.find(Shadow::of_words, Shadow::write)[cell.offset / 4];
+    if (visit.knows(write, write.thread)) return visit.record(Shadow::of_words), nullptr;
+  }
   const bool has_conflict =
       (access_.kind != Access::Kind::read && visit.find_conflict(Shadow::read, conflict_)) ||
       visit.find_conflict(Shadow::write, conflict_);
   access_.bytes < 4 ? visit.record(Shadow::of_bytes) : visit.record(Shadow::of_words);
+  if (access_.strong && !access_.is_volatile && access_.kind == Access::Kind::read)
+    visit.observe(access_.bytes < 4 ? Shadow::of_bytes : Shadow::of_words);
   if (!has_conflict) return nullptr;
   std::memcpy(overwritten_.data(), cell.data, access_.bytes);
   return &conflict_;
@@ -149,8 +164,10 @@ bool RaceDetector::take_row(Shadow& shadow, std::uint64_t offset) {
     for (; layers != 0; layers &= layers - 1) {
       const int layer = std::countr_zero(layers);
       const auto is_harmless = [&](const Stamp& other) {
-        return other.ticket < tickets_.first() ||
-               (layer == own_layer && other.block == stamp_.block && other.thread == stamp_.thread);
+        return other.ticket < tickets_.first()
+                   ? tickets_.follows(other.ticket)
+                   : layer == own_layer && other.block == stamp_.block &&
+                         other.thread == stamp_.thread;
       };
       const auto* stamps = shadow.find(layer, role);
       if (!std::all_of(stamps + (offset >> layer), stamps + ((end - 1) >> layer) + 1, is_harmless))
@@ -163,45 +180,26 @@ bool RaceDetector::take_row(Shadow& shadow, std::uint64_t offset) {
 
 bool RaceDetector::confirms(const Conflict& conflict, const Cell& cell) const {
   return !conflict.is_write || access_.kind != Access::Kind::write ||
+         conflict.stamp.is_in_flight != stamp_.is_in_flight ||
          std::memcmp(overwritten_.data(), cell.data, access_.bytes) != 0;
 }
 
-void RaceDetector::advance_time() {
-  if (time_ != UINT32_MAX) ++time_;
-}
-
-void RaceDetector::fence(int warp, Lanes lanes) {
-  const auto ticket = tickets_.take();
-  for_each(lanes, [&](int lane) { threads_[warp * warp_size + lane].released = ticket; });
-  fenced_warps_ |= only(warp);
-  fenced_lanes_[warp] |= lanes;
-}
-
-// Threads that meet share what they know. If one has fenced, any of them may now give the signal.
-void RaceDetector::synchronize_warp(int warp, Lanes lanes) {
-  advance_time();
-  auto* threads = &threads_[warp * warp_size];
-  Knowledge shared{0, 0, time_, (fenced_lanes_[warp] & lanes) != 0 ? tickets_.take() : 0};
-  fenced_lanes_[warp] &= ~lanes;
-  for_each(lanes, [&](int lane) {
-    shared.ticket = std::max(shared.ticket, threads[lane].ticket);
-    shared.block_time = std::max(shared.block_time, threads[lane].block_time);
-    shared.released = std::max(shared.released, threads[lane].released);
-  });
-  for_each(lanes, [&](int lane) { threads[lane] = shared; });
-}
-
-void RaceDetector::synchronize_block(std::uint32_t warps) {
-  advance_time();
-  Knowledge shared{0, time_, time_, (fenced_warps_ & warps) != 0 ? tickets_.take() : 0};
-  fenced_warps_ &= ~warps;
-  for_each(warps, [&](int warp) {
-    for (const auto& known : std::span(threads_).subspan(warp * warp_size, warp_size)) {
-      shared.ticket = std::max(shared.ticket, known.ticket);
-      shared.released = std::max(shared.released, known.released);
+void RaceDetector::land(Shadow& shadow, std::uint64_t offset, std::size_t bytes,
+                        std::uint32_t thread, bool counts_as_now) {
+  for (const auto role : {Shadow::write, Shadow::read, Shadow::earlier_read}) {
+    for (const int layer : {Shadow::of_bytes, Shadow::of_words}) {
+      if ((shadow.layers(role) >> layer & 1) == 0) continue;
+      for (auto i = offset >> layer; i <= (offset + bytes - 1) >> layer; ++i) {
+        auto& stamp = shadow.find(layer, role)[i];
+        if (stamp.is_in_flight == 0 || stamp.thread != thread || !ordering_.is_of_this_block(stamp))
+          continue;
+        stamp.is_in_flight = 0;
+        if (!counts_as_now) continue;
+        stamp.ticket = tickets_.now();
+        stamp.time = ordering_.time();
+      }
     }
-  });
-  for_each(warps, [&](int warp) { std::fill_n(&threads_[warp * warp_size], warp_size, shared); });
+  }
 }
 
 }  // namespace cukiln::detail::emulator

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "emulator/machine.hpp"
 #include "emulator/memory/addresses.hpp"
 #include "emulator/memory/regions.hpp"
 
@@ -10,7 +11,9 @@ namespace cukiln::detail::emulator {
 /// One host thread's recent regions, which it finds again without a lock.
 class RegionCache {
  public:
-  RegionCache(const Machine& machine, std::uint64_t era) : machine_(machine), era_(era) {}
+  /// `tickets` is null for a launch without checks.
+  RegionCache(const Machine& machine, const LaunchTickets* tickets)
+      : machine_(machine), tickets_(tickets) {}
 
   /// Null unless the address is in or near a live region of this device.
   Region* find(std::uint64_t address) {
@@ -18,13 +21,24 @@ class RegionCache {
     if (entry && entry->holds(address, 1) && entry->live) return entry.get();
     entry = find_region(address);
     if (entry && entry->owner != &machine_) entry = nullptr;
-    if (entry) entry->shadow.enter_era(era_);
+    if (entry) enter(*entry);
     return entry.get();
   }
 
  private:
+  void enter(Region& region) const {
+    if (region.last_launch.load(std::memory_order_acquire) == machine_.launches) return;
+    if (tickets_ != nullptr) {
+      region.shadow.enter_era(tickets_->era());
+      region.definedness.open();
+    } else {
+      region.definedness.define_all();  // Nothing tells what it writes.
+    }
+    region.last_launch = machine_.launches;
+  }
+
   const Machine& machine_;
-  std::uint64_t era_;
+  const LaunchTickets* tickets_;
   std::array<std::shared_ptr<Region>, 64> entries_;
 };
 

@@ -24,13 +24,14 @@ struct AddressSpace {
   std::uint64_t zones_taken = 0;
   std::uint64_t bytes_taken = 0;
 
-  std::uint64_t take_zone() {
+  std::uint64_t take_zone(std::uint32_t skew) {
     // Off the middle, or a pair of small integers could look like an address to a reload.
-    constexpr std::uint64_t skew = 0x5A3C'0000;
+    constexpr std::uint64_t shift = 0x5A3C'0000;
     for (;;) {
       const auto base =
-          zone_base(first_region_zone + zones_taken++ % (zone_count - first_region_zone)) - skew;
-      if (!live.contains(base)) return base;
+          zone_base(first_region_zone + zones_taken++ % (zone_count - first_region_zone)) - shift;
+      const auto taken = live.lower_bound(base);
+      if (taken == live.end() || taken->first >> zone_bits != base >> zone_bits) return base + skew;
     }
   }
 };
@@ -66,7 +67,7 @@ OwnedRegion::OwnedRegion(Allocation allocation) {
   auto* data = region_->storage.data();
   region_->base = region_->kind == Allocation::Kind::host_buffer
                       ? reinterpret_cast<std::uintptr_t>(data)
-                      : space.take_zone();
+                      : space.take_zone(region_->skew);
   space.live.emplace(region_->base, region_);
   space.bytes_taken += size;
   lock.unlock();

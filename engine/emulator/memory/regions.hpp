@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "emulator/definedness/definedness.hpp"
 #include "emulator/memory/shadow.hpp"
 
 /// Global memory. All the emulated devices of a process share one address space, so that each can
@@ -26,6 +27,7 @@ struct Allocation {
   std::string name{};  ///< Of a variable.
   std::uint64_t base = 0;
   bool is_managed = false;  ///< Of a host buffer.
+  std::uint32_t skew = 0;   ///< Of its base and its storage, from a round address.
 
   bool holds(std::uint64_t address, std::uint64_t bytes) const {
     return bytes <= size && address - base <= size - bytes;
@@ -34,12 +36,21 @@ struct Allocation {
 
 struct Region : Allocation {
   explicit Region(Allocation allocation)
-      : Allocation(std::move(allocation)), storage(size), shadow(size) {}
+      : Allocation(std::move(allocation)),
+        storage(skew + size),
+        shadow(skew + size),
+        definedness(skew + size, kind == Kind::variable || kind == Kind::host_buffer) {}
 
-  std::byte* at(std::uint64_t address) const { return storage.data() + (address - base); }
+  /// In its storage and its shadows.
+  std::uint64_t offset_of(std::uint64_t address) const { return skew + (address - base); }
+  std::byte* at(std::uint64_t address) const { return storage.data() + offset_of(address); }
+  std::byte* data() const { return at(base); }
 
   Pages storage;
   Shadow shadow;
+  Definedness definedness;                    ///< The host's writes to a host buffer are not seen.
+  std::shared_ptr<const Cause> allocated_at;  ///< For a checked kernel's malloc.
+  std::atomic<std::uint64_t> last_launch = 0;
   std::atomic<bool> live = true;
 };
 

@@ -13,12 +13,17 @@ namespace cukiln::detail::emulator {
 /// Who made an access, and when. All zeros is none.
 struct Stamp {
   std::uint32_t ticket;
-  std::uint32_t block;
+  std::uint32_t block : 29;
+  std::uint32_t is_for_block : 1;
+  std::uint32_t is_volatile : 1;
+  std::uint32_t is_in_flight : 1;  ///< An asynchronous copy that has not landed.
   std::uint32_t time;
   std::uint32_t thread : 10;
   std::uint32_t strong : 1;
   std::uint32_t swapped : 1;  ///< By compare-and-swap.
-  std::uint32_t has_earlier : 1;
+  /// For a read, that there is one in `earlier_read`. For a strong write, that a strong read saw
+  /// it.
+  std::uint32_t is_linked : 1;
   std::uint32_t site : 19;
 };
 
@@ -41,6 +46,7 @@ class Shadow {
   Stamp* get(int layer, Role role) {
     return (layers(role) >> layer & 1) != 0 ? find(layer, role) : make(layer, role);
   }
+  std::uint64_t era() const { return era_; }
   /// Forgets the stamps of another era, whose tickets mean nothing in this one.
   void enter_era(std::uint64_t era);
 

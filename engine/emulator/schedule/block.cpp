@@ -1,6 +1,7 @@
 #include "emulator/schedule/block.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "emulator/schedule/report.hpp"
 
@@ -12,11 +13,12 @@ Block::Block(Grid& grid, RegionCache& regions)
       regions_(regions),
       shared_bytes_(grid.kernel.shared_storage_bytes +
                     grid.machine.specification.reserved_shared_bytes() + grid.shape.shared_bytes),
-      shared_(shared_bytes_),
-      shadow_(shared_bytes_) {
+      shared_(shared_bytes_) {
   while (warps_.size() * warp_size < volume(grid.shape.block))
     warps_.emplace_back(*this, warps_.size());
-  if (grid.tickets) races_.emplace(*grid.tickets, warps_.size());
+  if (grid.checks)
+    checks_ = std::make_unique<BlockChecks>(grid.checks->tickets, shared_bytes_, warps_.size());
+  if (grid.seed != 0) shuffling_ = std::make_unique<Shuffling>();
 }
 
 Referent Block::shared_target(std::uint32_t bay) {
@@ -24,27 +26,46 @@ Referent Block::shared_target(std::uint32_t bay) {
   const auto reserved =
       static_cast<std::uint32_t>(grid_.machine.specification.reserved_shared_bytes());
   Span span{};
+  std::uint32_t skew = 0;
   if (bay == dynamic_shared_bay) {
     span = {kernel.shared_storage_bytes + reserved, grid_.shape.shared_bytes};
   } else if (bay == reserved_shared_bay) {
     span = {kernel.shared_storage_bytes, reserved};
   } else if (bay < kernel.shared.size() && kernel.shared[bay].size > 0) {
     span = kernel.shared[bay];
+    skew = grid_.program.shared_address(bay) - bay_base(bay);
   } else {
     return {};
   }
   return {.data = shared_.data() + span.offset,
+          .base = bay_base(bay) + skew,
           .size = span.size,
-          .shadow = &shadow_,
-          .shadow_offset = span.offset};
+          .shadow = checks_ ? &checks_->shared_shadow : nullptr,
+          .shadow_offset = span.offset,
+          .definedness = checks_ ? &checks_->shared_definedness : nullptr};
 }
 
-void Block::start(std::uint64_t index) {
+void Block::start(std::uint64_t rank, std::uint64_t index) {
+  rank_ = rank;
   index_ = index;
   position_ = position_in(grid_.shape.grid, index);
   barriers_ = {};
   std::memset(shared_.data(), uninitialized_byte, shared_bytes_);
-  if (races_) races_->start_block(index);
+  // Cooperative groups expects its barriers in the driver's part to start at 0.
+  const auto reserved = shared_target(reserved_shared_bay);
+  std::memset(reserved.data, 0, reserved.size);
+  if (checks_) {
+    checks_->races.start_block(index);
+    checks_->copies.start_block();
+    checks_->shared_definedness.start_over(shared_bytes_);
+    checks_->shared_definedness.define(reserved.shadow_offset, reserved.size);
+  }
+  if (shuffling_) {
+    shuffling_->random.seed(grid_.seed * volume(grid_.shape.grid) + index);
+    std::iota(shuffling_->lanes.begin(), shuffling_->lanes.end(), 0);
+    shuffling_->warps.clear();
+    for (auto& warp : warps_) shuffling_->warps.push_back(&warp);
+  }
   live_warps_ = warps_.size();
   for (auto& warp : warps_) {
     const auto threads = volume(grid_.shape.block) - warp.index() * warp_size;
@@ -52,14 +73,40 @@ void Block::start(std::uint64_t index) {
   }
 }
 
+// What a warp has read too early may be what another was about to write, which says more.
+void Block::look_for_race(const Warp& stopped) try {
+  checks_->taints.abandon_instruction();
+  for (auto& warp : warps_) {
+    if (&warp != &stopped) warp.run_turn();
+  }
+} catch (const Error& error) {
+  if (error.code() == code::data_race) throw;
+}
+
+bool Block::run_turn(Warp& warp) try { return warp.run_turn(); } catch (const Error& error) {
+  if (error.code() == code::uninitialized_read) look_for_race(warp);
+  throw;
+}
+
 Block::Progress Block::run_round() {
   bool rested = false;
   saw_exit_ = false;
-  for (auto& warp : warps_) rested = warp.run_turn() || rested;
+  if (shuffling_) {
+    auto& [random, warps, lanes] = *shuffling_;
+    std::shuffle(warps.begin(), warps.end(), random);
+    for (auto* warp : warps) {
+      std::shuffle(lanes.begin(), lanes.end(), random);
+      rested = run_turn(*warp) || rested;
+    }
+  } else {
+    for (auto& warp : warps_) rested = run_turn(warp) || rested;
+  }
   if (live_warps_ == 0) return Progress::finished;
   if (std::all_of(warps_.begin(), warps_.end(),
-                  [](const Warp& warp) { return warp.ready().empty(); }))
+                  [](const Warp& warp) { return warp.ready().empty(); })) {
+    if (checks_) DivergenceCheck::check_appointments(*this);
     fail_deadlock(*this);
+  }
   return rested && !saw_exit_ ? Progress::waiting : Progress::running;
 }
 
@@ -69,6 +116,13 @@ void Block::arrive(Warp& warp, int barrier) {
   ++state.arrivals;
   state.needed = static_cast<std::uint32_t>(strand.input(1)[first_of(strand.lanes)]) / warp_size;
   state.warps |= only(warp.index());
+  if (checks_) {
+    const auto* earlier =
+        state.waiting_warps != 0 ? &warps_[first_of(state.waiting_warps)] : nullptr;
+    checks_->divergence.check_barrier(warp, barrier, earlier);
+    if (state.needed != 0)
+      checks_->races.ordering().arrive(barrier, static_cast<int>(warp.index()));
+  }
   if (static_cast<BarrierUse>(strand.instruction().immediate) == BarrierUse::arrive) {
     warp.leave_barrier(barrier);
   } else {
@@ -90,7 +144,11 @@ void Block::release_if_complete(int barrier) {
     return;
   barriers_[barrier] = {};
   reduce(barrier, state.waiting_warps);
-  if (races_) races_->synchronize_block(state.warps);
+  if (checks_) {
+    auto& ordering = checks_->races.ordering();
+    state.needed == 0 ? ordering.synchronize_block(state.warps)
+                      : ordering.pass(barrier, state.warps, state.waiting_warps);
+  }
   for_each(state.waiting_warps, [&](int warp) { warps_[warp].leave_barrier(barrier); });
 }
 

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <deque>
-#include <optional>
+#include <memory>
+#include <random>
 
+#include "emulator/definedness/tracker.hpp"
 #include "emulator/memory/accessor.hpp"
 #include "emulator/memory/races.hpp"
 #include "emulator/memory/region_cache.hpp"
+#include "emulator/schedule/async_copies.hpp"
+#include "emulator/schedule/divergence.hpp"
 #include "emulator/schedule/grid.hpp"
 #include "emulator/schedule/warp.hpp"
 
@@ -14,6 +18,22 @@ namespace cukiln::detail::emulator {
 /// The `immediate` of a barrier instruction. Its inputs are the barrier, the thread count or 0 for
 /// all, and for a reduction the predicate.
 enum class BarrierUse : std::uint64_t { wait, arrive, count, all, any };
+
+/// What a block of checked code is watched by.
+struct BlockChecks {
+  BlockChecks(LaunchTickets& tickets, std::size_t shared_bytes, int warps)
+      : shared_shadow(shared_bytes),
+        shared_definedness(shared_bytes, false),
+        races(tickets, warps),
+        copies(races, shared_shadow, warps) {}
+
+  Shadow shared_shadow;
+  Definedness shared_definedness;
+  RaceDetector races;
+  AsyncCopies copies;
+  TaintTracker taints;
+  DivergenceCheck divergence;
+};
 
 /// The warps and shared memory of a block in flight. It is used again for the next one.
 class Block {
@@ -24,17 +44,24 @@ class Block {
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
-  void start(std::uint64_t index);
+  /// `rank` counts the blocks in the order that they start in.
+  void start(std::uint64_t rank, std::uint64_t index);
   /// Gives each warp a turn. `waiting` means that it may need another block to go on.
   Progress run_round();
 
   Grid& grid() const { return grid_; }
+  std::uint64_t rank() const { return rank_; }
   std::uint64_t index() const { return index_; }
   const Extent& position() const { return position_; }
   const std::deque<Warp>& warps() const { return warps_; }
   RegionCache& regions() const { return regions_; }
   /// Null unless the code is checked.
-  RaceDetector* races() { return races_ ? &*races_ : nullptr; }
+  BlockChecks* checks() const { return checks_.get(); }
+  /// These two are null unless the schedule has a seed.
+  std::mt19937_64* random() const { return shuffling_ ? &shuffling_->random : nullptr; }
+  const std::array<std::uint8_t, warp_size>* lane_order() const {
+    return shuffling_ ? &shuffling_->lanes : nullptr;
+  }
   Referent shared_target(std::uint32_t bay);
 
   void arrive(Warp& warp, int barrier);
@@ -48,11 +75,20 @@ class Block {
     std::uint32_t waiting_warps = 0;
   };
 
+  struct Shuffling {
+    std::mt19937_64 random;
+    std::vector<Warp*> warps;
+    std::array<std::uint8_t, warp_size> lanes;
+  };
+
+  bool run_turn(Warp& warp);
+  void look_for_race(const Warp& stopped);
   void release_if_complete(int barrier);
   void reduce(int barrier, std::uint32_t warps);
 
   Grid& grid_;
   RegionCache& regions_;
+  std::uint64_t rank_ = 0;
   std::uint64_t index_ = 0;
   Extent position_{};
   std::deque<Warp> warps_;
@@ -61,8 +97,8 @@ class Block {
   std::array<Barrier, Warp::barrier_count> barriers_{};
   std::size_t shared_bytes_;
   Pages shared_;
-  Shadow shadow_;
-  std::optional<RaceDetector> races_;
+  std::unique_ptr<BlockChecks> checks_;
+  std::unique_ptr<Shuffling> shuffling_;
 };
 
 }  // namespace cukiln::detail::emulator

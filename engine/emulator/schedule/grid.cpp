@@ -4,6 +4,7 @@
 #include <cfenv>
 #include <exception>
 #include <future>
+#include <numeric>
 #include <thread>
 
 #include "emulator/schedule/block.hpp"
@@ -42,7 +43,7 @@ class GridRun {
   explicit GridRun(Grid& grid) : grid_(grid), blocks_(volume(grid.shape.grid)) {}
 
   void run() {
-    work(true);
+    work(grid_.seed == 0);
     await_helpers();
     if (interrupt_) std::rethrow_exception(interrupt_);
     if (fault_) std::rethrow_exception(fault_);
@@ -59,16 +60,15 @@ class GridRun {
 
   void work(bool may_hire) noexcept {
     const DefaultFloatingPoint floating_point;
-    HostThread worker{{grid_.machine, grid_.tickets ? grid_.tickets->era() : 0}};
+    HostThread worker{{grid_.machine, grid_.checks ? &grid_.checks->tickets : nullptr}};
     for (;; may_hire = false) {
       try {
         return run_blocks(worker, may_hire);
       } catch (...) {
         note_fault(worker.block_at_hand);
       }
-      std::erase_if(worker.running, [&worker](const auto& block) {
-        return block->index() >= worker.block_at_hand;
-      });
+      std::erase_if(worker.running,
+                    [&worker](const auto& block) { return block->rank() >= worker.block_at_hand; });
     }
   }
 
@@ -112,12 +112,12 @@ class GridRun {
       }
       turn %= running.size();
       auto& block = *running[turn];
-      worker.block_at_hand = block.index();
+      worker.block_at_hand = block.rank();
       const auto progress = block.run_round();
 
       const auto now = SteadyClock::now();
       if (now - start_ > wait_step) notice_interrupt();
-      if (is_interrupted_ || is_abandoned(running.front()->index(), now)) return;
+      if (is_interrupted_ || is_abandoned(running.front()->rank(), now)) return;
       if (may_hire && now - start_ > time_alone) {
         may_hire = false;
         hire();
@@ -135,16 +135,27 @@ class GridRun {
 
   bool admit(HostThread& worker) {
     if (faulty_block_ != no_block || is_interrupted_) return false;
-    const auto index = ++in_flight_ <= grid_.resident_blocks ? next_block_++ : blocks_;
-    if (index >= blocks_) {
+    const auto rank = ++in_flight_ <= grid_.resident_blocks ? next_block_++ : blocks_;
+    if (rank >= blocks_) {
       --in_flight_;
       return false;
     }
-    worker.block_at_hand = index;
+    worker.block_at_hand = rank;
     if (!worker.spare) worker.spare = std::make_unique<Block>(grid_, worker.regions);
-    worker.spare->start(index);
+    worker.spare->start(rank, grid_.seed == 0 ? rank : shuffled_block(rank));
     worker.running.push_back(std::move(worker.spare));
     return true;
+  }
+
+  // Only among as many as fit on the GPU at once: a block may wait for those before it.
+  std::uint64_t shuffled_block(std::uint64_t rank) {
+    const auto wave = static_cast<std::uint64_t>(grid_.resident_blocks);
+    if (rank % wave == 0) {
+      wave_.resize(std::min(wave, blocks_ - rank));
+      std::iota(wave_.begin(), wave_.end(), rank);
+      std::shuffle(wave_.begin(), wave_.end(), std::mt19937_64(grid_.seed + rank));
+    }
+    return wave_[rank % wave];
   }
 
   void hire() {
@@ -174,6 +185,7 @@ class GridRun {
   SteadyClock::time_point start_ = SteadyClock::now();
   std::atomic<std::uint64_t> next_block_ = 0;
   std::atomic<int> in_flight_ = 0;
+  std::vector<std::uint64_t> wave_;
 
   std::mutex fault_mutex_;
   std::exception_ptr fault_;
@@ -185,6 +197,20 @@ class GridRun {
 };
 
 }  // namespace
+
+GridChecks::GridChecks(DeviceTickets& device, const std::vector<const QueuedWork*>& unordered)
+    : tickets(device) {
+  for (const auto* work : unordered) {
+    const bool is_launch = work->tickets.first != 0;
+    (is_launch ? unordered_launches : unordered_copies).push_back(work);
+    if (is_launch) tickets.add_unordered(work->tickets);
+  }
+}
+
+void GridChecks::note_tainted_host_memory(std::uint64_t base) {
+  const std::lock_guard lock(mutex);
+  tainted_host_memory.insert(base);
+}
 
 void run_grid(Grid& grid) {
   GridRun(grid).run();

@@ -2,13 +2,28 @@
 
 #include <chrono>
 #include <memory>
+#include <set>
 #include <string_view>
 
 #include "emulator/decode/program.hpp"
 #include "emulator/machine.hpp"
-#include "emulator/memory/races.hpp"
 
 namespace cukiln::detail::emulator {
+
+/// What the blocks of a checked launch share.
+struct GridChecks {
+  /// `unordered` is the work in other streams that the launch does not wait for.
+  GridChecks(DeviceTickets& device, const std::vector<const QueuedWork*>& unordered);
+
+  /// For a host buffer that has been given an undefined value.
+  void note_tainted_host_memory(std::uint64_t base);
+
+  LaunchTickets tickets;
+  std::vector<const QueuedWork*> unordered_launches;
+  std::vector<const QueuedWork*> unordered_copies;
+  std::mutex mutex;
+  std::set<std::uint64_t> tainted_host_memory;
+};
 
 /// One launch.
 struct Grid {
@@ -20,8 +35,9 @@ struct Grid {
   std::vector<std::byte> parameters;
   int resident_blocks;
   std::chrono::milliseconds time_limit;  ///< 0 for none.
+  std::uint64_t seed;                    ///< 0 to run in order.
   std::uint64_t workspace = 0;           ///< Where a cooperative grid synchronizes.
-  std::unique_ptr<Tickets> tickets{};    ///< Set to look for races.
+  std::unique_ptr<GridChecks> checks{};
 };
 
 inline Extent position_in(const Extent& extent, std::uint64_t index) {
@@ -31,6 +47,7 @@ inline Extent position_in(const Extent& extent, std::uint64_t index) {
 }
 
 /// Runs every block, on as many host threads as help. Throws the fault of the earliest block.
+/// With a seed it takes one thread, so that the seed repeats the run.
 void run_grid(Grid& grid);
 
 }  // namespace cukiln::detail::emulator

@@ -19,10 +19,7 @@ std::vector<Site> call_stack(const Instruction& instruction, const Frame* frame)
 [[noreturn]] void fail_at(const Warp& warp, int lane, const std::vector<Site>& stack,
                           Diagnostic diagnostic) {
   const auto& grid = warp.block().grid();
-  diagnostic.notes.insert(
-      diagnostic.notes.begin(),
-      name_culprit(grid.name, position_in(grid.shape.grid, warp.block().index()),
-                   position_in(grid.shape.block, warp.index() * warp_size + lane)));
+  diagnostic.notes.insert(diagnostic.notes.begin(), name_culprit(warp, lane));
   fail(grid.program.blame(stack, std::move(diagnostic)));
 }
 
@@ -62,7 +59,7 @@ std::vector<std::string> describe_queues(const Block& block, const std::vector<Q
   std::vector<std::string> notes;
   for (const auto& [warp, strand, awaited, threads] : queues) {
     if (notes.size() == 8) break;
-    const auto place = block.grid().program.place(call_stack(strand.instruction(), strand.frame));
+    const auto place = block.grid().program.place(emulator::call_stack(strand));
     notes.push_back(fmt::format("{}: {} waiting for {}", to_string(place),
                                 counted(threads, "thread"), awaited));
   }
@@ -76,6 +73,20 @@ std::string name_thread(const Grid& grid, std::uint64_t block, std::uint64_t thr
                              position_in(grid.shape.block, thread));
 }
 
+std::string name_culprit(const Warp& warp, int lane) {
+  const auto& grid = warp.block().grid();
+  return detail::name_culprit(grid.name, position_in(grid.shape.grid, warp.block().index()),
+                              position_in(grid.shape.block, warp.index() * warp_size + lane));
+}
+
+CallStack call_stack(const Strand& strand) {
+  return call_stack(strand.instruction(), strand.frame);
+}
+
+void fail_at(const Warp& warp, const Strand& strand, Diagnostic diagnostic) {
+  fail_at(warp, first_of(strand.lanes), call_stack(strand), std::move(diagnostic));
+}
+
 void fail_in(const Warp& warp, int lane, Diagnostic diagnostic) {
   fail_at(warp, lane, call_stack(warp.strand().instruction(), &warp.frame()),
           std::move(diagnostic));
@@ -83,11 +94,23 @@ void fail_in(const Warp& warp, int lane, Diagnostic diagnostic) {
 
 void fail_stack_overflow(const Warp& warp, int lane) {
   fail_in(warp, lane,
-          {.code = code::kernel_fault,
+          {.code = code::stack_overflow,
            .message = fmt::format("the stack overflows, {} deep with {} of local variables",
                                   counted(warp.frame().depth + 1, "call"),
                                   counted(warp.frame().stack_bytes, "byte")),
            .fix = "end the recursion sooner, or make it a loop"});
+}
+
+void fail_gpu_stack(const Warp& warp, const Frame& opened) {
+  fail_in(warp, first_of(opened.lanes),
+          {.code = code::stack_overflow,
+           .message =
+               fmt::format("the stack overflows, {} deep: it takes {}, and a thread has {}",
+                           counted(opened.depth, "call"), counted(opened.gpu_stack_bytes, "byte"),
+                           warp.block().grid().machine.stack_bytes),
+           .notes = {fmt::format("this call takes {} on the GPU",
+                                 counted(opened.function->gpu_frame_bytes, "byte"))},
+           .fix = "make the recursion a loop, or raise DeviceLimits::stack_bytes (--stack)"});
 }
 
 void fail_outside_mask(const Warp& warp, int lane, Lanes mask) {
@@ -102,8 +125,7 @@ void fail_outside_mask(const Warp& warp, int lane, Lanes mask) {
 void fail_deadlock(const Block& block) {
   const auto queues = queues_in(block);
   const auto& first = queues.at(0);
-  fail_at(*first.warp, first_of(first.strand.lanes),
-          call_stack(first.strand.instruction(), first.strand.frame),
+  fail_at(*first.warp, first.strand,
           {.code = code::deadlock,
            .message = fmt::format("this waits for {}, but the others never come", first.awaited),
            .notes = describe_queues(block, queues),

@@ -18,6 +18,8 @@ void Warp::meet(Lanes lanes, const Row& members, Collective collective) {
     tiles[count++] = {mask, tile};
     lanes &= ~tile;
   }
+  if (count > 1 && block_.checks() != nullptr)
+    DivergenceCheck::check_masks(*this, std::span(tiles).first(count));
   for (const auto& [mask, tile] : std::span(tiles).first(count)) {
     if (tile == (mask & live_)) {
       const Strand together{strand_.frame, strand_.next, tile};
@@ -61,13 +63,19 @@ void Warp::hold_meeting(std::span<const Strand> strands, Collective collective) 
       for_each(strand.lanes, [&](int lane) { gathered[i][lane] = strand.input(i)[lane]; });
   }
   collective(meeting);
+  if (auto* checks = block_.checks()) {
+    checks->taints.follow(*this, strands, collective, meeting);
+    // Only __syncwarp, which has no result, orders memory.
+    auto& ordering = checks->races.ordering();
+    instruction.outputs == 0 ? ordering.synchronize_warp(index_, meeting.lanes)
+                             : ordering.pass_on(index_, meeting.lanes);
+  }
   for (const auto& strand : strands) {
     for (int i = 0; i < instruction.outputs; ++i) {
       auto& output = strand.output(i);
       for_each(strand.lanes, [&](int lane) { output[lane] = meeting.outputs[i][lane]; });
     }
   }
-  if (auto* races = block_.races()) races->synchronize_warp(index_, meeting.lanes);
 }
 
 void Warp::wait_at_barrier(Lanes lanes, int barrier) {

@@ -37,10 +37,28 @@ void Warp::start(const Function& kernel, Lanes lanes) {
   make_ready({&open_frame(kernel, nullptr, lanes), kernel.code.data(), lanes});
 }
 
+template <class Run>
+void Warp::run_strand(const Run& run) {
+  while (strand_.next != stop_) {
+    const auto& instruction = *strand_.next++;
+    Lanes lanes = strand_.lanes;
+    if (instruction.guard != no_slot)
+      lanes &= lanes_where(row(instruction.guard)) ^ instruction.guard_flip;
+    run(instruction, lanes);
+  }
+}
+
 bool Warp::run_turn() {
   Lanes rested = 0;
   while (choose_strand(rested)) {
-    run_strand();
+    if (auto* checks = block_.checks()) {
+      run_strand(
+          [&](const Instruction& next, Lanes lanes) { checks->taints.run(*this, next, lanes); });
+    } else {
+      run_strand([this](const Instruction& next, Lanes lanes) {
+        if (lanes != 0) next.run(*this, next, lanes);
+      });
+    }
     make_ready(std::exchange(strand_, {}));
     if (spent_by_ == 0) continue;
     const Lanes spender = std::exchange(spent_by_, 0);
@@ -59,6 +77,11 @@ bool Warp::choose_strand(Lanes rested) {
       best = &strand;
   }
   if (best == nullptr) return false;
+  // Mostly the one behind still comes first, or the strands would seldom merge again.
+  if (auto* random = block_.random();
+      random != nullptr && ready_.size() > 1 && (*random)() % 2 == 0) {
+    if (auto& any = ready_[(*random)() % ready_.size()]; (any.lanes & ~rested) != 0) best = &any;
+  }
   strand_ = std::exchange(*best, ready_.back());
   ready_.pop_back();
   registers_ = strand_.frame->registers.data();
@@ -71,18 +94,6 @@ bool Warp::choose_strand(Lanes rested) {
     }
   }
   return true;
-}
-
-void Warp::run_strand() {
-  while (strand_.next != stop_) {
-    const auto& instruction = *strand_.next++;
-    Lanes lanes = strand_.lanes;
-    if (instruction.guard != no_slot) {
-      lanes &= lanes_where(row(instruction.guard)) ^ instruction.guard_flip;
-      if (lanes == 0) continue;
-    }
-    instruction.run(*this, instruction, lanes);
-  }
 }
 
 Strand Warp::detach(Lanes lanes) {
@@ -134,7 +145,26 @@ Frame& Warp::open_frame(const Function& function, Frame* caller, Lanes lanes) {
   // Never empty, so that a frame without variables still has an address.
   const std::size_t bytes = frame.stride() * warp_size + 1;
   if (frame.memory.size() < bytes) frame.memory.resize(bytes, std::byte{uninitialized_byte});
+  if (block_.checks() != nullptr) check_frame(frame, bytes);
   return frame;
+}
+
+void Warp::check_frame(Frame& frame, std::size_t bytes) {
+  const auto& function = *frame.function;
+  frame.taints.reset(function.registers);
+  if (!frame.definedness || frame.definedness->size() < bytes)
+    frame.definedness = std::make_unique<Definedness>(bytes, false);
+  frame.definedness->start_over(bytes);
+
+  // The driver finds the stack that a kernel needs by itself, unless there is recursion.
+  const auto* caller = frame.caller;
+  frame.gpu_stack_bytes =
+      (caller != nullptr ? caller->gpu_stack_bytes : 0) + function.gpu_frame_bytes;
+  frame.is_recursive = caller != nullptr && caller->is_recursive;
+  for (; caller != nullptr && !frame.is_recursive; caller = caller->caller)
+    frame.is_recursive = caller->function == &function;
+  if (frame.is_recursive && frame.gpu_stack_bytes > block_.grid().machine.stack_bytes)
+    fail_gpu_stack(*this, frame);
 }
 
 void Warp::leave_frame(Frame& frame, Lanes lanes) {

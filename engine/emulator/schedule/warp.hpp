@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "emulator/code.hpp"
+#include "emulator/definedness/definedness.hpp"
 
 namespace cukiln::detail::emulator {
 
@@ -20,6 +21,12 @@ struct Frame {
   Lanes lanes = 0;                ///< Those that have not yet left it.
   std::vector<Row> registers;
   std::vector<std::byte> memory;
+
+  // For checked code.
+  RegisterTaints taints;
+  std::unique_ptr<Definedness> definedness;
+  std::uint32_t gpu_stack_bytes = 0;
+  bool is_recursive = false;  ///< It, or one of its callers, repeats an earlier function.
 
   std::uint32_t stride() const { return function->parameter_bytes + function->local_bytes; }
   std::byte* at(int lane, Span span) { return memory.data() + lane * stride() + span.offset; }
@@ -106,12 +113,14 @@ class Warp {
 
  private:
   bool choose_strand(Lanes rested);
-  void run_strand();
+  template <class Run>
+  void run_strand(const Run& run);
   /// Takes lanes out of the running strand, which then stops.
   Strand detach(Lanes lanes);
   void make_ready(Strand strand);
   void spend(Lanes lanes);
   Frame& open_frame(const Function& function, Frame* caller, Lanes lanes);
+  void check_frame(Frame& frame, std::size_t bytes);
   void leave_frame(Frame& frame, Lanes lanes);
   void hold_meeting(std::span<const Strand> strands, Collective collective);
   void keep_appointments(Lanes members, Collective collective);
