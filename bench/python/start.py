@@ -47,7 +47,7 @@ def main() -> None:
     ]
     medians = [statistics.median(one[name] for one in rounds[1:]) for name in PROGRAMS]
     for name, median in zip(PROGRAMS, medians, strict=True):
-        print(f"{name:30}{median:8.1f} ms, {medians[-1] / median:5.1f} times as soon as CuPy")
+        print(f"{name:30}{median:8.1f} ms, {medians[-1] / median:6.2f} times as soon as CuPy")
 
 
 if __name__ == "__main__":

@@ -115,6 +115,19 @@ TEST_CASE("recursion has 1 KiB of stack, until the host raises that") {
   CHECK(is_silent(hazard_in("volatile int a[999]; a[x[0]] = 1;", 1)));
 }
 
+// An H200 runs this 8 calls deep, and faults at 9. Its 64 bytes of variables alone would allow 16.
+TEST_CASE("a call takes as much of the stack as the assembler gives it") {
+  const auto engine = test::emulator();
+  const auto path = test::source_path("tests/cases/fault/recursion_past_the_stack.cu");
+  const auto kernel = engine.kernel(cukiln::Source::file(path), "depth", {.checked = true});
+  const auto x = engine.zeros<int>(64);
+  const auto with = [&](int calls) {
+    return REFUSAL(kernel({.grid = 1, .block = 1}, x, x, calls - 1), engine.synchronize());
+  };
+  CHECK(is_silent(with(6)));
+  with(12).is("stack-overflow");
+}
+
 TEST_CASE("printf takes 32 arguments") {
   const auto with = [](int count) {
     std::string format;

@@ -210,26 +210,28 @@ std::string with_quoted_expressions(std::string_view log, const std::vector<std:
 }
 
 static std::map<std::string, std::size_t> parse_properties(std::string_view log,
-                                                           std::string_view before,
-                                                           std::string_view after) {
+
+                                                           std::string_view unit) {
   constexpr std::string_view heading = "Function properties for ";
   std::map<std::string, std::size_t> found;
   while (!log.empty()) {
     const auto line = take_line(log);
     const auto start = line.find(heading);
     if (start == std::string_view::npos) continue;
-    if (const auto bytes = parse_unsigned(trim(between(take_line(log), before, after))))
+    const auto sizes = take_line(log);
+    const auto head = sizes.substr(0, sizes.find(unit));
+    if (const auto bytes = parse_unsigned(head.substr(head.rfind(' ') + 1)))
       found[std::string(trim(line.substr(start + heading.size())))] = *bytes;
   }
   return found;
 }
 
 std::map<std::string, std::size_t> parse_spills(std::string_view log) {
-  return parse_properties(log, "frame, ", " bytes spill stores");
+  return parse_properties(log, " bytes spill stores");
 }
 
 std::map<std::string, std::size_t> parse_stack_frames(std::string_view log) {
-  return parse_properties(log, "   ", " bytes stack frame");
+  return parse_properties(log, " bytes stack frame");
 }
 
 }  // namespace cukiln::detail

@@ -62,10 +62,10 @@ std::string note_on_launch(const QueuedWork& launch, const Stamp& stamp, std::st
   const auto place = launch.program != nullptr
                          ? "at " + to_string(launch.program->place({stamp.site})) + ", "
                          : "";
-  return fmt::format(
-      "that {} is {}by {} of {}", noun, place,
-      name_thread(position_in(launch.grid, stamp.block), position_in(launch.block, stamp.thread)),
-      launch.name);
+  return fmt::format("that {} is {}by {} of {}", noun, place,
+                     detail::name_thread(position_in(launch.grid, stamp.block),
+                                         position_in(launch.block, stamp.thread)),
+                     launch.name);
 }
 
 std::optional<Diagnostic> check_copy(Machine& machine, const HostCopy& copy, CUstream_st* stream) {

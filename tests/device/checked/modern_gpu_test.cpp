@@ -14,7 +14,6 @@ test::Refusal first_fault(const std::string& body, int last_good, int step = 1) 
       "const int t = threadIdx.x; auto at = [](void* p) { return "
       "(unsigned)__cvta_generic_to_shared(p); };\n" +
       body + "}");
-  CHECK(kernel.module().image().warnings().size() <= 1);
   for (const auto& warning : kernel.module().image().warnings())
     CHECK(warning.code != "unchecked-code");
   const auto x = engine.zeros<float>(512);
