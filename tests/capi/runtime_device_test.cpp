@@ -218,4 +218,23 @@ TEST_CASE_FIXTURE(InC, "tuning and bundles in C") {
   CHECK(content<int>(x) == std::vector{5, 5});
 }
 
+TEST_CASE_FIXTURE(InC, "the device's limits and the emulator's seed in C") {
+  const auto open = [this](cukiln_engine_options options) {
+    options.struct_size = sizeof options;
+    options.device = "emulator";
+    cukiln_engine* opened = nullptr;
+    auto* error = cukiln_engine_create(&options, &opened);
+    engine_.reset(opened);
+    return error;
+  };
+  refused(open({.stack_bytes = SIZE_MAX})).says("stack_bytes");
+  refused(open({.heap_bytes = SIZE_MAX})).says("heap_bytes");
+  refused(open({.printf_bytes = SIZE_MAX})).says("printf_bytes");
+  must(open({.seed = 41}));
+  const auto x = buffer_of(CUKILN_INT32, 1);
+  must(launch(kernel_of("__global__ void k(int* x) { x[1] = 1; }"),
+              {cukiln_argument_buffer(x.get())}));
+  refused(cukiln_engine_synchronize(engine())).is("out-of-bounds").says("CUKILN_SEED=41");
+}
+
 #pragma GCC diagnostic pop

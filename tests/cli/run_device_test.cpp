@@ -45,3 +45,36 @@ TEST_CASE("the first program and the demo run") {
   for (const auto* phrase : {"pi = 3.14", "error[invalid-ptx]", "error[architecture-mismatch]"})
     CHECK(test::has(demo.out, phrase));
 }
+
+TEST_CASE("--seed or CUKILN_SEED chooses the emulator's schedule") {
+  test::device();
+  const test::Scratch scratch;
+  const auto path = scratch.write(
+      "k.cu", "__global__ void k(int* x) { x[1 + blockIdx.x] = atomicExch(x, blockIdx.x + 1); }");
+  const auto with = [&path](test::Words words, const std::string& seed) {
+    words.insert(words.begin(), {"run", path, "k", "--device", "emulator"});
+    words.insert(words.end(), {"--grid", "20", "--block", "1", "--", "zeros:21"});
+    return test::cukiln_json(words, {"CUKILN_SEED=" + seed});
+  };
+  const auto five = with({"--seed", "5"}, "").values.at("/buffers");
+  CHECK(with({}, "5").values.at("/buffers") == five);
+  CHECK(with({"--seed", "5"}, "6").values.at("/buffers") == five);
+  CHECK(with({}, "6").values.at("/buffers") != five);
+  CHECK(with({}, "random").values.at("/buffers") != with({}, "random").values.at("/buffers"));
+  CHECK(test::has(with({}, "five").out, "CUKILN_SEED is 'five'"));
+}
+
+TEST_CASE("the command passes on the device's limits") {
+  test::device();
+  const test::Scratch scratch;
+  const auto path =
+      scratch.write("k.cu", "__global__ void k(int* x) { *x = malloc(20 << 20) != nullptr; }");
+  const auto with = [&path](const std::string& flag, const std::string& bytes) {
+    return test::cukiln_command(
+        {"run", path, "k", "--device", "emulator", flag, bytes, "--threads", "1", "--", "zeros:1"});
+  };
+  CHECK(with("--heap", "67108864").out == "0: i32[1] 1\n");
+  CHECK(with("--stack", "4096").out == "0: i32[1] 0\n");
+  CHECK(test::has(with("--stack", "1048576").err, "stack_bytes is 1048576"));
+  CHECK(test::has(with("--printf-buffer", "1000000000000000").err, "printf_bytes is"));
+}

@@ -141,3 +141,22 @@ def test_a_notebook_shows_the_line_of_the_cell(tmp_path):
     '''
     shown = support.run_python(tmp_path, code).stdout
     assert re.search(r"<ipython-input-1-\w+>:4:3", shown) and "fix" in shown and "\x1b[" in shown
+
+
+@pytest.mark.parametrize("name", ["stack_bytes", "heap_bytes", "printf_bytes"])
+def test_a_limit_past_the_devices_is_refused_by_name(name):
+    with refusal("invalid-option", name):
+        cukiln.Engine("emulator", limits={name: 1 << 60})
+
+
+def test_an_undefined_result_is_reported_and_names_its_seed():
+    engine = cukiln.Engine("emulator", checked=True, seed=41)
+    kernel = support.kernel(
+        engine,
+        """__global__ void k(int* x) { __shared__ int slot[2];
+        if (threadIdx.x == 0) slot[x[0]] = 1;
+        __syncthreads();
+        x[1 + threadIdx.x] = slot[threadIdx.x] + 1; }""",
+    )
+    with refusal("uninitialized-read", "'slot'", "CUKILN_SEED=41"):
+        kernel(np.zeros(3, "i4"), grid=1, block=2)
