@@ -4,6 +4,7 @@
 #include "emulator/definedness/report.hpp"
 #include "emulator/emulated_device.hpp"
 #include "emulator/schedule/grid.hpp"
+#include "emulator/schedule/report.hpp"
 #include "image/loadable.hpp"
 
 namespace cukiln::detail::emulator {
@@ -20,7 +21,7 @@ struct Loaded {
 Error with_seed(const Error& error, std::uint64_t seed) {
   if (seed == 0) return error;
   auto diagnostics = error.diagnostics();
-  diagnostics.front().notes.push_back(fmt::format("CUKILN_SEED={} repeats this schedule", seed));
+  note_seed(diagnostics.front(), seed);
   return Error(std::move(diagnostics));
 }
 

@@ -96,6 +96,15 @@ TEST_CASE("a fault names its seed, and a block may still wait for the one before
       .says("CUKILN_SEED=77");
 }
 
+TEST_CASE("an undefined result names the seed of its launch, when it is downloaded") {
+  const cukiln::Engine engine({.device = "emulator", .seed = 78});
+  const auto x = engine.allocate<int>(1);
+  engine.kernel({"k.cu", "__global__ void k(int* x) { *x += 1; }"}, "k", {.checked = true})(
+      cukiln::threads(1), x);
+  engine.synchronize();
+  REFUSAL(x.download()).is("uninitialized-read").says("CUKILN_SEED=78");
+}
+
 TEST_CASE("recursion has 1 KiB of stack, until the host raises that") {
   const auto descend = [](std::size_t stack_bytes, int depth) {
     // No other test uses this device, whose limits stay raised while it is open.

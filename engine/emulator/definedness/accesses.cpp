@@ -12,6 +12,7 @@ const Cause* add_cause(Warp& warp, const Strand& strand, Cause cause) {
   auto& grid = warp.block().grid();
   cause.program = &grid.program;
   cause.stack = call_stack(strand);
+  cause.seed = grid.seed;
   return grid.machine.causes.add(std::move(cause));
 }
 

@@ -34,6 +34,7 @@ struct Cause : std::enable_shared_from_this<Cause> {
   /// For a store, the read. For a read of the heap, the allocation.
   std::shared_ptr<const Cause> earlier{};
   Diagnostic placed{};
+  std::uint64_t seed = 0;  ///< Of the launch, which may be over when this is reported.
 
   /// A diagnostic that has only the place, and the notes on the calls that led there.
   Diagnostic place() const;

@@ -76,6 +76,7 @@ std::optional<Diagnostic> check_result(Region& region, std::uint64_t address, st
       taint, {"a result that depends on the value is stored at " + line_of(*taint.cause),
               fmt::format("the host reads that result, at offset {} of its {}",
                           *found - region.skew, counted(region.size, "byte"))});
+  note_seed(diagnostic, taint.cause->seed);
   region.definedness.fill(start, bytes);
   return diagnostic;
 }

@@ -83,6 +83,13 @@ CallStack call_stack(const Strand& strand) {
   return call_stack(strand.instruction(), strand.frame);
 }
 
+void note_seed(Diagnostic& diagnostic, std::uint64_t seed) {
+  if (seed == 0) return;
+  auto note = fmt::format("CUKILN_SEED={} repeats this schedule", seed);
+  auto& notes = diagnostic.notes;
+  if (notes.empty() || notes.back() != note) notes.push_back(std::move(note));
+}
+
 void fail_at(const Warp& warp, const Strand& strand, Diagnostic diagnostic) {
   fail_at(warp, first_of(strand.lanes), call_stack(strand), std::move(diagnostic));
 }

@@ -17,6 +17,9 @@ std::string name_culprit(const Warp& warp, int lane);
 /// The instruction that a strand is in, and then the calls that led to it.
 CallStack call_stack(const Strand& strand);
 
+/// Says how to repeat a shuffled schedule, unless the diagnostic does already.
+void note_seed(Diagnostic& diagnostic, std::uint64_t seed);
+
 /// Blames the instruction that a strand is in.
 [[noreturn]] void fail_at(const Warp& warp, const Strand& strand, Diagnostic diagnostic);
 /// Blames the instruction that is running.
