@@ -59,13 +59,15 @@ NvrtcOutput Rounds::run_round() {
   if (!settings_.lto && !settings_.ptx_only &&
       likely_needs_debug_types(adapter_.program(), settings_.is_linked))
     context_.nvrtc.run_early(context_.toolkit, input_for_types({}), last_precompiled_line());
-  return run(input_for(settings_));
+  const auto input = input_for(settings_);
+  was_minimal_ = std::count(input.arguments.begin(), input.arguments.end(), "--minimal") > 0;
+  return run(input);
 }
 
 bool Rounds::revise(NvrtcOutput& output) {
   // Errors come from the whole language, in case a later release leaves out more.
-  if (output.status != 0) may_be_minimal_ = false;
-  if (std::exchange(was_minimal_, false) && has_front_end_error(output)) return true;
+  const bool may_retry = output.status != 0 && std::exchange(may_be_minimal_, false);
+  if (may_retry && was_minimal_ && has_front_end_error(output)) return true;
   if (output.status == 0 && !settings_.lto && !curand_.fill_tables(output, settings_.relocatable))
     return another_round("cuRAND's tables are compiled as they are");
   if (adapter_.adapt(output)) return true;
@@ -142,9 +144,8 @@ NvrtcInput Rounds::input_for(CodeSettings settings, bool needs_probe) {
   settings.cpp20 |= adapter_.needs_cpp20();
   auto input = completed(adapter_.input(), settings);
   input.name_expressions = kernels_.expressions();
-  was_minimal_ =
-      may_be_minimal_ && adapter_.code() == nullptr && can_be_minimal(adapter_.program(), input);
-  if (was_minimal_) input.arguments.emplace_back("--minimal");
+  if (may_be_minimal_ && adapter_.code() == nullptr && can_be_minimal(adapter_.program(), input))
+    input.arguments.emplace_back("--minimal");
   if (needs_probe || !input.name_expressions.empty()) {
     input.texts.push_back(probe_header());
     input.arguments.push_back("--pre-include=" + input.texts.back().name);

@@ -59,7 +59,7 @@ class Rounds {
   CurandHeaders curand_;
   KernelRequests kernels_;
   bool may_be_minimal_;
-  bool was_minimal_ = false;  // The last input.
+  bool was_minimal_ = false;  // The last round.
 };
 
 /// Whether a build that has failed is worth repeating with line information: the error is in

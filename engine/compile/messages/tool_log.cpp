@@ -136,6 +136,21 @@ int read_details(std::string_view& log, LogMessage& message) {
   return column;
 }
 
+std::map<std::string, std::size_t> parse_properties(std::string_view log, std::string_view unit) {
+  constexpr std::string_view heading = "Function properties for ";
+  std::map<std::string, std::size_t> found;
+  while (!log.empty()) {
+    const auto line = take_line(log);
+    const auto start = line.find(heading);
+    if (start == std::string_view::npos) continue;
+    const auto sizes = take_line(log);
+    const auto head = sizes.substr(0, sizes.find(unit));
+    if (const auto bytes = parse_unsigned(head.substr(head.rfind(' ') + 1)))
+      found[std::string(trim(line.substr(start + heading.size())))] = *bytes;
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<LogMessage> parse_log(std::string_view log) {
@@ -207,23 +222,6 @@ std::string with_quoted_expressions(std::string_view log, const std::vector<std:
       result += fmt::format("  #pragma nv_mangled_name {}\n  ^\n", expressions[number - 2]);
   }
   return result;
-}
-
-static std::map<std::string, std::size_t> parse_properties(std::string_view log,
-
-                                                           std::string_view unit) {
-  constexpr std::string_view heading = "Function properties for ";
-  std::map<std::string, std::size_t> found;
-  while (!log.empty()) {
-    const auto line = take_line(log);
-    const auto start = line.find(heading);
-    if (start == std::string_view::npos) continue;
-    const auto sizes = take_line(log);
-    const auto head = sizes.substr(0, sizes.find(unit));
-    if (const auto bytes = parse_unsigned(head.substr(head.rfind(' ') + 1)))
-      found[std::string(trim(line.substr(start + heading.size())))] = *bytes;
-  }
-  return found;
 }
 
 std::map<std::string, std::size_t> parse_spills(std::string_view log) {

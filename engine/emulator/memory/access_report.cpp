@@ -109,8 +109,7 @@ const char* fix_for_race(const Warp& warp, Access access, const Stamp& other) {
     return other.strong != 0 && access.strong
                ? "give both the scope of the device, and not of a block"
                : "use an atomic or two launches; or call __threadfence() in the first thread "
-                 "before "
-                 "it signals, and in the second after it has seen the signal";
+                 "before it signals, and in the second after it has seen the signal";
   }
   const bool same_warp = other.thread / warp_size == warp.index();
   if (access.is_volatile && other.is_volatile != 0)

@@ -201,9 +201,8 @@ class GridRun {
 GridChecks::GridChecks(DeviceTickets& device, const std::vector<const QueuedWork*>& unordered)
     : tickets(device) {
   for (const auto* work : unordered) {
-    const bool is_launch = work->tickets.first != 0;
-    (is_launch ? unordered_launches : unordered_copies).push_back(work);
-    if (is_launch) tickets.add_unordered(work->tickets);
+    (work->is_launch() ? unordered_launches : unordered_copies).push_back(work);
+    if (work->is_launch()) tickets.add_unordered(work->tickets);
   }
 }
 

@@ -86,7 +86,7 @@ std::optional<Diagnostic> check_copy(Machine& machine, const HostCopy& copy, CUs
                             *other);
     }
   }
-  std::erase_if(others, [](const QueuedWork* work) { return work->tickets.first == 0; });
+  std::erase_if(others, [](const QueuedWork* work) { return !work->is_launch(); });
   if (others.empty()) return std::nullopt;
   auto race = find_launch(copy, false, others);
   return race ? race : find_launch(copy, true, others);

@@ -47,6 +47,8 @@ struct QueuedWork {
 
   std::uint64_t stream = 0;
   std::uint64_t number = 0;
+
+  bool is_launch() const { return tickets.first != 0; }
 };
 
 /// The order that streams, events and the host's waits give to work, as CUDA defines it.

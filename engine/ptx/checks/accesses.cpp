@@ -37,14 +37,14 @@ void add_access(Accesses& all, const Operand& address, std::string_view space, A
   }
 }
 
-std::vector<std::string_view> state_spaces_of(const Instruction& instruction) {
-  std::vector<std::string_view> spaces;
+/// A copy names two: its target's, and then its source's. Empty if there are not so many.
+std::string_view nth_state_space(const Instruction& instruction, int index) {
   for (const auto modifier : instruction.modifiers) {
     const auto space = modifier.substr(0, modifier.find(':'));
-    if (is_listed(space, ".global .shared .const .local .param"))
-      spaces.push_back(modifier == ".shared::cluster" ? modifier : space);
+    if (is_listed(space, ".global .shared .const .local .param") && index-- == 0)
+      return modifier == ".shared::cluster" ? modifier : space;
   }
-  return spaces;
+  return {};
 }
 
 const Operand* address_among(const Instruction& instruction) {
@@ -68,19 +68,19 @@ void add_copy(Accesses& all, const Instruction& copy) {
 /// Only a tensor map knows how much a copy of a tensor moves.
 void add_bulk_copy(Accesses& all, const Instruction& copy) {
   const auto& operands = copy.operands;
-  const auto spaces = state_spaces_of(copy);
+  const auto to = nth_state_space(copy, 0);
+  const auto from = nth_state_space(copy, 1);
   const bool is_of_tensor = has_modifier(copy, ".tensor");
-  all.has_unchecked = is_of_tensor || spaces.size() != 2 || operands.size() < 3;
+  all.has_unchecked = is_of_tensor || from.empty() || operands.size() < 3;
   if (!all.has_unchecked) {
     const AccessExtent size{AccessExtent::Way::given, &operands[2]};
     const auto update = has_modifier(copy, ".reduce") ? Action::atomic : Action::write;
-    add_access(all, operands[0], spaces[0], update, 16, 16, size);
-    add_access(all, operands[1], spaces[1], Action::read, 16, 16, size);
+    add_access(all, operands[0], to, update, 16, 16, size);
+    add_access(all, operands[1], from, Action::read, 16, 16, size);
   }
   const std::size_t barrier = is_of_tensor ? 2 : 3;
-  if (!spaces.empty() && barrier < operands.size() &&
-      operands[barrier].kind == Operand::Kind::address)
-    add_access(all, operands[barrier], spaces[0], Action::atomic, 8, 8);
+  if (!to.empty() && barrier < operands.size() && operands[barrier].kind == Operand::Kind::address)
+    add_access(all, operands[barrier], to, Action::atomic, 8, 8);
 }
 
 /// Each of the first lanes gives one row of 16 bytes.
@@ -135,8 +135,7 @@ Action action_on_barrier(const Instruction& instruction) {
 }  // namespace
 
 std::string_view state_space_of(const Instruction& instruction) {
-  const auto spaces = state_spaces_of(instruction);
-  return spaces.empty() ? "" : spaces.front();
+  return nth_state_space(instruction, 0);
 }
 
 Accesses accesses_of(const Instruction& instruction) {

@@ -16,8 +16,7 @@ constexpr std::size_t most_branching_checks = 500;
 constexpr auto report_deferred = "  @%ck_failed bra $ck_report;\n";
 constexpr auto needs_sound_thread =
     "call ret exit trap brx bar barrier shfl vote match redux elect nanosleep alloca tex tld4 txq "
-    "suq "
-    "mma wmma wgmma movmatrix";
+    "suq mma wmma wgmma movmatrix";
 
 std::vector<PointerWord> words_of_function(const Function& function) {
   std::vector<PointerWord> words;
