@@ -21,6 +21,13 @@ int registers_asked_for(const Options& options) {
   return most;
 }
 
+/// A kernel and its twin then assemble side by side.
+bool is_worth_two_threads(const std::vector<std::string>& units, const Toolkit& toolkit) {
+  return toolkit.info().version.major >= 13 &&
+         std::any_of(units.begin(), units.end(),
+                     [](const std::string& text) { return text.size() > 512 << 10; });
+}
+
 }  // namespace
 
 void assemble_checks(ImageData& image, Options options, const CodeSettings& settings,
@@ -32,6 +39,8 @@ void assemble_checks(ImageData& image, Options options, const CodeSettings& sett
   units.reserve(code->units.size());
   for (std::size_t i = 0; i < code->units.size(); ++i)
     units.push_back({.origin = {image.ptx_names[i], code->units[i]}});
+  if (is_worth_two_threads(code->units, toolkit))
+    options.linker_options.insert(options.linker_options.begin(), "-Xptxas=--split-compile=2");
   int fewest = registers_of_thread;
   for (const auto& [symbol, limit] : limits) fewest = std::min(fewest, limit);
 
