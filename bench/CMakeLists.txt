@@ -1,12 +1,20 @@
 add_custom_target(benchmarks)
-foreach(name assembly cache checked compile emulator headers include launch reload runtime start)
+foreach(name assembly cache checked checked_compile compile headers include launch reload runtime start)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE cukiln::cukiln)
   add_dependencies(benchmarks bench_${name})
 endforeach()
 target_compile_definitions(bench_cache PRIVATE CUPY_HITS="${CMAKE_CURRENT_SOURCE_DIR}/cupy_hits.py")
 target_compile_definitions(bench_include PRIVATE INCLUDE_DIR="${PROJECT_SOURCE_DIR}/include")
-target_compile_options(bench_emulator PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
+target_include_directories(bench_checked_compile PRIVATE ../tests)
+target_link_libraries(bench_checked_compile PRIVATE cukiln_fmt)
+
+# The emulator's peer is PoCL, which it opens at run time.
+add_executable(bench_emulator emulator/main.cpp emulator/opencl.cpp emulator/workloads.cpp)
+target_include_directories(bench_emulator PRIVATE .)
+target_link_libraries(bench_emulator PRIVATE cukiln::cukiln ${CMAKE_DL_LIBS})
+target_compile_options(bench_emulator PRIVATE -O3)
+add_dependencies(benchmarks bench_emulator)
 
 # The host's walks use the solver's own tables.
 add_library(bench_kernels_objects OBJECT kernels/fills.cpp kernels/main.cpp kernels/multiply.cpp

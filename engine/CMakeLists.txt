@@ -12,7 +12,7 @@ set_target_properties(cukiln_objects PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF
 # Calls within the library are direct, which a launch notices.
 target_compile_options(cukiln_objects PRIVATE -fno-semantic-interposition)
 # The emulator rounds where PTX says, so the compiler must not fuse its operations.
-target_compile_options(cukiln_objects PRIVATE -ffp-contract=off -fno-math-errno)
+target_compile_options(cukiln_objects PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 _cukiln_embed_views(cukiln_objects engine_sources ../kernel_sources/signature_probe.cuh)
 file(GLOB standard_files CONFIGURE_DEPENDS ../kernel_sources/std/*.cuh)
 _cukiln_embed_views(cukiln_objects standard_sources ${standard_files})

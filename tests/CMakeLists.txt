@@ -130,8 +130,9 @@ set_tests_properties(reload/stress_device/gpu reload/graph_gpu kernels/scale_gpu
                      tune/verify_device/gpu-checked PROPERTIES RUN_SERIAL ON)
 
 add_library(differential OBJECT differential/answers.cpp differential/cases.cpp
-            differential/instructions.cpp differential/operands.cpp differential/textures.cpp
-            differential/tolerances.cpp)
+            differential/instructions.cpp differential/matrices.cpp differential/matrix_operands.cpp
+            differential/operands.cpp differential/texture_kinds.cpp differential/textures.cpp
+            differential/tolerances.cpp differential/transfers.cpp)
 target_include_directories(differential PUBLIC .)
 target_link_libraries(differential PUBLIC cukiln_objects PRIVATE cukiln_xxhash)
 # The operands must be the same on every host.

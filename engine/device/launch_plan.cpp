@@ -111,11 +111,6 @@ std::string spelled(const Sizes& size) {
 /// Rounds up a grid that was derived from a thread count.
 [[gnu::noinline]] void add_cluster(const Launch& launch, DeviceFunction& function,
                                    const DeviceInfo& device, Shape& shape) {
-  if (device.emulated) {
-    fail(code::not_emulated,
-         fmt::format("cannot launch '{}': the emulator does not run clusters", function.name()),
-         "leave the cluster out, or run it on a GPU");
-  }
   if (!device.cluster_launch) {
     refuse_launch(
         function,

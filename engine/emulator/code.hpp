@@ -32,10 +32,33 @@ template <class Visit>
 }
 
 /// One register of each lane. A writer extends a narrow value to 64 bits, and a reader cuts it.
-using Row = std::array<std::uint64_t, warp_size>;
+struct alignas(64) Row : std::array<std::uint64_t, warp_size> {};
+
+inline constexpr auto lane_bits = [] {
+  Row each{};
+  for (int lane = 0; lane < warp_size; ++lane) each[lane] = std::uint64_t{1} << lane;
+  return each;
+}();
+
+/// Sets those lanes of a row, in a loop that the compiler can turn into vector instructions. So
+/// `value_of` is called for the other lanes too, and may read only its own lane of `row`.
+template <class ValueOf>
+[[gnu::always_inline]] inline void set_lanes(Row& row, Lanes lanes, const ValueOf& value_of) {
+  Row values;
+#pragma GCC unroll 4
+  for (int lane = 0; lane < warp_size; ++lane) values[lane] = value_of(lane);
+  if (lanes == all_lanes) [[likely]] {
+    for (int lane = 0; lane < warp_size; ++lane) row[lane] = values[lane];
+  } else {
+    for (int lane = 0; lane < warp_size; ++lane) {
+      const auto kept = row[lane];
+      row[lane] = (lanes & lane_bits[lane]) != 0 ? values[lane] : kept;
+    }
+  }
+}
 
 inline void fill_lanes(Row& row, Lanes lanes, std::uint64_t value) {
-  lanes == all_lanes ? row.fill(value) : for_each(lanes, [&](int lane) { row[lane] = value; });
+  set_lanes(row, lanes, [value](int) { return value; });
 }
 
 /// The index of a row in the frame or, with `constant_bit`, among the function's constants.
@@ -62,6 +85,12 @@ struct Mode {
   bool xorsign = false;
   std::uint8_t relations = 0;  ///< Those in which a comparison is true.
   std::uint8_t combine = 0;    ///< The truth table of .and, .or or .xor.
+
+  /// Whether it has no more than a comparison has.
+  bool is_plain() const {
+    return rounding == Rounding::nearest &&
+           !(ftz || sat || relu || satfinite || keep_nan || xorsign);
+  }
 };
 
 enum class Space : std::uint8_t { generic, global, shared, local, constant, parameter };
@@ -78,6 +107,11 @@ struct Access {
   bool is_for_block : 1 = false;  ///< Its scope.
   bool is_volatile : 1 = false;   ///< In checked code, a read that may be a signal is not.
   bool is_async : 1 = false;
+  bool is_for_cluster : 1 = false;    ///< With `is_for_block`, which a cluster of several undoes.
+  bool reaches_cluster : 1 = false;   ///< A shared address may be of another block.
+  bool uses_async_proxy : 1 = false;  ///< Bulk copies and wgmma.
+  bool is_blind : 1 = false;          ///< An atomic whose result nothing reads.
+  bool is_of_mbarrier : 1 = false;
 };
 
 /// What checked code does about an instruction's undefined inputs.
@@ -96,6 +130,7 @@ enum class Spread : std::uint8_t {
   shuffles,  ///< The last input of these three is the mask.
   votes,
   meets,
+  matrices,  ///< Its handler follows them, through rows and columns or between lanes.
   // These may make undefined values by themselves.
   parameter,
   unset,  ///< It only marks a register.
@@ -156,6 +191,7 @@ struct Function {
   std::uint32_t local_bytes = 0;
   std::uint32_t local_skew = 0;       ///< See `skew_for`.
   std::uint32_t gpu_frame_bytes = 0;  ///< With what a GPU saves there.
+  bool allocates = false;             ///< It has an alloca.
   /// A kernel's parameters are in the launch's buffer instead.
   std::vector<Span> parameters{};
   std::vector<Span> results{};

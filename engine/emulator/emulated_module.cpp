@@ -54,6 +54,7 @@ class EmulatedFunction final : public DeviceFunction {
                .shared_bytes = usage.shared_bytes,
                .local_bytes = usage.local_bytes,
                .required_block = kernel.required_block,
+               .required_cluster = module.program->required_cluster(symbol_),
                .launch_bounds = kernel.usage.max_threads,
                .block_use = kernel.block_use};
     if (usage.max_threads != 0)
@@ -73,7 +74,7 @@ class EmulatedFunction final : public DeviceFunction {
               name(),
               shape,
               pack(arguments),
-              resident,
+              std::max(resident / std::max(static_cast<int>(volume(shape.cluster)), 1), 1),
               module_.settings.time_limit,
               module_.settings.seed};
     std::optional<OwnedRegion> workspace;
@@ -100,6 +101,10 @@ class EmulatedFunction final : public DeviceFunction {
   }
 
   CUfunc_st* handle() const override { return nullptr; }
+  /// As on an H100. The GPUs of sm_120 have only portable clusters.
+  int largest_cluster(const Shape&) override {
+    return module_.program->architecture() < 120 ? 16 : portable_cluster;
+  }
 
  private:
   BlockAdvice compute_advice(std::uint32_t shared_bytes) override {

@@ -1,47 +1,42 @@
 #include <cstring>
 
 #include "emulator/emulated_device.hpp"
+#include "emulator/memory/tensor_map.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
 
-/// What the emulator keeps in the bytes of a tensor map, which are opaque to kernels.
-struct EmulatedTensorMap {
-  void* address;
-  std::array<std::uint64_t, 5> sizes;
-  std::array<std::uint64_t, 4> stride_bytes;
-  std::array<std::uint16_t, 5> box;
-  std::array<std::uint8_t, 5> steps;
-  std::uint8_t rank;
-  std::uint8_t element_bytes;
-  std::uint8_t swizzle_bytes;
-  std::uint8_t interleave_bytes;
-  bool nan_fill;
-  bool tf32;
-  std::array<char, 5> format;  // Of a float.
-};
-static_assert(sizeof(EmulatedTensorMap) <= sizeof(TensorMapBytes));
+static_assert(sizeof(TensorMapFields) <= sizeof(TensorMapBytes));
+
+TensorMapFields::Element tensor_element_of(const Layout& element, bool is_tf32) {
+  using enum TensorMapFields::Element;
+  if (element.format == "f16") return f16;
+  if (element.format == "bf16") return bf16;
+  if (element.format == "f32") return is_tf32 ? tf32 : f32;
+  if (element.format == "f64") return f64;
+  if (element.size <= 2) return element.size == 1 ? u8 : u16;
+  if (element.kind == Layout::Kind::signed_integer) return element.size == 4 ? s32 : s64;
+  return element.size == 4 ? u32 : u64;
+}
 
 }  // namespace
 
 void EmulatedDevice::encode(const TensorLayout& layout, TensorMapBytes& map) {
   const auto& options = layout.options;
-  EmulatedTensorMap own;
+  TensorMapFields own;
   std::memset(&own, 0, sizeof own);
-  own.address = layout.address;
-  own.rank = options.sizes.values.size();
-  own.element_bytes = layout.element->size;
-  for (std::size_t i = 0; i < own.rank; ++i) {
+  own.address = reinterpret_cast<std::uintptr_t>(layout.address);
+  own.last_dimension = options.sizes.values.size() - 1;
+  for (std::size_t i = 0; i <= own.last_dimension; ++i) {
     own.sizes.at(i) = options.sizes.values[i];
     own.box.at(i) = options.box.values[i];
     own.steps.at(i) = options.steps.values[i];
-    if (i > 0) own.stride_bytes.at(i - 1) = options.strides.values[i - 1] * own.element_bytes;
+    if (i > 0) own.stride_bytes.at(i - 1) = options.strides.values[i - 1] * layout.element->size;
   }
-  own.swizzle_bytes = static_cast<std::uint8_t>(options.swizzle);
-  own.interleave_bytes = static_cast<std::uint8_t>(options.interleave);
-  own.nan_fill = options.nan_fill;
-  own.tf32 = options.tf32;
-  layout.element->format.copy(own.format.data(), own.format.size() - 1);
+  own.element = tensor_element_of(*layout.element, options.tf32);
+  own.interleave = static_cast<int>(options.interleave) / 16;
+  own.swizzle = std::bit_width(static_cast<unsigned>(options.swizzle) / 32);
+  own.nan_fill = options.nan_fill ? 1 : 0;
   std::memcpy(map.data(), &own, sizeof own);
 }
 

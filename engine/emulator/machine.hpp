@@ -33,7 +33,7 @@ struct Machine {
   const Specification& specification;
   Heap heap;
   PrintedText printed;
-  std::map<std::uint64_t, const Sampler*> textures;  ///< By handle. Constant during a launch.
+  std::map<std::uint64_t, Sampler*> textures;  ///< By handle. Constant during a launch.
   std::uint64_t launches = 0;
   std::size_t stack_bytes = 1024;  ///< A GPU's for a thread, which checked code is held to.
 

@@ -62,6 +62,7 @@ DeviceInfo describe(const Specification& specification) {
           .max_block = {largest_block, largest_block, 64},
           .max_grid = {2'147'483'647, 65'535, 65'535},
           .cooperative_launch = true,
+          .cluster_launch = specification.architecture >= 90,
           .emulated = true};
 }
 

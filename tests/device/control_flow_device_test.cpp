@@ -136,3 +136,26 @@ TEST_CASE("a list of structs that hold device pointers is walked") {
                 "k")({.grid = 1, .block = 32}, Node{last.data(), values.data() + 1, 2}, out);
   CHECK(out.download()[0] == 1 + 2 + 7 + 8 + 9);
 }
+
+TEST_CASE("alloca gives each thread room of its own, which a loop gives back") {
+  const auto sums = test::run_kernel<int>(R"(
+__device__ __noinline__ int add(const int* values, int n) { int sum = 0; while (n > 0) sum += values[--n]; return sum; }
+__device__ __forceinline__ int* allocate(size_t count) {
+  int* room;
+  asm volatile("alloca.u64 %0, %1, 16; cvta.local.u64 %0, %0;" : "=l"(room) : "l"(4 * count + 4));
+  return room;
+}
+__device__ __forceinline__ int triangle(int n) {
+  size_t before;
+  asm volatile("stacksave.u64 %0;" : "=l"(before));
+  int *values = allocate(n), *copy = allocate(n);
+  for (int i = 0; i < n; ++i) values[i] = i + 1, copy[i] = 1000;
+  const int sum = add(values, n) + add(copy, n);
+  asm volatile("stackrestore.u64 %0;" :: "l"(before), "r"(sum) : "memory");
+  return sum;
+}
+__global__ void k(int* out) { for (int i = 0; i < 50; ++i) out[threadIdx.x] += triangle(threadIdx.x + i % 2); })",
+                                          {.grid = 1, .block = 40}, 40);
+  CHECK(sums ==
+        test::tabulate(40, [](int n) { return 25 * ((n + 1) * (n + 1) + 1000 * (2 * n + 1)); }));
+}

@@ -122,7 +122,4 @@ __global__ void sample(float* x, cudaTextureObject_t t) { *x = tex2D<float>(t, 0
   REFUSAL(module.kernel("store")(one, texture)).says("as a surface");
   REFUSAL(module.kernel("store")(one, cukiln::Surface())).is("invalid-handle");
   REFUSAL(module.kernel("sample")(one, memory, texture.surface())).says("pass the Texture");
-  if (!engine.device().emulated) return;
-  const auto pitched = engine.pitched_texture(cukiln::PitchedView<float>(memory, 3, 2, 8));
-  REFUSAL(module.kernel("sample")(one, memory, pitched), engine.synchronize()).is("not-emulated");
 }

@@ -1,64 +1,12 @@
 #include <fmt/ranges.h>
 
-#include <cmath>
 #include <random>
 
 #include "support/kernels.hpp"
 
-namespace {
-
-cukiln::Engine gpu_with_tma() {
+TEST_CASE("the rules of a tensor map are the driver's") {
   const auto engine = test::gpu();
   if (!engine.device().cluster_launch) test::skip("TMA needs sm_90");
-  return engine;
-}
-
-}  // namespace
-
-TEST_CASE("TMA copies the box that a map describes") {
-  const auto engine = gpu_with_tma();
-  cukiln::Options options;
-  SUBCASE("plain") {}
-  SUBCASE("checked") {
-    options.checked = true;
-  }
-  const auto load = engine.kernel({"k.cu", R"(#include <cuda.h>
-__global__ void k(const __grid_constant__ CUtensorMap map, int x, int y, float* out) {
-  __shared__ alignas(1024) float tile[256];
-  __shared__ unsigned long long barrier;
-  const unsigned to = __cvta_generic_to_shared(tile), done = __cvta_generic_to_shared(&barrier);
-  asm volatile("{ .reg .pred p; mbarrier.init.shared.b64 [%1], 1; fence.proxy.async;"
-               "mbarrier.arrive.expect_tx.shared.b64 _, [%1], 1024;"
-               "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%2, {%3, %4}], [%1];"
-               "again: mbarrier.try_wait.parity.shared.b64 p, [%1], 0; @!p bra again; }"
-               :: "r"(to), "r"(done), "l"(&map), "r"(x), "r"(y) : "memory");
-  for (int i = 0; i < 256; ++i) out[i] = tile[i];
-})"},
-                                  "k", options);
-  // 40 x 30 in rows of 44. The map alone keeps it alive.
-  const auto map =
-      engine.tensor_map(engine.upload(test::tabulate(44 * 30, [](int i) { return float(i); })),
-                        {.sizes = {40, 30},
-                         .strides = {44},
-                         .box = {32, 16},
-                         .steps = {1, 2},
-                         .swizzle = cukiln::Swizzle::bytes_128,
-                         .l2_promotion_bytes = 128,
-                         .nan_fill = true});
-  engine.release_memory();
-  const auto out = engine.zeros<float>(256);
-  load({.grid = 1, .block = 1}, map, 12, 20, out);
-  auto tile = out.download();
-  for (auto& value : tile) value = std::isnan(value) ? -1 : value;
-  CHECK(tile == test::tabulate(256, [](int i) {
-          const int column = 12 + (i % 32 ^ i / 32 * 4);
-          const int row = 20 + i / 32 * 2;
-          return column < 40 && row < 30 ? float(44 * row + column) : -1;
-        }));
-}
-
-TEST_CASE("the rules of a tensor map are the driver's") {
-  const auto engine = gpu_with_tma();
   REQUIRE(test::call_driver("cuCtxSetCurrent", engine.context()) == 0);
   // No memory is touched, so the view may claim to be as long as any tensor.
   const auto memory = engine.allocate<float>(64);

@@ -30,6 +30,13 @@ std::string difference_in_sample(const Answer& answer, const Values& gpus, std::
 
 }  // namespace
 
+std::vector<Ask> all_questions() {
+  std::vector<Ask> all{ask_instructions, ask_textures};
+  for (const auto& more : {matrix_questions(), texture_kind_questions(), transfer_questions()})
+    all.insert(all.end(), more.begin(), more.end());
+  return all;
+}
+
 std::string summary_of(const Answer& answer) {
   const auto& values = answer.values;
   if (!answer.is_close)

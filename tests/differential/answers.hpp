@@ -22,9 +22,18 @@ struct Answer {
 
 using Listener = std::function<void(const Answer&)>;
 
-// Both ask in the same order on every device.
+/// It asks in the same order on every device.
+using Ask = std::function<void(const cukiln::Engine& engine, const Listener& listener)>;
+
+std::vector<Ask> all_questions();
+
 void ask_instructions(const cukiln::Engine& engine, const Listener& listener);
+/// The same, but of the arithmetic only what runs on a whole warp at once.
+void ask_vectorized_instructions(const cukiln::Engine& engine, const Listener& listener);
 void ask_textures(const cukiln::Engine& engine, const Listener& listener);
+std::vector<Ask> texture_kind_questions();
+std::vector<Ask> matrix_questions();
+std::vector<Ask> transfer_questions();
 
 /// What the record keeps of an answer: a digest, or a sample of an approximate one's values.
 std::string summary_of(const Answer& answer);

@@ -13,6 +13,7 @@ struct Case {
   std::string code;
   std::vector<Kind> outputs;
   std::vector<Kind> inputs;
+  bool is_scalar = false;  ///< The emulator has no vector code for it.
 };
 
 /// Every form in the emulator's table of arithmetic, and then the instructions that move data.

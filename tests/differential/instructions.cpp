@@ -81,10 +81,8 @@ std::string question_for(const std::vector<Kind>& inputs, std::size_t index) {
   return text;
 }
 
-}  // namespace
-
-void ask_instructions(const cukiln::Engine& engine, const Listener& listener) {
-  const auto cases = all_cases();
+void ask_cases(const std::vector<Case>& cases, const cukiln::Engine& engine,
+               const Listener& listener) {
   const auto inputs = engine.upload(all_operands());
   const auto scratch = engine.zeros<std::uint64_t>(2 * thread_count);
   const auto results = engine.allocate<std::uint64_t>(2 * cases_a_kernel * thread_count);
@@ -103,6 +101,18 @@ void ask_instructions(const cukiln::Engine& engine, const Listener& listener) {
            tolerance_of(batch[i])});
     }
   }
+}
+
+}  // namespace
+
+void ask_instructions(const cukiln::Engine& engine, const Listener& listener) {
+  ask_cases(all_cases(), engine, listener);
+}
+
+void ask_vectorized_instructions(const cukiln::Engine& engine, const Listener& listener) {
+  auto cases = all_cases();
+  std::erase_if(cases, [](const Case& one) { return one.is_scalar; });
+  ask_cases(cases, engine, listener);
 }
 
 }  // namespace test::differential

@@ -10,8 +10,7 @@ int main() try {
   const auto print = [](const Answer& answer) {
     fmt::print("{}\t{}\n", answer.name, summary_of(answer));
   };
-  ask_instructions(engine, print);
-  ask_textures(engine, print);
+  for (const auto& ask : all_questions()) ask(engine, print);
 } catch (const cukiln::Error& error) {
   std::fputs(error.what(), stderr);
   return 1;

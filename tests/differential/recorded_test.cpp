@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "differential/answers.hpp"
+#include "emulator/vectors.hpp"
 #include "support/support.hpp"
 
 TEST_CASE("the emulator gives the answers that were recorded on a GPU") {
@@ -12,6 +13,7 @@ TEST_CASE("the emulator gives the answers that were recorded on a GPU") {
     const auto tab = line.find('\t');
     if (tab != std::string::npos) record[line.substr(0, tab)] = line.substr(tab + 1);
   }
+  const auto whole_record = record;
   const auto check = [&record](const Answer& answer) {
     const auto recorded = record.extract(answer.name);
     REQUIRE_MESSAGE(!recorded.empty(), answer.name,
@@ -19,7 +21,17 @@ TEST_CASE("the emulator gives the answers that were recorded on a GPU") {
     CHECK(difference(answer, recorded.mapped()) == "");
   };
   const cukiln::Engine emulator({.device = "emulator"});
-  ask_instructions(emulator, check);
-  ask_textures(emulator, check);
+  for (const auto& ask : all_questions()) ask(emulator, check);
   CHECK(record.empty());
+
+  // Only these have code for each kind of vector instructions.
+  using cukiln::detail::emulator::VectorUnit;
+  auto questions = matrix_questions();
+  questions.emplace_back(ask_vectorized_instructions);
+  for (auto& unit = cukiln::detail::emulator::vector_unit(); unit != VectorUnit::portable;) {
+    unit = static_cast<VectorUnit>(static_cast<int>(unit) - 1);
+    CAPTURE(static_cast<int>(unit));
+    record = whole_record;
+    for (const auto& ask : questions) ask(emulator, check);
+  }
 }

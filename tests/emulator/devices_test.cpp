@@ -43,17 +43,12 @@ TEST_CASE("what is not emulated is refused before anything runs, with its name a
         .at("k.cu", 3)
         .diagnostic.message;
   };
-  CHECK(
-      test::has(refusal("#include <mma.h>",
-                        "{ using namespace nvcuda::wmma; fragment<accumulator, 16, 16, 16, int> f;"
-                        "fill_fragment(f, 0); store_matrix_sync(x, f, 16, mem_row_major); }"),
-                "wmma.store"));
-  CHECK(test::has(refusal("", "asm volatile(\"cp.async.bulk.commit_group;\");"), "cp.async.bulk"));
-  CHECK(test::has(refusal("", "__cluster_barrier_arrive();"), "barrier.cluster"));
-  CHECK(test::has(refusal("", "*x = __clusterSizeInBlocks();"), "%cluster_nctarank"));
+  CHECK(test::has(refusal("", "*x = tex2DGrad<int>(x[1], 0, 0, {1, 0}, {0, 1});"), "tex.grad"));
+  CHECK(test::has(refusal("", "*x = texCubemap<int>(x[1], 0, 0, 1);"), "tex.cube"));
+  CHECK(test::has(refusal("", "asm volatile(\"mov.u32 %0, %pm0;\" : \"=r\"(*x));"), "%pm0"));
   CHECK(
       test::has(refusal("__global__ void leaf() {}", "leaf<<<1, 1>>>();"), "launch from a kernel"));
-  CHECK(x.subview(0, 3).download() == std::vector{0, 0, 5});
+  CHECK(x.subview(0, 3).download() == std::vector{0, 0, 4});
 
   const auto cubin = engine.compile({"k.cu", "__global__ void k() {}"}).cubin();
   REFUSAL(engine.module({"k.cubin", cubin})).is("not-emulated").says("machine code");

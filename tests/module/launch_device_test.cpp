@@ -139,8 +139,7 @@ TEST_CASE("a cluster launch has the size asked for, or says that the device has 
     #endif)"});
   const auto out = engine.zeros<unsigned>(1);
   if (!engine.device().cluster_launch) {
-    REFUSAL(module.kernel("loose")({.grid = 2, .cluster = 2}, out))
-        .says(engine.device().emulated ? "emulator" : "sm_90");
+    REFUSAL(module.kernel("loose")({.grid = 2, .cluster = 2}, out)).says("sm_90");
     return;
   }
   module.kernel("loose")({.grid = {8, 2}, .block = 32, .cluster = {4, 2}}, out);

@@ -87,10 +87,10 @@ constexpr auto permute_by =
 template <class T>
 void add_logic(FormTable& table, const char* type) {
   const Rows row(table, type);
-  row("and.$", [](T a, T b) { return T(to_bits(a) & to_bits(b)); });
-  row("or.$", [](T a, T b) { return T(to_bits(a) | to_bits(b)); });
-  row("xor.$", [](T a, T b) { return T(to_bits(a) ^ to_bits(b)); });
-  row("not.$", [](T a) { return from_bits<T>(~to_bits(a)); });
+  row.wide<sizeof(T) != 2>("and.$", [](T a, T b) { return T(to_bits(a) & to_bits(b)); });
+  row.wide<sizeof(T) != 2>("or.$", [](T a, T b) { return T(to_bits(a) | to_bits(b)); });
+  row.wide<sizeof(T) != 2>("xor.$", [](T a, T b) { return T(to_bits(a) ^ to_bits(b)); });
+  row.wide<sizeof(T) != 2>("not.$", [](T a) { return from_bits<T>(~to_bits(a)); });
 }
 
 template <class T>
@@ -98,9 +98,9 @@ void add_shifts(FormTable& table) {
   using Signed = std::make_signed_t<T>;
   const Rows row(table, std::to_string(width<T>));
   row("cnot.b$", [](T a) { return T(a == 0); });
-  row("shl.b$", [](T a, U32 count) { return shift_left(a, count); });
-  row("shr.{b,u}$", [](T a, U32 count) { return shift_right(a, count); });
-  row("shr.s$", [](Signed a, U32 count) { return shift_right(a, count); });
+  row.wide<sizeof(T) != 2>("shl.b$", [](T a, U32 count) { return shift_left(a, count); });
+  row.wide<sizeof(T) != 2>("shr.{b,u}$", [](T a, U32 count) { return shift_right(a, count); });
+  row.wide<sizeof(T) != 2>("shr.s$", [](Signed a, U32 count) { return shift_right(a, count); });
 }
 
 template <class T>
@@ -152,9 +152,10 @@ void add_bit_forms(FormTable& table) {
   row("lop3.b32", [](U32 a, U32 b, U32 c, Literal f) { return by_truth_table(a, b, c, f); });
   row("shf.l.clamp.b32",
       [](U32 a, U32 b, U32 n) { return U32(joined(a, b) << std::min(n, 32U) >> 32); });
-  row("shf.l.wrap.b32", [](U32 a, U32 b, U32 n) { return U32(joined(a, b) << (n & 31) >> 32); });
+  row.wide("shf.l.wrap.b32",
+           [](U32 a, U32 b, U32 n) { return U32(joined(a, b) << (n & 31) >> 32); });
   row("shf.r.clamp.b32", [](U32 a, U32 b, U32 n) { return U32(joined(a, b) >> std::min(n, 32U)); });
-  row("shf.r.wrap.b32", [](U32 a, U32 b, U32 n) { return U32(joined(a, b) >> (n & 31)); });
+  row.wide("shf.r.wrap.b32", [](U32 a, U32 b, U32 n) { return U32(joined(a, b) >> (n & 31)); });
   row("prmt.b32", [](U32 a, U32 b, U32 selector) { return permute(a, b, selector); });
   row("prmt.b32.f4e", permute_by<0x6543'5432'4321'3210>);
   row("prmt.b32.b4e", permute_by<0x0123'7012'6701'5670>);

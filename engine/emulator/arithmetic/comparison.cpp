@@ -12,9 +12,9 @@ template <class T>
 bool holds(Mode mode, T left, T right) {
   const auto a = operand(mode, left);
   const auto b = operand(mode, right);
-  const int relation =
-      int{a < b} * Mode::less | int{a == b} * Mode::equal | int{a > b} * Mode::greater;
-  return (mode.relations & (relation != 0 ? relation : Mode::unordered)) != 0;
+  const auto in = [mode](Mode::Relation relation) { return U64{(mode.relations & relation) != 0}; };
+  const U64 otherwise = a > b ? in(Mode::greater) : in(Mode::unordered);
+  return (a < b ? in(Mode::less) : a == b ? in(Mode::equal) : otherwise) != 0;
 }
 
 bool combine(Mode mode, bool a, bool b) {
@@ -32,12 +32,12 @@ R truth(bool value) {
 }
 
 /// The spellings of one comparison: `test` + `types`, with and without a predicate to combine.
-template <class Plain, class Combined>
+template <bool is_frequent = false, class Plain, class Combined>
 void add_both(FormTable& table, std::string_view opcode, std::string_view tests,
               const std::string& types, Plain plain, Combined combined) {
   const Rows row(table, types);
   const auto start = std::string(opcode).append(tests);
-  row(start + "$", plain);
+  row.wide<is_frequent>(start + "$", plain);
   row(start + "{.and,.or,.xor}$", combined);
 }
 
@@ -65,7 +65,7 @@ void add_packed_set(FormTable& table, const std::string& types) {
 template <class T>
 void add_tests(FormTable& table, std::string_view tests, const std::string& type) {
   const std::string ftz = std::is_same_v<T, float> ? "{,.ftz}" : "";
-  add_both(
+  add_both<(sizeof(T) > 2)>(
       table, "setp", tests, ftz + type,
       [](Mode m, T a, T b) {
         const bool is_true = holds(m, a, b);
@@ -107,7 +107,7 @@ void add_half_tests(FormTable& table) {
 template <class T>
 void add_selections(FormTable& table, const std::string& types) {
   const Rows row(table, types);
-  row("selp$", [](T a, T b, bool c) { return c ? a : b; });
+  row.wide<(sizeof(T) > 2)>("selp$", [](T a, T b, bool c) { return c ? a : b; });
   row("slct$.s32", [](T a, T b, S32 c) { return c >= 0 ? a : b; });
   row("slct{,.ftz}$.f32", [](Mode m, T a, T b, float c) { return operand(m, c) >= 0 ? a : b; });
 }

@@ -85,17 +85,20 @@ template <class To, class From>
 void add_conversion(FormTable& table) {
   constexpr bool has_f32 = std::is_same_v<To, float> || std::is_same_v<From, float>;
   constexpr bool has_bf16 = std::is_same_v<To, BF16> || std::is_same_v<From, BF16>;
+  constexpr bool is_frequent =
+      sizeof(To) >= 4 && sizeof(From) >= 4 && sizeof(To) + sizeof(From) < 16;
   const auto types = "." + type_name<To>() + "." + type_name<From>();
   const Rows row(table,
                  std::string(has_f32 ? "{,.ftz}" : "") + (has_bf16 ? "" : "{,.sat}") + types);
   if constexpr (std::is_integral_v<To> && std::is_integral_v<From>) {
-    row("cvt" + types, [](From a) { return static_cast<To>(a); });
+    row.wide<is_frequent>("cvt" + types, [](From a) { return static_cast<To>(a); });
     if constexpr (!std::in_range<To>(std::numeric_limits<From>::min()) ||
                   !std::in_range<To>(std::numeric_limits<From>::max())) {
       row("cvt.sat" + types, [](From a) { return saturate<To, __int128_t>(a); });
     }
   } else if constexpr (std::is_integral_v<From>) {
-    row("cvt{.rn,.rz,.rm,.rp}$", [](Mode m, From a) { return integer_to_float<To>(m, a); });
+    row.wide<is_frequent>("cvt{.rn,.rz,.rm,.rp}$",
+                          [](Mode m, From a) { return integer_to_float<To>(m, a); });
   } else if constexpr (std::is_integral_v<To>) {
     row("cvt{.rni,.rzi,.rmi,.rpi}$", [](Mode m, From a) { return float_to_integer<To>(m, a); });
   } else {
@@ -128,24 +131,6 @@ void add_half_from_f32(FormTable& table) {
   });
 }
 
-template <FloatFormat format>
-U16 two_bytes(Mode mode, double high, double low) {
-  return U16(encode_float(format, mode, high) << 8 | encode_float(format, mode, low));
-}
-
-template <FloatFormat format>
-void add_eight_bit_floats(FormTable& table, const char* type) {
-  const Rows row(table, type);
-  row("cvt.rn.satfinite{,.relu}.$.f32",
-      [](Mode m, float high, float low) { return two_bytes<format>(m, high, low); });
-  row("cvt.rn.satfinite{,.relu}.$.f16x2",
-      [](Mode m, Packed<F16> a) { return two_bytes<format>(m, a.high.value(), a.low.value()); });
-  row("cvt.rn{,.relu}.f16x2.$", [](Mode m, U16 a) {
-    return Packed<F16>{F16::of(m, decode_float(format, a & 0xFF)),
-                       F16::of(m, decode_float(format, a >> 8))};
-  });
-}
-
 /// Two saturated integers in the low bits, under what `rest` holds.
 template <int bits, bool is_signed>
 U32 pack_saturated(S32 high, S32 low, U32 rest) {
@@ -172,8 +157,6 @@ void add_conversion_forms(FormTable& table) {
   AllConversions<U8, S8, U16, S16, U32, S32, U64, S64, F16, BF16, float, double>::add(table);
   add_half_from_f32<F16>(table);
   add_half_from_f32<BF16>(table);
-  add_eight_bit_floats<e4m3_format>(table, "e4m3x2");
-  add_eight_bit_floats<e5m2_format>(table, "e5m2x2");
   add_packs<2>(table);
   add_packs<4>(table);
   add_packs<8>(table);

@@ -9,6 +9,7 @@ namespace {
 
 /// The encoding just past the largest finite one.
 std::uint64_t overflow_of(FloatFormat format) {
+  if (!format.has_nan) return format.sign_bit();
   return format.has_infinity ? format.sign_bit() - (std::uint64_t{1} << format.fraction_bits)
                              : format.nan();
 }

@@ -51,18 +51,18 @@ void add_exact(FormTable& table) {
                [](Mode m, T a, T b) { return compute(m, subtracted_from, b, a); });
   full.rounded("mul{,.rn,.rz,.rm,.rp}$",
                [](Mode m, T a, T b) { return compute(m, std::multiplies(), b, a); });
-  full.rounded("{fma,mad}{.rn,.rz,.rm,.rp}$",
-               [](Mode m, T a, T b, T c) { return compute(m, fused, b, c, a); });
+  for (const auto* pattern : {"fma{.rn,.rz,.rm,.rp}$", "mad{.rn,.rz,.rm,.rp}$"})
+    full.rounded(pattern, [](Mode m, T a, T b, T c) { return compute(m, fused, b, c, a); });
   row.rounded("div{.rn,.rz,.rm,.rp}$",
               [](Mode m, T a, T b) { return compute(m, std::divides(), a, b); });
   row.rounded("rcp{.rn,.rz,.rm,.rp}$", [](Mode m, T a) { return compute(m, reciprocal, a); });
   row.rounded("sqrt{.rn,.rz,.rm,.rp}$", [](Mode m, T a) { return compute(m, square_root, a); });
-  row("neg$", [](Mode m, T a) { return compute(m, std::negate(), a); });
-  row("abs$", [](Mode m, T a) { return compute(m, magnitude_of, a); });
+  row.wide("neg$", [](Mode m, T a) { return compute(m, std::negate(), a); });
+  row.wide("abs$", [](Mode m, T a) { return compute(m, magnitude_of, a); });
 
   const Rows limit(table, single ? "{,.ftz}{,.NaN}{,.xorsign.abs}.f32" : ".f64");
-  limit("min$", [](Mode m, T a, T b) { return float_extreme<false>(m, a, b); });
-  limit("max$", [](Mode m, T a, T b) { return float_extreme<true>(m, a, b); });
+  limit.wide<single>("min$", [](Mode m, T a, T b) { return float_extreme<false>(m, a, b); });
+  limit.wide<single>("max$", [](Mode m, T a, T b) { return float_extreme<true>(m, a, b); });
 
   const Rows plain(table, type_name<T>());
   plain("copysign.$", [](T sign, T magnitude) { return std::copysign(magnitude, sign); });
@@ -83,10 +83,10 @@ double upper_half(double value) {
 /// Computed in doubles, so closer to the truth than a GPU, and within its documented error of it.
 void add_approximate(FormTable& table) {
   const Rows row(table, "approx{,.ftz}.f32");
-  row("rcp.$", [](Mode m, float a) { return result<float>(m, 1 / operand(m, a)); });
-  row("sqrt.$", [](Mode m, float a) { return result<float>(m, std::sqrt(operand(m, a))); });
-  row("rsqrt.$",
-      [](Mode m, float a) { return result<float>(m, 1 / std::sqrt(double{operand(m, a)})); });
+  row.wide("rcp.$", [](Mode m, float a) { return result<float>(m, 1 / operand(m, a)); });
+  row.wide("sqrt.$", [](Mode m, float a) { return result<float>(m, std::sqrt(operand(m, a))); });
+  row.wide("rsqrt.$",
+           [](Mode m, float a) { return result<float>(m, 1 / std::sqrt(double{operand(m, a)})); });
   row("sin.$", [](Mode m, float a) { return result<float>(m, std::sin(double{operand(m, a)})); });
   row("cos.$", [](Mode m, float a) { return result<float>(m, std::cos(double{operand(m, a)})); });
   row("lg2.$", [](Mode m, float a) { return result<float>(m, std::log2(double{operand(m, a)})); });
@@ -104,12 +104,36 @@ void add_approximate(FormTable& table) {
   row("rsqrt.approx.ftz.f64", [](double a) { return upper_half(1 / std::sqrt(upper_half(a))); });
 }
 
+/// Both halves of 64 bits, as f32.
+template <auto operation, class... Pairs>
+U64 on_two_floats(Mode mode, Pairs... pairs) {
+  return to_bits(compute(mode, operation, from_bits<float>(pairs)...)) |
+         to_bits(compute(mode, operation, from_bits<float>(pairs >> 32)...)) << 32;
+}
+
+void add_pairs(FormTable& table) {
+  const auto row = Rows(table, "{,.ftz}.f32x2").of_sm_100();
+  row(
+      "add{,.rn,.rz,.rm,.rp}$",
+      [](Mode m, U64 a, U64 b) { return on_two_floats<std::plus<>{}>(m, b, a); }, true);
+  row(
+      "sub{,.rn,.rz,.rm,.rp}$",
+      [](Mode m, U64 a, U64 b) { return on_two_floats<std::minus<>{}>(m, a, b); }, true);
+  row(
+      "mul{,.rn,.rz,.rm,.rp}$",
+      [](Mode m, U64 a, U64 b) { return on_two_floats<std::multiplies<>{}>(m, b, a); }, true);
+  row(
+      "fma{.rn,.rz,.rm,.rp}$",
+      [](Mode m, U64 a, U64 b, U64 c) { return on_two_floats<fused>(m, b, c, a); }, true);
+}
+
 }  // namespace
 
 void add_float_forms(FormTable& table) {
   add_exact<float>(table);
   add_exact<double>(table);
   add_approximate(table);
+  add_pairs(table);
 }
 
 }  // namespace cukiln::detail::emulator

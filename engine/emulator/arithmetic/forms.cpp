@@ -93,28 +93,45 @@ void FormTable::add(std::string_view pattern, std::string_view type, const Form&
   std::string typed(pattern);
   for (auto mark = typed.find('$'); mark != std::string::npos; mark = typed.find('$'))
     typed.replace(mark, 1, type);
-  for (const auto& spelling : expand_pattern(typed)) {
-    std::string_view opcode = spelling;
-    std::vector<std::string_view> modifiers;
-    for (auto dot = opcode.rfind('.'); dot != std::string_view::npos; dot = opcode.rfind('.')) {
-      modifiers.insert(modifiers.begin(), opcode.substr(dot));
-      opcode = opcode.substr(0, dot);
+  patterns_.emplace(typed.substr(0, typed.find_first_of(".{")), form)->second.spelling = typed;
+}
+
+void FormTable::expand(std::string_view opcode) const {
+  const auto [first, last] = patterns_.equal_range(opcode);
+  for (auto row = first; row != last; ++row) {
+    for (const auto& spelling : expand_pattern(row->second.spelling)) {
+      std::string_view rest = spelling;
+      std::vector<std::string_view> modifiers;
+      for (auto dot = rest.rfind('.'); dot != std::string_view::npos; dot = rest.rfind('.')) {
+        modifiers.insert(modifiers.begin(), rest.substr(dot));
+        rest = rest.substr(0, dot);
+      }
+      (forms_[form_key(rest, std::move(modifiers))] = row->second).spelling = spelling;
     }
-    (forms_[form_key(opcode, std::move(modifiers))] = form).spelling = spelling;
   }
+  patterns_.erase(first, last);
 }
 
 const Form* FormTable::find(std::string_view opcode,
                             std::vector<std::string_view> modifiers) const {
+  const std::lock_guard lock(mutex_);
+  expand(opcode);
   const auto found = forms_.find(form_key(opcode, std::move(modifiers)));
   return found != forms_.end() ? &found->second : nullptr;
+}
+
+const std::map<std::string, Form>& FormTable::forms() const {
+  const std::lock_guard lock(mutex_);
+  while (!patterns_.empty()) expand(std::string(patterns_.begin()->first));
+  return forms_;
 }
 
 const FormTable& form_table() {
   static const auto& table = process_static([] {
     auto all = std::make_unique<FormTable>();
-    for (const auto add : {add_integer_forms, add_bit_forms, add_video_forms, add_float_forms,
-                           add_half_forms, add_comparison_forms, add_conversion_forms}) {
+    for (const auto add :
+         {add_integer_forms, add_bit_forms, add_video_forms, add_float_forms, add_half_forms,
+          add_comparison_forms, add_conversion_forms, add_narrow_float_forms}) {
       add(*all);
     }
     return all;

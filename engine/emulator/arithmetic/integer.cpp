@@ -33,17 +33,18 @@ T with_relu(Mode mode, T value) {
 
 template <class T>
 void add_basic(FormTable& table) {
+  constexpr bool is_frequent = sizeof(T) > 2;
   const Rows row(table, type_name<T>());
   const auto add = [](T a, T b) { return T(to_bits(a) + to_bits(b)); };
   const auto min = [](Mode mode, T a, T b) { return with_relu(mode, std::min(a, b)); };
   const auto max = [](Mode mode, T a, T b) { return with_relu(mode, std::max(a, b)); };
-  row("add.$", add);
-  row("min.$", min);
-  row("max.$", max);
-  row("sub.$", [](T a, T b) { return T(to_bits(a) - to_bits(b)); });
-  row("mul.lo.$", [](T a, T b) { return T(low_product(a, b)); });
-  row("mul.hi.$", [](T a, T b) { return T(high_product(a, b)); });
-  row("mad.lo.$", [](T a, T b, T c) { return T(low_product(a, b) + c); });
+  row.wide<is_frequent>("add.$", add);
+  row.wide<is_frequent>("min.$", min);
+  row.wide<is_frequent>("max.$", max);
+  row.wide<is_frequent>("sub.$", [](T a, T b) { return T(to_bits(a) - to_bits(b)); });
+  row.wide<is_frequent>("mul.lo.$", [](T a, T b) { return T(low_product(a, b)); });
+  row.wide<sizeof(T) == 4>("mul.hi.$", [](T a, T b) { return T(high_product(a, b)); });
+  row.wide<is_frequent>("mad.lo.$", [](T a, T b, T c) { return T(low_product(a, b) + c); });
   row("mad.hi.$", [](T a, T b, T c) { return T(high_product(a, b) + c); });
   row("sad.$", [](T a, T b, T c) { return T(to_bits(std::max(a, b)) - std::min(a, b) + c); });
   // PTX leaves division by zero open. These are a GPU's answers.
@@ -54,12 +55,13 @@ void add_basic(FormTable& table) {
     return b == 0 ? T(-1) : std::is_signed_v<T> && b == T(-1) ? T(0) : T(a % b);
   });
   if constexpr (std::is_signed_v<T>) {
-    row("neg.$", [](T a) { return T(-to_bits(a)); });
-    row("abs.$", [](T a) { return a < 0 ? T(-to_bits(a)) : a; });
+    row.wide<is_frequent>("neg.$", [](T a) { return T(-to_bits(a)); });
+    row.wide<is_frequent>("abs.$", [](T a) { return a < 0 ? T(-to_bits(a)) : a; });
   }
   if constexpr (sizeof(T) < 8) {
-    row("mul.wide.$", [](T a, T b) { return Wider<T>(low_product(a, b)); });
-    row("mad.wide.$", [](T a, T b, Wider<T> c) { return Wider<T>(low_product(a, b) + c); });
+    row.wide<sizeof(T) == 4>("mul.wide.$", [](T a, T b) { return Wider<T>(low_product(a, b)); });
+    row.wide<sizeof(T) == 4>("mad.wide.$",
+                             [](T a, T b, Wider<T> c) { return Wider<T>(low_product(a, b) + c); });
   }
   if constexpr (sizeof(T) == 2) {
     row.packed("add.$", add);

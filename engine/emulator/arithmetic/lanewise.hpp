@@ -40,6 +40,26 @@ struct Lanewise {
   }
 
   template <std::size_t... index>
+  static void run_wide(Warp& warp, const Instruction& self, Lanes lanes) {
+    const Mode mode{.relations = self.mode.relations, .combine = self.mode.combine};
+    const U64* const inputs[] = {warp.input(self, index).data()...};
+    set_lanes(warp.output(self, 0), lanes, [&](int lane) {
+      const Result value = apply(mode, from_bits<Inputs>(inputs[index][lane])...);
+      if constexpr (has_two_outputs) {
+        return to_bits(value.first);
+      } else {
+        return to_bits(value);
+      }
+    });
+  }
+
+  template <std::size_t... index>
+  static constexpr Vectorized<Handler> wide(std::index_sequence<index...>) {
+    return vectorized<run_wide<index...>>;
+  }
+  static constexpr Vectorized<Handler> wide() { return wide(std::index_sequence_for<Inputs...>()); }
+
+  template <std::size_t... index>
   static constexpr Handler handler(std::index_sequence<index...>) {
     return run<index...>;
   }
@@ -76,20 +96,43 @@ Handler handler_of(Operation) {
   return LanewiseOf<Operation>::handler();
 }
 
+template <class Operation>
+Handler wide_handler_of(Operation) {
+  return LanewiseOf<Operation>::wide().chosen();
+}
+
 /// Adds rows to the table, with `type` for the '$' in their patterns.
 class Rows {
  public:
   explicit Rows(FormTable& table, std::string type = "") : table_(table), type_(std::move(type)) {}
 
+  /// For forms that no GPU of sm_90 has.
+  Rows of_sm_100() const {
+    auto rows = *this;
+    rows.is_of_sm_100_ = true;
+    return rows;
+  }
+
   template <class Operation>
   void operator()(std::string_view pattern, Operation, bool uses_host_rounding = false) const {
     using Made = LanewiseOf<Operation>;
-    add(pattern, Made::handler(), Made::outputs(), Made::inputs(), uses_host_rounding);
+    add(pattern, Made::handler(), Made::outputs(), Made::inputs(), uses_host_rounding, {});
+  }
+  /// For a frequent operation that is safe on any bits. Each costs three more functions.
+  template <bool is_frequent = true, class Operation>
+  void wide(std::string_view pattern, Operation operation, bool uses_host_rounding = false) const {
+    using Made = LanewiseOf<Operation>;
+    if constexpr (is_frequent) {
+      add(pattern, Made::handler(), Made::outputs(), Made::inputs(), uses_host_rounding,
+          Made::wide());
+    } else {
+      (*this)(pattern, operation, uses_host_rounding);
+    }
   }
   /// For an operation that the host computes in the instruction's rounding mode.
   template <class Operation>
   void rounded(std::string_view pattern, Operation operation) const {
-    (*this)(pattern, operation, true);
+    wide(pattern, operation, true);
   }
   /// The "x2" form of a 16-bit operation, whose pattern ends in its type.
   template <class Operation>
@@ -105,16 +148,19 @@ class Rows {
  private:
   [[gnu::noinline]] void add(std::string_view pattern, Handler handler,
                              std::span<const Kind> outputs, std::span<const Kind> inputs,
-                             bool uses_host_rounding) const {
+                             bool uses_host_rounding, Vectorized<Handler> wide) const {
     table_.add(pattern, type_,
                {.handler = handler,
                 .outputs = {outputs.begin(), outputs.end()},
                 .inputs = {inputs.begin(), inputs.end()},
-                .uses_host_rounding = uses_host_rounding});
+                .uses_host_rounding = uses_host_rounding,
+                .wide = wide,
+                .is_of_sm_100 = is_of_sm_100_});
   }
 
   FormTable& table_;
   std::string type_;
+  bool is_of_sm_100_ = false;
 };
 
 }  // namespace cukiln::detail::emulator

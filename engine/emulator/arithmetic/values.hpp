@@ -173,12 +173,10 @@ T result(Mode mode, Number value) {
 /// An f64 result. If it is a NaN, it is the first NaN among `operands`, made quiet.
 template <class... Operands>
 double with_payload(double value, Operands... operands) {
-  if (!std::isnan(value)) [[likely]]
-    return value;
-  for (const double source : {operands...}) {
-    if (std::isnan(source)) return from_bits<double>(to_bits(source) | U64{1} << 51);
-  }
-  return from_bits<double>(U64{0xFFF8} << 48);
+  double first = 0;
+  ((first = std::isnan(first) ? first : operands), ...);
+  const U64 nan = std::isnan(first) ? to_bits(first) | U64{1} << 51 : U64{0xFFF8} << 48;
+  return std::isnan(value) ? from_bits<double>(nan) : value;
 }
 
 /// PTX's min and max: a NaN loses to a number unless .NaN is given, and -0 is less than +0.

@@ -87,6 +87,16 @@ std::vector<bool> sources_of(std::vector<Slot> pending, const std::vector<Instru
 
 }  // namespace
 
+void find_blind_atomics(std::vector<Instruction>& code, std::uint32_t registers) {
+  std::vector<bool> is_read(registers);
+  for (const auto& one : code) for_each_input(one, [&](Slot slot) { is_read[slot] = true; });
+  for (auto& one : code) {
+    one.access.is_blind = one.access.kind == Access::Kind::atomic &&
+                          std::none_of(one.operands.begin(), one.operands.begin() + one.outputs,
+                                       [&](Slot slot) { return is_read[slot]; });
+  }
+}
+
 void mark_unset_registers(std::vector<Instruction>& code, std::uint32_t registers) {
   const auto blocks = number_blocks(code);
   const auto predecessors = predecessors_of(code, blocks);

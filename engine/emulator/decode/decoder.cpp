@@ -1,6 +1,7 @@
 #include "emulator/decode/decoder.hpp"
 
 #include "diagnostics/names.hpp"
+#include "diagnostics/text.hpp"
 #include "emulator/decode/data_flow.hpp"
 #include "emulator/decode/layout.hpp"
 #include "emulator/instructions/families.hpp"
@@ -17,6 +18,14 @@ std::uint32_t skew_of_locals(const ptx::Function& function) {
       alignment = std::max(alignment, alignment_of(*variable));
   }
   return skew_for(alignment);
+}
+
+bool uses_stack(const ptx::Function& function) {
+  return std::any_of(function.body.begin(), function.body.end(), [](const auto& statement) {
+    const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+    return instruction != nullptr &&
+           is_listed(instruction->opcode, "alloca stacksave stackrestore");
+  });
 }
 
 }  // namespace
@@ -40,13 +49,13 @@ Decoder::Decoder(Program& program, Program::Global& global)
 
 void Decoder::decode() {
   const auto& definition = *global_.definition;
-  for (const auto& directive : definition.directives) {
-    if (directive.name == ".reqnctapercluster" || directive.name == ".explicitcluster")
-      refuse("a kernel that needs a cluster");
-  }
   find_labels();
   if (program_.is_checked()) function_.local_skew = skew_of_locals(definition);
   declare_parameters();
+  if (uses_stack(definition)) {
+    function_.allocates = true;
+    stack_pointer_ = emit_value(offset_handler(), {constant(0), constant(0)});
+  }
   for (const auto& statement : definition.body) decode_statement(statement);
   const ptx::Instruction implied{.position = position_, .opcode = "ret"};
   decode_instruction(implied);
@@ -57,6 +66,7 @@ void Decoder::decode() {
   }
 
   function_.code = lay_out(function_.code, jump_handler());
+  find_blind_atomics(function_.code, registers_);
   if (program_.is_checked()) {
     find_volatile_data(function_.code, registers_);
     mark_unset_registers(function_.code, registers_);

@@ -60,10 +60,15 @@ class Decoder {
   Slots output_pair(const ptx::Operand& operand);
   Address address(const ptx::Operand& operand, Space space);
   Slot constant(std::uint64_t bits);
+  /// With a value of its own in each lane.
+  Slot constant(const Row& values);
   Slot temporary() { return registers_++; }
+  Slots temporaries(std::size_t count);
   /// Nothing for a register.
   std::optional<std::uint64_t> value_of(Slot slot) const;
   Slot carry();
+  /// How much of the room for alloca a thread has taken.
+  Slot stack_pointer() const { return stack_pointer_; }
   std::optional<Symbol> find(std::string_view name);
 
   // Code.
@@ -71,6 +76,8 @@ class Decoder {
   Instruction& emit(Handler handler, const Slots& outputs, const Slots& inputs);
   /// Computes an operand, in every lane.
   Slot emit_value(Handler handler, const Slots& inputs, std::uint64_t immediate = 0);
+  /// An address as one value, with its offset added.
+  Slot emit_address(const ptx::Operand& operand, Space space);
   std::uint64_t label(std::string_view name) const;
   /// The labels of a .branchtargets directive.
   const std::vector<std::string_view>& branch_targets(std::string_view name) const;
@@ -79,6 +86,7 @@ class Decoder {
   Program::Global& global() const { return global_; }
   Function& function() { return function_; }
   bool is_checked() const { return program_.is_checked(); }
+  int architecture() const { return program_.architecture(); }
   bool in_kernel() const { return global_.definition->is_kernel; }
   /// Room for a .param variable, until the scope ends.
   Span reserve_parameter(std::uint64_t size, std::uint64_t alignment);
@@ -126,8 +134,10 @@ class Decoder {
 
   std::map<std::tuple<const ptx::Variable*, std::uint64_t, std::uint64_t>, Slot> slots_;
   std::unordered_map<std::uint64_t, Slot> constants_;
+  std::map<std::array<std::uint64_t, warp_size>, Slot> patterns_;
   Slot registers_ = 0;
   Slot carry_ = no_slot;
+  Slot stack_pointer_ = no_slot;
   std::uint32_t parameter_bytes_ = 0;
   std::vector<RegisterParameter> register_results_;
 };

@@ -8,7 +8,6 @@ std::optional<Space> space_named(std::string_view word) {
   if (word == ".global") return Space::global;
   if (word == ".local") return Space::local;
   if (word == ".const") return Space::constant;
-  // Without a cluster launch, each block is a cluster of its own.
   if (word == ".shared" || word == ".shared::cta" || word == ".shared::cluster")
     return Space::shared;
   if (word == ".param" || word == ".param::entry" || word == ".param::func")
@@ -24,25 +23,26 @@ std::string_view Modifiers::take_any(Words words) {
   return first;
 }
 
+std::string_view Modifiers::take_first(bool (*is_wanted)(std::string_view word)) {
+  const auto found = std::find_if(words_.begin(), words_.end(), is_wanted);
+  if (found == words_.end()) return {};
+  const auto word = *found;
+  words_.erase(found);
+  return word;
+}
+
 Space Modifiers::take_space() {
-  for (auto word = words_.begin(); word != words_.end(); ++word) {
-    if (const auto space = space_named(*word)) {
-      words_.erase(word);
-      return *space;
-    }
-  }
-  return Space::generic;
+  const auto is_space = [](std::string_view word) { return space_named(word).has_value(); };
+  return space_named(take_first(is_space)).value_or(Space::generic);
 }
 
 std::string_view Modifiers::take_type() {
-  constexpr auto types = std::to_array<std::string_view>(
+  static constexpr auto types = std::to_array<std::string_view>(
       {".b8",  ".b16", ".b32", ".b64", ".b128",  ".u8",   ".u16",    ".u32", ".u64", ".s8",
        ".s16", ".s32", ".s64", ".f16", ".f16x2", ".bf16", ".bf16x2", ".f32", ".f64", ".pred"});
-  const auto found = std::find_first_of(words_.begin(), words_.end(), types.begin(), types.end());
-  if (found == words_.end()) return {};
-  const auto type = *found;
-  words_.erase(found);
-  return type;
+  return take_first([](std::string_view word) {
+    return std::find(types.begin(), types.end(), word) != types.end();
+  });
 }
 
 int Modifiers::take_vector() {

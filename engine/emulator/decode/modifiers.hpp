@@ -26,6 +26,8 @@ class Modifiers {
   bool take(std::string_view word) { return std::erase(words_, word) > 0; }
   /// Takes all of these, and returns the first that was there; empty if none was.
   std::string_view take_any(Words words);
+  /// Takes the first word that `is_wanted`; empty if there is none.
+  std::string_view take_first(bool (*is_wanted)(std::string_view word));
   /// `generic` if none is named.
   Space take_space();
   /// The first of the fundamental types, such as ".f32"; empty if there is none.

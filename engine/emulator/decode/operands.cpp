@@ -55,9 +55,23 @@ std::optional<Decoder::Symbol> Decoder::find(std::string_view name) {
 }
 
 Slot Decoder::constant(std::uint64_t bits) {
-  const auto [entry, is_new] = constants_.try_emplace(bits, constant_bit | constants_.size());
+  const auto [entry, is_new] =
+      constants_.try_emplace(bits, constant_bit | function_.constants.size());
   if (is_new) function_.constants.emplace_back().fill(bits);
   return entry->second;
+}
+
+Slot Decoder::constant(const Row& values) {
+  const auto [entry, is_new] =
+      patterns_.try_emplace(values, constant_bit | function_.constants.size());
+  if (is_new) function_.constants.push_back(values);
+  return entry->second;
+}
+
+Decoder::Slots Decoder::temporaries(std::size_t count) {
+  Slots slots(count);
+  for (auto& slot : slots) slot = temporary();
+  return slots;
 }
 
 std::optional<std::uint64_t> Decoder::value_of(Slot slot) const {
@@ -94,6 +108,8 @@ Decoder::Address Decoder::address_of(const Symbol& symbol) {
                                                              : symbol.global->function.symbol)));
     }
     global_.mentions.push_back(symbol.global);
+    if (symbol.space == Space::shared && program_.packs_shared())
+      return {emit_value(shared_address_handler(), {}, symbol.global->address >> bay_bits), 0};
     return {constant(0), symbol.global->address};
   }
   if (symbol.is_kernel_parameter)
@@ -123,7 +139,7 @@ Slot Decoder::input(const ptx::Operand& operand, Kind kind) {
     slot = is_register(slot) ? emit_value(offset_handler(), {slot, constant(offset)})
                              : constant(function_.constants[slot & ~constant_bit][0] + offset);
   }
-  return operand.negated ? emit_value(handler_of([](bool a) { return !a; }), {slot}) : slot;
+  return operand.negated ? emit_value(wide_handler_of([](bool a) { return !a; }), {slot}) : slot;
 }
 
 Slot Decoder::output(const ptx::Operand& operand) {
@@ -182,6 +198,11 @@ Decoder::Address Decoder::address(const ptx::Operand& operand, Space space) {
   found.offset += item.bits * (is_element ? ptx::size_of_type(variable.type) * variable.lanes : 1);
   if (space == Space::generic) found.offset += window_base(symbol->space);
   return found;
+}
+
+Slot Decoder::emit_address(const ptx::Operand& operand, Space space) {
+  const auto [base, offset] = address(operand, space);
+  return emit_value(offset_handler(), {base, constant(offset)});
 }
 
 }  // namespace cukiln::detail::emulator

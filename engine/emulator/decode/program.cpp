@@ -7,8 +7,10 @@
 
 #include "compile/messages/tool_log.hpp"
 #include "diagnostics/names.hpp"
+#include "diagnostics/text.hpp"
 #include "emulator/decode/decoder.hpp"
 #include "emulator/instructions/families.hpp"
+#include "emulator/machine.hpp"
 #include "emulator/memory/addresses.hpp"
 
 namespace cukiln::detail::emulator {
@@ -66,6 +68,10 @@ void Program::declare(std::size_t unit, const ptx::Function& function) {
     const auto* variable = std::get_if<ptx::Variable>(&statement);
     if (variable != nullptr && !lives_in_frame(*variable))
       inner_variables_[variable] = &define(unit, *variable);
+    const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+    if (instruction != nullptr && (is_listed(instruction->opcode, "wgmma mapa getctarank") ||
+                                   has_modifier(*instruction, ".multicast::cluster")))
+      packs_shared_ = true;
   }
 }
 
@@ -192,7 +198,7 @@ std::vector<Program::Global*> Program::functions_with_address_taken() {
 
 KernelCode Program::prepare(std::string_view kernel) {
   auto& entry = entry_point(kernel);
-  KernelCode code{&entry.function, std::vector<Span>(shared_bays_.size())};
+  KernelCode code{&entry.function, SharedLayout(packs_shared_)};
   std::set<const Global*> reached;
   bool follows_pointers = false;
   for (std::deque pending{&entry}; !pending.empty(); pending.pop_front()) {
@@ -201,21 +207,31 @@ KernelCode Program::prepare(std::string_view kernel) {
     if (!reached.insert(&global).second) continue;
     if (definition != nullptr && definition->is_kernel && &global != &entry) continue;
     if (definition != nullptr && global.function.code.empty()) Decoder(*this, global).decode();
-    if (const auto bay = global.address >> bay_bits;
-        global.space == Space::shared && bay >= first_static_shared_bay) {
-      // Its storage is aligned as its address is.
-      const auto start =
-          code.shared_storage_bytes + static_cast<std::uint32_t>(global.address % 16);
-      code.shared[bay] = {start, static_cast<std::uint32_t>(global.variable->size())};
-      code.shared_storage_bytes = round_up(start + global.variable->size(), 16);
-    }
+    if (global.space == Space::shared && global.address >> bay_bits >= first_static_shared_bay)
+      code.shared.add(global.address, global.variable->size(), alignment_of(*global.variable));
     code.reads_workspace = code.reads_workspace || global.reads_workspace;
     pending.insert(pending.end(), global.mentions.begin(), global.mentions.end());
     if (global.calls_by_pointer && !std::exchange(follows_pointers, true)) {
       for (auto* function : functions_with_address_taken()) pending.push_back(function);
     }
   }
+  code.shared.finish();
   return code;
+}
+
+std::array<std::uint32_t, 3> Program::required_cluster(std::string_view kernel) {
+  for (const auto& directive : entry_point(kernel).definition->directives) {
+    if (directive.name != ".reqnctapercluster") continue;
+    std::array<std::uint32_t, 3> extent{1, 1, 1};
+    for (std::size_t i = 0; i < directive.tokens.size(); ++i)
+      extent.at(i) = parse_count(directive.tokens[i]);
+    return extent;
+  }
+  return {};
+}
+
+int Program::architecture() const {
+  return machine_.specification.architecture;
 }
 
 // The assembler lists no function that it has inlined. A bundle has no log, and then this is the

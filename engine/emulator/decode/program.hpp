@@ -7,6 +7,7 @@
 
 #include "emulator/code.hpp"
 #include "emulator/memory/regions.hpp"
+#include "emulator/memory/shared_layout.hpp"
 #include "image/blame.hpp"
 
 namespace cukiln::detail::emulator {
@@ -14,8 +15,7 @@ namespace cukiln::detail::emulator {
 /// What a launch needs of a kernel.
 struct KernelCode {
   const Function* entry = nullptr;
-  std::vector<Span> shared{};  ///< By bay. Empty for a variable that the kernel cannot reach.
-  std::uint32_t shared_storage_bytes = 0;
+  SharedLayout shared;
   bool reads_workspace = false;  ///< It may synchronize the grid.
 };
 
@@ -43,9 +43,14 @@ class Program {
   /// Decodes the kernel and what it can call. Throws `not-emulated` if any of that is not.
   KernelCode prepare(std::string_view kernel);
   std::uint64_t address_of_variable(std::string_view symbol);
+  /// Zeros unless the kernel is declared with the size of its clusters.
+  std::array<std::uint32_t, 3> required_cluster(std::string_view kernel);
 
   // For the decoder.
   bool is_checked() const { return image_.checked; }
+  int architecture() const;
+  /// See `SharedLayout`.
+  bool packs_shared() const { return packs_shared_; }
   /// What a call of a function takes of a GPU's stack.
   std::uint32_t gpu_frame_bytes(const Function& function) const;
   Global* find(std::size_t unit, std::string_view name);
@@ -55,7 +60,6 @@ class Program {
 
   // For a launch.
   const Region* constant_in(std::uint32_t bay) const;
-  std::uint32_t shared_address(std::uint32_t bay) const { return shared_bays_[bay]->address; }
   std::string_view shared_symbol(std::uint32_t bay) const;
   /// Null unless it is the address of a function that is ready to run.
   const Function* function_at(std::uint64_t address) const;
@@ -86,6 +90,7 @@ class Program {
   const Machine& machine_;
   const ImageData& image_;
   std::map<std::string, std::size_t> gpu_frames_;
+  bool packs_shared_ = false;
   std::vector<LinkedUnit> units_;
   std::deque<Global> globals_;
   std::map<std::string_view, std::pair<Global*, ptx::Linkage>> exported_;

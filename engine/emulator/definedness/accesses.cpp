@@ -58,6 +58,14 @@ const Cause& TaintTracker::allocation(Warp& warp) {
   return *plain_cause(warp, warp.strand(), Cause::Kind::allocation);
 }
 
+Taint TaintTracker::in_transit(int lane, std::size_t first, std::size_t bytes) const {
+  Taint all;
+  if ((transit_.lanes & only(lane)) == 0) return all;
+  for (const auto& byte : std::span(transit_.bytes[lane]).subspan(first, bytes))
+    all.add(byte, byte.bits);
+  return all;
+}
+
 bool TaintTracker::follow_row(Access access, const Referent& target, std::uint64_t offset) {
   const auto at = target.shadow_offset + offset;
   const std::size_t bytes = std::size_t{access.bytes} * warp_size;

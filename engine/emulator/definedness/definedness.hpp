@@ -37,6 +37,10 @@ class Definedness {
     bytes == 4 ? std::memset(masks + offset, defined_, 4)
                : std::memset(masks + offset, defined_, bytes);
   }
+  /// For shared memory, after `start_over`: a bit for each that is defined.
+  const std::byte* defined_bits() const {
+    return reinterpret_cast<const std::byte*>(masks_.load(std::memory_order_relaxed));
+  }
   Taint at(std::uint64_t offset) const;
   void set(std::uint64_t offset, const Taint& byte);
   /// Global memory keeps the causes that it is given.

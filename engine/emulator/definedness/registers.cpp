@@ -146,6 +146,7 @@ void TaintTracker::run_with_taints(Warp& warp, const Instruction& self, Lanes la
     case Spread::meets:
       require_defined_inputs(warp, inputs.last(1), lanes, Use::mask);
       return self.run(warp, self, lanes);
+    case Spread::matrices: return self.run(warp, self, lanes);
     case Spread::accesses:
       require_defined_inputs(warp, inputs.first(1), lanes, Use::address);
       if (self.access.kind == Access::Kind::compare_and_swap)

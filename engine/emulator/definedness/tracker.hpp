@@ -42,6 +42,9 @@ class TaintTracker {
     }
   }
   bool has_any_in_transit() const { return transit_.lanes != 0; }
+  /// For what has been read and goes into no register. All its undefined bytes count as one.
+  Taint in_transit(int lane, std::size_t first, std::size_t bytes) const;
+  void clear_transit() { transit_.lanes = 0; }
   /// The same for a whole row of global memory. Returns false unless all of it is defined.
   bool follow_row(Access access, const Referent& target, std::uint64_t offset);
   /// For the arguments of printf and its like.
@@ -51,8 +54,6 @@ class TaintTracker {
   static void copy(Frame& from, Span source, Frame& to, Span target, int lane);
   /// For the running strand's call of malloc.
   const Cause& allocation(Warp& warp);
-  /// After an instruction has thrown.
-  void abandon_instruction() { transit_.lanes = 0; }
 
  private:
   void run_with_taints(Warp& warp, const Instruction& self, Lanes lanes);

@@ -6,70 +6,68 @@
 namespace cukiln::detail::emulator {
 namespace {
 
-/// Returns what the source is in, unless nothing is read.
-Region* read_source(Warp& warp, int lane, const Row& addresses, U32 wanted, U8 bytes,
-                    std::byte* staged) {
-  Region* region = nullptr;
+void read_source(Warp& warp, int lane, U64 address, U32 wanted, U8 bytes, std::byte* staged) {
   const U8 step = wanted == bytes ? bytes : 1;
   for (U32 at = 0; at < wanted; at += step) {
     Accessor source(warp, {.space = Space::global, .bytes = step, .is_async = true}, at);
-    source.each(only(lane), addresses, at,
-                [&](int, const std::byte* data) { std::memcpy(staged + at, data, step); });
-    region = source.target().region;
+    source.one(lane, address + at, [&](const std::byte* data) {
+      std::memcpy(staged + at, data, step);
+      note_flight(warp, lane, source, data, AsyncCopies::Queue::copies);
+    });
   }
-  return region;
 }
 
 /// Its inputs are both addresses and how many bytes to read.
 void copy_to_shared(Warp& warp, const Instruction& self, Lanes lanes) {
   const auto bytes = self.access.bytes;
-  const auto& sources = warp.input(self, 1);
-  const auto wanted = [&](int lane) { return std::min<U32>(warp.input(self, 2)[lane], bytes); };
   std::array<std::array<std::byte, 16>, warp_size> staged{};
-  std::array<Region*, warp_size> regions{};
   for_each(lanes, [&](int lane) {
-    regions[lane] = read_source(warp, lane, sources, wanted(lane), bytes, staged[lane].data());
+    read_source(warp, lane, warp.input(self, 1)[lane],
+                std::min<U32>(warp.input(self, 2)[lane], bytes), bytes, staged[lane].data());
   });
-  auto* checks = warp.block().checks();
   Accessor shared(warp, self.access);
   shared.each(lanes, warp.input(self, 0), 0, [&](int lane, std::byte* data) {
     std::memcpy(data, staged[lane].data(), bytes);
-    if (checks == nullptr) return;
-    const bool is_heap = regions[lane] != nullptr && regions[lane]->kind == Allocation::Kind::heap;
-    checks->copies.add({.thread = warp.index() * warp_size + lane,
-                        .bytes = bytes,
-                        .to = shared.target().shadow_offset + (data - shared.target().data),
-                        .read_bytes = wanted(lane),
-                        .source = regions[lane],
-                        .from = sources[lane],
-                        .kept = is_heap ? find_region(sources[lane]) : nullptr});
+    note_flight(warp, lane, shared, data, AsyncCopies::Queue::copies);
   });
 }
 
+using Queue = AsyncCopies::Queue;
+
+template <Queue queue>
 void commit_copies(Warp& warp, const Instruction&, Lanes lanes) {
-  warp.block().checks()->copies.commit(static_cast<int>(warp.index()), lanes);
+  warp.block().checks()->copies.commit(queue, static_cast<int>(warp.index()), lanes);
 }
 
+template <Queue queue>
 void await_copies(Warp& warp, const Instruction& self, Lanes lanes) {
-  warp.block().checks()->copies.wait(static_cast<int>(warp.index()), lanes, self.immediate);
+  warp.block().checks()->copies.wait(queue, static_cast<int>(warp.index()), lanes, self.immediate);
+}
+
+template <Queue queue>
+void emit_groups(Decoder& decoder, std::string_view operation) {
+  if (!decoder.is_checked()) return;
+  if (operation != ".wait_group") decoder.emit(commit_copies<queue>, {}, {});
+  if (operation == ".commit_group") return;
+  const auto newest = operation == ".wait_group" ? decoder.operand(0).bits : 0;
+  decoder.emit(await_copies<queue>, {}, {}).immediate = newest;
 }
 
 void decode_groups(Decoder& decoder, std::string_view operation) {
-  if (!decoder.is_checked()) return;
-  if (operation != ".wait_group") decoder.emit(commit_copies, {}, {});
-  if (operation == ".commit_group") return;
-  const auto newest = operation == ".wait_group" ? decoder.operand(0).bits : 0;
-  decoder.emit(await_copies, {}, {}).immediate = newest;
+  if (!decoder.modifiers().take(".bulk")) return emit_groups<Queue::copies>(decoder, operation);
+  emit_groups<Queue::bulk_reads>(decoder, operation);
+  if (!decoder.modifiers().take(".read")) emit_groups<Queue::bulk_writes>(decoder, operation);
 }
 
 }  // namespace
 
 void decode_async_copy(Decoder& decoder) {
   auto& modifiers = decoder.modifiers();
-  if (!modifiers.take(".async") || modifiers.take(".bulk")) decoder.refuse();
+  if (!modifiers.take(".async")) decoder.refuse();
   if (const auto operation = modifiers.take_any({".commit_group", ".wait_group", ".wait_all"});
       !operation.empty())
     return decode_groups(decoder, operation);
+  if (modifiers.take(".bulk")) return decode_bulk_copy(decoder);
   if (modifiers.take(".mbarrier")) return decode_async_arrival(decoder);
   const auto& words = decoder.source().modifiers;
   const auto count =
@@ -80,10 +78,6 @@ void decode_async_copy(Decoder& decoder) {
       (bytes != 4 && bytes != 8 && bytes != 16)) {
     decoder.refuse();
   }
-  const auto address_in = [&decoder](std::size_t index, Space space) {
-    const auto [base, offset] = decoder.address(decoder.operand(index), space);
-    return decoder.emit_value(offset_handler(), {base, decoder.constant(offset)});
-  };
   auto wanted = count > 3 ? decoder.input(decoder.operand(3)) : decoder.constant(bytes);
   if (const auto symbol = count > 3 ? decoder.find(decoder.operand(3).name) : std::nullopt;
       symbol && symbol->is_register && symbol->variable->type == ".pred") {
@@ -91,15 +85,17 @@ void decode_async_copy(Decoder& decoder) {
   }
   // The address of a source that is not read may be anything, even undefined.
   const auto source = decoder.emit_value(
-      handler_of([](U64 address, U64 none, U32 size) { return size != 0 ? address : none; }),
-      {address_in(1, Space::global), decoder.constant(0), wanted});
+      wide_handler_of([](U64 address, U64 none, U32 size) { return size != 0 ? address : none; }),
+      {decoder.emit_address(decoder.operand(1), Space::global), decoder.constant(0), wanted});
   decoder.function().code.back().spread = Spread::moves;
   decoder.function().code.back().moved = 2;
-  decoder.emit(copy_to_shared, {}, {address_in(0, Space::shared), source, wanted}).access = {
-      .space = Space::shared,
-      .kind = Access::Kind::write,
-      .bytes = static_cast<U8>(bytes),
-      .is_async = true};
+  decoder
+      .emit(copy_to_shared, {},
+            {decoder.emit_address(decoder.operand(0), Space::shared), source, wanted})
+      .access = {.space = Space::shared,
+                 .kind = Access::Kind::write,
+                 .bytes = static_cast<U8>(bytes),
+                 .is_async = true};
 }
 
 }  // namespace cukiln::detail::emulator

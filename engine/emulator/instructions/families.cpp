@@ -19,6 +19,11 @@ void decode_grid_dependency(Decoder& decoder) {
   decoder.modifiers().take_any({".wait", ".launch_dependents"});
 }
 
+// A thread has as many registers as it names.
+void decode_register_count(Decoder& decoder) {
+  decoder.modifiers() = {};
+}
+
 constexpr auto families = std::to_array<Family>({
     {"mov", decode_move},
     {"cvta", decode_address_conversion},
@@ -54,6 +59,22 @@ constexpr auto families = std::to_array<Family>({
     {"brkpt", decode_trap},
     {"nanosleep", decode_sleep},
     {"tex", decode_texture},
+    {"tld4", decode_texture},
+    {"suld", decode_surface_access},
+    {"sust", decode_surface_access},
+    {"tensormap", decode_tensor_map},
+    {"mapa", decode_address_mapping},
+    {"getctarank", decode_rank_query},
+    {"ldmatrix", decode_matrix_load},
+    {"stmatrix", decode_matrix_store},
+    {"movmatrix", decode_matrix_transpose},
+    {"mma", decode_mma},
+    {"wmma", decode_wmma},
+    {"wgmma", decode_wgmma},
+    {"setmaxnreg", decode_register_count},
+    {"alloca", decode_stack_allocation},
+    {"stacksave", decode_stack_save},
+    {"stackrestore", decode_stack_restore},
 });
 
 void in_rounding_mode(Warp& warp, const Instruction& self, Lanes lanes) {
@@ -69,7 +90,9 @@ void decode_arithmetic(Decoder& decoder) {
   decoder.modifiers() = {};
 
   const auto& result = decoder.operand(0);
-  const auto outputs = form->outputs.size() == 1 ? Decoder::Slots{decoder.output(result)}
+  const auto mode = mode_of(decoder.source().modifiers);
+  const bool is_wide = form->wide && mode.is_plain() && result.kind != ptx::Operand::Kind::pair;
+  const auto outputs = is_wide || form->outputs.size() == 1 ? Decoder::Slots{decoder.output(result)}
                        : form->outputs[1] == Kind::carry
                            ? Decoder::Slots{decoder.output(result), decoder.carry()}
                            : decoder.output_pair(result);
@@ -79,7 +102,6 @@ void decode_arithmetic(Decoder& decoder) {
     inputs.push_back(kind == Kind::carry ? decoder.carry()
                                          : decoder.input(decoder.operand(next++), kind));
 
-  const auto mode = mode_of(decoder.source().modifiers);
   // From sm_100 on, min and max take a third operand. Without .abs, that is the operation twice.
   if (next + 1 == decoder.operand_count() &&
       (decoder.opcode() == "min" || decoder.opcode() == "max")) {
@@ -90,14 +112,18 @@ void decode_arithmetic(Decoder& decoder) {
     inputs = {first, decoder.input(decoder.operand(next++), form->inputs[0])};
   }
   if (next != decoder.operand_count()) decoder.refuse();
-  auto& instruction = decoder.emit(form->handler, outputs, inputs);
+  auto& instruction = decoder.emit(is_wide ? form->wide.chosen() : form->handler, outputs, inputs);
   instruction.mode = mode;
   set_spread(instruction, *form, decoder);
-  if (form->uses_host_rounding && mode.rounding != Rounding::nearest)
-    instruction.inner = std::exchange(instruction.run, in_rounding_mode);
+  if (form->uses_host_rounding) apply_rounding(instruction);
 }
 
 }  // namespace
+
+void apply_rounding(Instruction& instruction) {
+  if (instruction.mode.rounding != Rounding::nearest)
+    instruction.inner = std::exchange(instruction.run, in_rounding_mode);
+}
 
 void decode_by_family(Decoder& decoder) {
   for (const auto& family : families) {

@@ -7,27 +7,27 @@ namespace {
 
 void move_one(Warp& warp, const Instruction& self, Lanes lanes) {
   const auto& from = warp.input(self, 0);
-  auto& to = warp.output(self, 0);
-  if (lanes == all_lanes) {
-    to = from;
-  } else {
-    for_each(lanes, [&](int lane) { to[lane] = from[lane]; });
-  }
+  set_lanes(warp.output(self, 0), lanes, [&from](int lane) { return from[lane]; });
 }
 
 /// Joins the inputs and cuts them up among the outputs. `immediate` is the bits of all of either.
 void regroup(Warp& warp, const Instruction& self, Lanes lanes) {
   const auto input_bits = self.immediate / self.inputs;
   const auto output_bits = self.immediate / self.outputs;
-  for_each(lanes, [&](int lane) {
-    std::array<U64, 4> words{};
-    for (std::size_t i = 0, at = 0; i < self.inputs; ++i, at += input_bits)
-      words[at / 64] |= warp.input(self, i)[lane] << (64 - input_bits) >> (64 - input_bits)
-                                                                              << at % 64;
-    for (std::size_t i = 0, at = 0; i < self.outputs; ++i, at += output_bits)
-      warp.output(self, i)[lane] =
-          words[at / 64] >> at % 64 << (64 - output_bits) >> (64 - output_bits);
-  });
+  std::array<Row, 4> words;
+  for (std::size_t i = 0, at = 0; i < self.inputs; ++i, at += input_bits) {
+    const auto& part = warp.input(self, i);
+    auto& word = words[at / 64];
+    if (at % 64 == 0) fill_lanes(word, all_lanes, 0);
+    set_lanes(word, all_lanes, [&](int lane) {
+      return word[lane] | (part[lane] & ~U64{0} >> (64 - input_bits)) << at % 64;
+    });
+  }
+  for (std::size_t i = 0, at = 0; i < self.outputs; ++i, at += output_bits) {
+    const auto& word = words[at / 64];
+    set_lanes(warp.output(self, i), lanes,
+              [&](int lane) { return word[lane] >> at % 64 & ~U64{0} >> (64 - output_bits); });
+  }
 }
 
 Instruction& emit_move(Decoder& decoder, Handler handler, const Decoder::Slots& outputs,
@@ -41,7 +41,12 @@ Instruction& emit_move(Decoder& decoder, Handler handler, const Decoder::Slots& 
 }  // namespace
 
 Handler offset_handler() {
-  return handler_of([](U64 a, U64 b) { return a + b; });
+  return wide_handler_of([](U64 a, U64 b) { return a + b; });
+}
+
+void emit_regrouping(Decoder& decoder, const Decoder::Slots& outputs, const Decoder::Slots& inputs,
+                     std::size_t bits) {
+  emit_move(decoder, vectorized<regroup>.chosen(), outputs, inputs).immediate = bits;
 }
 
 void decode_move(Decoder& decoder) {
@@ -59,9 +64,9 @@ void decode_move(Decoder& decoder) {
   const auto inputs = decoder.inputs(from, parts(from), kind);
   const auto outputs = decoder.outputs(to, parts(to));
   if (inputs.size() + outputs.size() == 2) {
-    emit_move(decoder, move_one, outputs, inputs);
+    emit_move(decoder, vectorized<move_one>.chosen(), outputs, inputs);
   } else if (bits >= 16 && bits <= 64 * std::min(inputs.size(), outputs.size())) {
-    emit_move(decoder, regroup, outputs, inputs).immediate = bits;
+    emit_regrouping(decoder, outputs, inputs, bits);
   } else {
     decoder.refuse();
   }
@@ -74,7 +79,7 @@ void decode_address_conversion(Decoder& decoder) {
   const auto output = decoder.output(decoder.operand(0));
   const auto address = decoder.input(decoder.operand(1));
   if (shift == 0) {
-    emit_move(decoder, move_one, {output}, {address});
+    emit_move(decoder, vectorized<move_one>.chosen(), {output}, {address});
   } else {
     decoder.emit(offset_handler(), {output}, {address, decoder.constant(shift)}).spread =
         Spread::whole;
@@ -82,6 +87,9 @@ void decode_address_conversion(Decoder& decoder) {
 }
 
 void decode_space_test(Decoder& decoder) {
+  if (ptx::has_modifier(decoder.source(), ".shared") ||
+      ptx::has_modifier(decoder.source(), ".shared::cta"))
+    return decode_own_shared_test(decoder);
   // The window of a kernel's parameters lies within global memory.
   const auto is_in = [](U64 address, Space space) {
     const auto actual = space_of(address);

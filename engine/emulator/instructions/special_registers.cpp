@@ -1,21 +1,15 @@
 #include <chrono>
 
 #include "emulator/instructions/families.hpp"
-#include "emulator/schedule/block.hpp"
+#include "emulator/schedule/cluster.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
 
 /// `immediate` is the axis: 0 for .x.
 void thread_index(Warp& warp, const Instruction& self, Lanes lanes) {
-  const auto& size = warp.block().grid().shape.block;
-  const U32 first = warp.index() * warp_size;
-  auto& output = warp.output(self, 0);
-  if (size[1] == 1 && size[2] == 1 && self.immediate == 0)
-    return for_each(lanes, [&](int lane) { output[lane] = first + lane; });
-  const U32 stride = self.immediate == 0 ? 1 : self.immediate == 1 ? size[0] : size[0] * size[1];
-  const U32 extent = size[self.immediate];
-  for_each(lanes, [&](int lane) { output[lane] = (first + lane) / stride % extent; });
+  const auto& indices = warp.thread_indices(self.immediate);
+  set_lanes(warp.output(self, 0), lanes, [&indices](int lane) { return indices[lane]; });
 }
 
 template <auto of_lane>
@@ -31,6 +25,7 @@ struct WarpConstants {
   const Grid& grid;
   std::size_t axis;
 
+  U32 cluster() const { return grid.cluster_extent()[axis]; }
   /// The clock runs at 1 GHz of the host's time. A kernel that reads it may be waiting.
   U64 nanoseconds() const {
     warp.note_polling();
@@ -41,7 +36,7 @@ struct WarpConstants {
 template <auto of_warp>
 void by_warp(Warp& warp, const Instruction& self, Lanes lanes) {
   const U64 value = of_warp(WarpConstants{warp, warp.block(), warp.block().grid(), self.immediate});
-  fill_lanes(warp.output(self, 0), lanes, value);
+  warp.fill(warp.output(self, 0), lanes, value);
 }
 
 struct SpecialRow {
@@ -56,10 +51,16 @@ U64 upper_word(U64 value) {
 }
 
 constexpr auto special_rows = std::to_array<SpecialRow>({
-    {"%tid", thread_index},
     {"%ntid", by_warp<[](At at) { return at.grid.shape.block[at.axis]; }>},
     {"%ctaid", by_warp<[](At at) { return at.block.position()[at.axis]; }>},
     {"%nctaid", by_warp<[](At at) { return at.grid.shape.grid[at.axis]; }>},
+    {"%is_explicit_cluster", by_warp<[](At at) { return at.grid.shape.cluster[0] != 0; }>},
+    {"%clusterid", by_warp<[](At at) { return at.block.position()[at.axis] / at.cluster(); }>},
+    {"%nclusterid", by_warp<[](At at) { return at.grid.shape.grid[at.axis] / at.cluster(); }>},
+    {"%cluster_ctaid", by_warp<[](At at) { return at.block.position()[at.axis] % at.cluster(); }>},
+    {"%cluster_nctaid", by_warp<[](At at) { return at.cluster(); }>},
+    {"%cluster_ctarank", by_warp<[](At at) { return at.block.rank(); }>},
+    {"%cluster_nctarank", by_warp<[](At at) { return at.block.cluster().size(); }>},
     {"%laneid", by_lane<[](int lane) { return lane; }>},
     {"%lanemask_eq", by_lane<[](int lane) { return only(lane); }>},
     {"%lanemask_lt", by_lane<[](int lane) { return only(lane) - 1; }>},
@@ -86,15 +87,22 @@ constexpr auto special_rows = std::to_array<SpecialRow>({
     // What cooperative groups expects of the driver.
     {"%envreg1", by_warp<[](At at) { return upper_word(at.grid.workspace); }>},
     {"%envreg2", by_warp<[](At at) { return at.grid.workspace; }>},
-    {"%reserved_smem_offset_1", by_warp<[](At) { return bay_base(reserved_shared_bay); }>},
+    {"%reserved_smem_offset_1",
+     by_warp<[](At at) { return at.block.shared_address(reserved_shared_bay); }>},
 });
 
 }  // namespace
+
+Handler shared_address_handler() {
+  return by_warp<[](At at) { return at.block.shared_address(at.axis); }>;
+}
 
 Slot special_register(Decoder& decoder, const ptx::Operand& operand) {
   const auto axis =
       operand.suffix.size() == 2 ? std::string_view("xyz").find(operand.suffix[1]) : 0;
   if (operand.name == "%envreg1") decoder.global().reads_workspace = true;
+  if (operand.name == "%tid" && axis < 3)
+    return decoder.emit_value(vectorized<thread_index>.chosen(), {}, axis);
   for (const auto& row : special_rows) {
     if (row.name == operand.name && axis < 3) return decoder.emit_value(row.handler, {}, axis);
   }

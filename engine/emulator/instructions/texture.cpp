@@ -6,11 +6,17 @@
 namespace cukiln::detail::emulator {
 namespace {
 
-/// The `immediate` of a texture instruction.
-enum class Lookup : U64 { fetch, one_dimension, two_dimensions };
-constexpr std::array lookup_names{"tex1Dfetch", "tex1D", "tex2D"};
+/// In the order of Geometry.
+constexpr std::array lookup_names{"tex1Dfetch", "tex1D",        "tex2D",
+                                  "tex3D",      "tex1DLayered", "tex2DLayered"};
 
-const Sampler& sampler_for(Warp& warp, int lane, U64 handle, Lookup lookup) {
+/// The `immediate` of a texture instruction.
+struct Lookup {
+  Geometry geometry;
+  S8 gathered;  // The channel, or -1.
+};
+
+const Sampler& sampler_for(Warp& warp, int lane, U64 handle, Geometry geometry) {
   const auto& textures = warp.block().grid().machine.textures;
   const auto found = textures.find(handle);
   if (found == textures.end()) {
@@ -20,77 +26,86 @@ const Sampler& sampler_for(Warp& warp, int lane, U64 handle, Lookup lookup) {
                  fmt::format("{} is a null or destroyed texture, or one of another device", handle),
              .fix = "keep the Texture alive for as long as a kernel samples it"});
   }
-  const auto& layout = found->second->layout;
-  if (const auto kind = kind_of(layout);
-      (kind != TextureKind::fetch && kind != TextureKind::line && kind != TextureKind::plane) ||
-      layout.element == Type{TypeKind::floating, 2}) {
-    fail_in(
-        warp, lane,
-        {.code = code::not_emulated,
-         .message = "the emulator does not sample 3D, layered, mipmapped, pitched or half textures",
-         .fix = "run it on a GPU"});
-  }
-  const auto suitable = layout.in_place != nullptr   ? Lookup::fetch
-                        : layout.options.height == 0 ? Lookup::one_dimension
-                                                     : Lookup::two_dimensions;
-  if (lookup == suitable) return *found->second;
+  const auto suitable = found->second->geometry();
+  if (geometry == suitable) return *found->second;
   fail_in(
       warp, lane,
       {.code = code::kernel_fault,
-       .message = fmt::format("{} reads a texture that was made for {}",
-                              lookup_names.at(to_bits(lookup)), lookup_names.at(to_bits(suitable))),
-       .fix = "make it with Engine::fetch_texture for tex1Dfetch, and give it a height for tex2D"});
+       .message =
+           fmt::format("{} reads a texture that was made for {}",
+                       lookup_names.at(to_bits(geometry)), lookup_names.at(to_bits(suitable))),
+       .fix =
+           "make it with Engine::fetch_texture for tex1Dfetch, and else with the height, depth or "
+           "layers that the lookup has"});
 }
 
-/// Outside the texture, it reads zeros.
-Sampler::Texel fetch_texel(Warp& warp, int lane, const Sampler& sampler, U32 index) {
-  if (index >= sampler.layout.options.width) return {};
-  const auto bytes = static_cast<U8>(sampler.texel_bytes());
-  const auto address =
-      reinterpret_cast<std::uintptr_t>(sampler.layout.in_place) + U64{index} * bytes;
-  return sampler.decode(
-      Accessor(warp, {.space = Space::global, .bytes = bytes}).locate(lane, address));
+const std::byte* texels_of(Warp& warp, int lane, const Sampler& sampler) {
+  if (sampler.layout.in_place == nullptr) return sampler.texels.data();
+  const auto& layout = sampler.layout;
+  const auto start = reinterpret_cast<std::uintptr_t>(layout.in_place);
+  Accessor accessor(warp, {.space = Space::global});
+  accessor.locate(lane,
+                  start + (layout.level(0).rows - 1) * layout.pitch_bytes + layout.row_bytes() - 1);
+  return accessor.locate(lane, start);
 }
 
-/// The inputs are the handle and the coordinates.
+/// The inputs are the handle, x, y, z or the layer, and the level.
 void read_texture(Warp& warp, const Instruction& self, Lanes lanes) {
-  const auto lookup = static_cast<Lookup>(self.immediate);
+  const auto lookup = from_bits<Lookup>(self.immediate);
   for_each(lanes, [&](int lane) {
-    const auto& sampler = sampler_for(warp, lane, warp.input(self, 0)[lane], lookup);
-    const auto x = warp.input(self, 1)[lane];
-    const auto texel =
-        lookup == Lookup::fetch
-            ? fetch_texel(warp, lane, sampler, U32(x))
-            : sampler.sample(from_bits<float>(x), from_bits<float>(warp.input(self, 2)[lane]));
+    const auto given = [&](std::size_t index) { return warp.input(self, index)[lane]; };
+    const auto& sampler = sampler_for(warp, lane, given(0), lookup.geometry);
+    const auto* texels = texels_of(warp, lane, sampler);
+    const bool is_layered = lookup.geometry >= Geometry::lines;
+    const Sampler::Point point{{from_bits<float>(given(1)), from_bits<float>(given(2)),
+                                is_layered ? 0 : from_bits<float>(given(3))},
+                               is_layered ? static_cast<U32>(given(3)) : 0,
+                               from_bits<float>(given(4))};
+    const auto texel = lookup.geometry == Geometry::linear ? sampler.fetch(texels, given(1))
+                       : lookup.gathered >= 0 ? sampler.gather(texels, point, lookup.gathered)
+                                              : sampler.sample(texels, point);
     for (std::size_t i = 0; i < texel.size(); ++i) warp.output(self, i)[lane] = texel[i];
   });
 }
 
 }  // namespace
 
+ImagePlace take_image_place(Decoder& decoder, const ptx::Operand& operand, Kind kind) {
+  constexpr std::array<std::string_view, 5> names{".1d", ".2d", ".3d", ".a1d", ".a2d"};
+  const auto* name = std::find_if(names.begin(), names.end(),
+                                  [&](auto one) { return decoder.modifiers().take(one); });
+  if (name == names.end() || operand.items.size() != 2) decoder.refuse();
+  const auto geometry = static_cast<Geometry>(name - names.begin() + 1);
+  const auto& vector = operand.items[1];
+  auto given = vector.items.empty() ? std::span(&vector, 1) : std::span(vector.items);
+  ImagePlace place{geometry, Decoder::Slots(4, decoder.constant(0))};
+  place.inputs[0] = decoder.input(operand.items[0]);
+  if (geometry >= Geometry::lines) {
+    place.inputs[3] = decoder.input(given[0]);
+    given = given.subspan(1);
+  }
+  const std::size_t count = (*name)[name->size() - 2] - '0';
+  if (given.size() < count) decoder.refuse();
+  for (std::size_t i = 0; i < count; ++i) place.inputs[1 + i] = decoder.input(given[i], kind);
+  return place;
+}
+
 void decode_texture(Decoder& decoder) {
   auto& modifiers = decoder.modifiers();
-  const auto geometry = modifiers.take_any({".1d", ".2d"});
-  // No mipmap is sampled, so every level is the first.
-  const std::size_t operands = modifiers.take_any({".base", ".level"}) == ".level" ? 3 : 2;
+  const bool has_level = modifiers.take_any({".base", ".level"}) == ".level";
+  const auto channel = modifiers.take_any({".r", ".g", ".b", ".a"});
   const auto result_type = modifiers.take_type();
   const bool by_index = modifiers.take_type() == ".s32";
-  const auto& where = decoder.operand(1).items;
-  if (geometry.empty() || modifiers.take_vector() != 4 || result_type == ".f16" ||
-      where.size() != 2 || (by_index && geometry != ".1d") || decoder.operand_count() != operands) {
+  auto [geometry, inputs] = take_image_place(decoder, decoder.operand(1), Kind::f32);
+  if (modifiers.take_vector() != 4 || result_type == ".f16" ||
+      (by_index && geometry != Geometry::line) || decoder.operand_count() != (has_level ? 3 : 2)) {
     decoder.refuse();
   }
-  const auto coordinates =
-      where[1].items.empty() ? std::span(&where[1], 1) : std::span(where[1].items);
-  const auto lookup = by_index            ? Lookup::fetch
-                      : geometry == ".1d" ? Lookup::one_dimension
-                                          : Lookup::two_dimensions;
-  const bool has_y = lookup == Lookup::two_dimensions && coordinates.size() > 1;
-  decoder
-      .emit(read_texture, decoder.outputs(decoder.operand(0), 4),
-            {decoder.input(where[0]), decoder.input(coordinates[0], Kind::f32),
-             has_y ? decoder.input(coordinates[1], Kind::f32) : decoder.constant(0)})
-      .immediate = to_bits(lookup);
+  inputs.push_back(has_level && !by_index ? decoder.input(decoder.operand(2), Kind::f32)
+                                          : decoder.constant(0));
+  decoder.emit(read_texture, decoder.outputs(decoder.operand(0), 4), inputs).immediate = to_bits(
+      Lookup{by_index ? Geometry::linear : geometry,
+             static_cast<S8>(channel.empty() ? -1 : std::string_view("rgba").find(channel[1]))});
 }
 
 }  // namespace cukiln::detail::emulator

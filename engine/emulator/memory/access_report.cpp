@@ -79,13 +79,13 @@ BadAccess locate_access(Warp& warp, Access access, std::uint64_t address) {
     locate_in_global(warp.block().grid(), bad);
     return bad;
   }
-  const auto within = address - (access.space == Space::generic ? window_base(space) : 0);
-  const auto bay = static_cast<std::uint32_t>(within) >> bay_bits;
-  if (const auto target = target_in_bay(warp, space, bay); target.data != nullptr) {
-    bad.near = {name_bay(warp, space, bay), target.size,
-                static_cast<std::int64_t>(within - target.base)};
-    if (space == Space::shared && bay == dynamic_shared_bay)
+  if (const auto target = target_in_window(warp, access, address); target.data != nullptr) {
+    bad.near = {name_bay(warp, space, target.bay), target.size,
+                static_cast<std::int64_t>(address - target.base)};
+    if (space == Space::shared && target.bay == dynamic_shared_bay)
       bad.near = in_dynamic_shared_memory(bad.near->size, bad.near->offset);
+    if (target.block != nullptr && target.block != &warp.block())
+      bad.near->object += fmt::format(" of the cluster's block {}", target.block->rank());
   } else {
     bad.stray = space == Space::shared ? "which is far outside every shared variable"
                 : space == Space::constant
@@ -102,9 +102,15 @@ std::string describe_race(Warp& warp, Access access, std::uint64_t address,
                      bad.near ? to_string(*bad.near) : "an address", other);
 }
 
-const char* fix_for_race(const Warp& warp, Access access, const Stamp& other) {
+const char* fix_for_race(const Warp& warp, Access access, const Stamp& other, bool is_shared) {
   if (other.is_in_flight != 0)
-    return "wait for the copy first (cp.async.wait_group, or the pipeline's or the barrier's wait)";
+    return other.uses_async_proxy != 0
+               ? "wait for it first: at its mbarrier, or with cp.async.bulk.wait_group or "
+                 "wgmma.wait_group"
+               : "wait for the copy first (cp.async.wait_group, or the pipeline's or the barrier's "
+                 "wait)";
+  if (other.block != warp.block().checks()->races.ordering().block() && is_shared)
+    return "put a barrier of the cluster between them, such as cluster.sync()";
   if (other.block != warp.block().checks()->races.ordering().block()) {
     return other.strong != 0 && access.strong
                ? "give both the scope of the device, and not of a block"
@@ -122,7 +128,7 @@ const char* fix_for_race(const Warp& warp, Access access, const Stamp& other) {
 }  // namespace
 
 std::string name_object(Warp& warp, Space space, std::uint64_t address) {
-  const auto near = locate_access(warp, {.space = space}, address).near;
+  const auto near = locate_access(warp, {.space = space, .reaches_cluster = true}, address).near;
   return near ? near->object : "memory";
 }
 
@@ -150,10 +156,12 @@ void fail_race(Warp& warp, int lane, Access access, std::uint64_t address,
                const RaceDetector::Conflict& other) {
   const auto& grid = warp.block().grid();
   const auto& stamp = other.stamp;
-  const char* noun = stamp.is_in_flight != 0 ? "asynchronous copy"
-                     : !other.is_write       ? "read"
-                     : stamp.strong != 0     ? "atomic or volatile write"
-                                             : "write";
+  const bool is_async_read = stamp.uses_async_proxy != 0 && !other.is_write;
+  const char* noun = is_async_read             ? "asynchronous read"
+                     : stamp.is_in_flight != 0 ? "asynchronous copy"
+                     : !other.is_write         ? "read"
+                     : stamp.strong != 0       ? "atomic or volatile write"
+                                               : "write";
   for (const auto* launch : grid.checks->unordered_launches) {
     if (!launch->tickets.holds(stamp.ticket) || launch->tickets.era != grid.checks->tickets.era())
       continue;
@@ -163,16 +171,31 @@ void fail_race(Warp& warp, int lane, Access access, std::uint64_t address,
              .notes = {note_on_launch(*launch, stamp, noun)},
              .fix = fix_for_streams});
   }
-  fail_in(warp, lane,
-          {.code = code::data_race,
-           .message = describe_race(warp, access, address,
-                                    stamp.is_in_flight != 0
-                                        ? "an asynchronous copy that has not been waited for"
-                                        : fmt::format("another thread's {}", noun)),
-           .notes = {fmt::format("that {} is at {}, by {}", noun,
-                                 to_string(grid.program.place({stamp.site})),
-                                 name_thread(grid, stamp.block, stamp.thread))},
-           .fix = fix_for_race(warp, access, stamp)});
+  fail_in(
+      warp, lane,
+      {.code = code::data_race,
+       .message = describe_race(warp, access, address,
+                                stamp.is_in_flight != 0
+                                    ? fmt::format("an {} that has not been waited for", noun)
+                                    : fmt::format("another thread's {}", noun)),
+       .notes = {fmt::format("that {} is at {}, by {}", noun,
+                             to_string(grid.program.place({stamp.site})),
+                             name_thread(grid, stamp.block, stamp.thread))},
+       .fix = fix_for_race(warp, access, stamp,
+                           access.space == Space::shared || space_of(address) == Space::shared)});
+}
+
+void fail_unfenced(Warp& warp, int lane, Access access, std::uint64_t address, const Stamp& write) {
+  const auto& grid = warp.block().grid();
+  fail_in(
+      warp, lane,
+      {.code = code::data_race,
+       .message = describe_race(warp, access, address, "a write that no proxy fence follows"),
+       .notes = {fmt::format("that write is at {}, by {}",
+                             to_string(grid.program.place({write.site})),
+                             name_thread(grid, write.block, write.thread)),
+                 "bulk copies and wgmma read through the async proxy, which barriers do not order"},
+       .fix = "run fence.proxy.async after the write, and before the barrier"});
 }
 
 void fail_race_with_copy(Warp& warp, int lane, Access access, std::uint64_t address,

@@ -16,6 +16,8 @@ std::string name_object(Warp& warp, Space space, std::uint64_t address);
 [[noreturn]] void fail_forbidden_access(Warp& warp, int lane, Access access, std::uint64_t address);
 [[noreturn]] void fail_race(Warp& warp, int lane, Access access, std::uint64_t address,
                             const RaceDetector::Conflict& other);
+[[noreturn]] void fail_unfenced(Warp& warp, int lane, Access access, std::uint64_t address,
+                                const Stamp& write);
 [[noreturn]] void fail_race_with_copy(Warp& warp, int lane, Access access, std::uint64_t address,
                                       const QueuedWork& copy, bool copy_writes);
 /// The address is not that of a live block of the heap.

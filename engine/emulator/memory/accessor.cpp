@@ -1,7 +1,7 @@
 #include "emulator/memory/accessor.hpp"
 
 #include "emulator/memory/access_report.hpp"
-#include "emulator/schedule/block.hpp"
+#include "emulator/schedule/cluster.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
@@ -14,10 +14,11 @@ Referent part_of_frame(Frame& frame, bool locals) {
   const auto start = locals ? function.parameter_bytes : 0;
   return {.data = frame.memory.data() + start,
           .base = bay_base(frame_bay(frame.depth, locals)) + (locals ? function.local_skew : 0),
-          .size = locals ? function.local_bytes : function.parameter_bytes,
+          .size = locals ? frame.local_bytes : function.parameter_bytes,
           .lane_stride = frame.stride(),
           .shadow_offset = start,
-          .definedness = frame.definedness.get()};
+          .definedness = frame.definedness.get(),
+          .bay = frame_bay(frame.depth, locals)};
 }
 
 Referent frame_target(Warp& warp, std::uint32_t bay) {
@@ -35,6 +36,34 @@ Referent global_target(Warp& warp, std::uint64_t address) {
           &region->shadow, region->skew, definedness,  region};
 }
 
+Referent target_in_bay(Warp& warp, Space space, std::uint32_t bay) {
+  auto& grid = warp.block().grid();
+  if (space == Space::constant) {
+    const auto* region = grid.program.constant_in(bay);
+    if (region == nullptr) return {};
+    return {.data = region->data(),
+            .base = bay_base(bay) + region->skew,
+            .size = region->size,
+            .bay = bay};
+  }
+  if (bay != kernel_parameter_bay) return frame_target(warp, bay);
+  return {.data = grid.parameters.data(),
+          .base = bay_base(bay),
+          .size = grid.parameters.size(),
+          .bay = bay};
+}
+
+/// Unless the access reaches the cluster, the rank in its address is ignored.
+Referent shared_target(Block& own, std::uint32_t address, bool reaches_cluster) {
+  const auto& layout = own.grid().kernel.shared;
+  const auto bay = layout.bay_near(address);
+  const auto rank = layout.rank_in(address).value_or(own.rank());
+  if (reaches_cluster && rank >= own.cluster().size()) return {};
+  auto target = (reaches_cluster ? own.cluster().block(rank) : own).shared_target(bay);
+  if (target.data != nullptr) target.base = layout.address_of(bay, rank);
+  return target;
+}
+
 }  // namespace
 
 std::mutex& lock_for(const std::byte* data) {
@@ -49,37 +78,45 @@ Referent parameters_of(Warp& warp) {
   return part_of_frame(warp.frame(), false);
 }
 
-Referent target_in_bay(Warp& warp, Space space, std::uint32_t bay) {
-  auto& grid = warp.block().grid();
-  if (space == Space::shared) return warp.block().shared_target(bay);
-  if (space == Space::constant) {
-    const auto* region = grid.program.constant_in(bay);
-    if (region == nullptr) return {};
-    return {.data = region->data(), .base = bay_base(bay) + region->skew, .size = region->size};
-  }
-  if (bay != kernel_parameter_bay) return frame_target(warp, bay);
-  return {.data = grid.parameters.data(), .base = bay_base(bay), .size = grid.parameters.size()};
+Referent target_in_window(Warp& warp, Access access, std::uint64_t address) {
+  const bool is_generic = access.space == Space::generic;
+  const auto space = is_generic ? space_of(address) : access.space;
+  const auto window = is_generic ? window_base(space) : 0;
+  const auto within = static_cast<std::uint32_t>(address - window);
+  auto target = space == Space::shared
+                    ? shared_target(warp.block(), within, is_generic || access.reaches_cluster)
+                    : target_in_bay(warp, space, within >> bay_bits);
+  target.base += window;
+  return target;
 }
 
 Accessor::Accessor(Warp& warp, Access access, std::size_t position)
     : warp_(warp),
       access_(access),
-      is_watched_(access.strong ||
-                  (warp.block().checks() != nullptr && access.space != Space::constant)),
+      // All the blocks that reach some shared memory run on one thread of the host.
+      is_watched_(warp.block().checks() != nullptr
+                      ? access.space != Space::constant
+                      : access.strong && (access.space != Space::shared ||
+                                          warp.block().lane_order() != nullptr)),
       position_(static_cast<std::uint8_t>(position)),
       address_mask_(has_window(access.space) ? 0xFFFF'FFFF : ~std::uint64_t{0}) {
-  if (access.strong && access.kind != Access::Kind::write) warp.note_polling();
+  if (access.strong && access.kind != Access::Kind::write && !access.is_blind) warp.note_polling();
+}
+
+void Accessor::open_target() {
+  auto& block = warp_.block();
+  const bool lasts = target_.region != nullptr ? target_.region->kind != Allocation::Kind::heap
+                                               : target_.block == &block;
+  if (lasts || access_.space == Space::constant)
+    block.open_ranges().open(access_.space, {target_.base, target_.size, target_.data});
 }
 
 void Accessor::retarget(int lane, std::uint64_t address) {
   const auto space = access_.space == Space::generic ? space_of(address) : access_.space;
   bool read_only = space == Space::constant;
   if (has_window(space)) {
-    const auto window = access_.space == Space::generic ? window_base(space) : 0;
-    const auto bay = static_cast<std::uint32_t>(address - window) >> bay_bits;
-    target_ = target_in_bay(warp_, space, bay);
-    target_.base += window;
-    read_only = read_only || (space != Space::shared && bay == kernel_parameter_bay);
+    target_ = target_in_window(warp_, access_, address);
+    read_only = read_only || (space != Space::shared && target_.bay == kernel_parameter_bay);
   } else {
     target_ = global_target(warp_, address);
   }
@@ -90,11 +127,14 @@ void Accessor::retarget(int lane, std::uint64_t address) {
       (target_.lane_stride != 0 && access_.kind >= Access::Kind::atomic)) {
     fail_forbidden_access(warp_, lane, access_, address);
   }
+  if (target_.block != nullptr && target_.block != &warp_.block())
+    warp_.block().cluster().note_visit(warp_, lane, access_, *target_.block);
 }
 
 bool Accessor::is_row(const Row& addresses, std::uint64_t offset) {
   const std::uint64_t step = access_.bytes;
-  if (access_.strong || access_.space > Space::global || step * warp_size > locked_bytes)
+  if (access_.strong || access_.is_async || access_.space > Space::global ||
+      step * warp_size > locked_bytes)
     return false;
   for (int lane = 1; lane < warp_size; ++lane) {
     if (addresses[lane] != addresses[0] + lane * step) return false;
@@ -149,7 +189,7 @@ void Accessor::each_watched(Lanes lanes, const Row& addresses, std::uint64_t off
   auto& block = warp_.block();
   auto* checks = block.checks();
   if (checks != nullptr) {
-    checks->races.begin(warp_, access_);
+    checks->races.begin(warp_, block.cluster().with_scope(access_));
     if (access_.space <= Space::global && !block.grid().checks->unordered_copies.empty())
       check_against_copies(lanes, addresses, offset);
     if (lanes == all_lanes && is_row(addresses, offset) &&
@@ -180,6 +220,11 @@ void Accessor::each_watched(Lanes lanes, const Row& addresses, std::uint64_t off
     const RaceDetector::Cell cell{*target_.shadow, target_.shadow_offset + (address - target_.base),
                                   data, is_global};
     const auto* conflict = checks->races.before(lane, cell);
+    if (access_.uses_async_proxy && access_.kind == Access::Kind::read && !is_global &&
+        conflict == nullptr) {
+      if (const auto* write = checks->races.find_unfenced_write(cell))
+        fail_unfenced(warp_, lane, access_, address, *write);
+    }
     if (conflict == nullptr || access_.kind == Access::Kind::write) follow();
     if (conflict != nullptr && checks->races.confirms(*conflict, cell))
       fail_race(warp_, lane, access_, address, *conflict);

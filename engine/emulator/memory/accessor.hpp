@@ -18,6 +18,8 @@ struct Referent {
   std::uint64_t shadow_offset = 0;     ///< Also in its definedness.
   Definedness* definedness = nullptr;  ///< Null without checks, and for what is read-only.
   Region* region = nullptr;            ///< If it is global.
+  Block* block = nullptr;              ///< If it is shared.
+  std::uint32_t bay = 0;               ///< Unless it is global.
 };
 
 /// Takes one instruction's addresses to host memory, and faults where they are wrong.
@@ -39,6 +41,13 @@ class Accessor {
     for_each(lanes, [&](int lane) { perform(lane, locate(lane, addresses[lane] + offset)); });
   }
 
+  /// The same for one lane's address.
+  template <class Perform>
+  [[gnu::always_inline]] void one(int lane, std::uint64_t address, const Perform& perform) {
+    static constexpr Row zeros{};
+    each(only(lane), zeros, address, [&perform](int, std::byte* data) { perform(data); });
+  }
+
   /// Only checks bounds and alignment.
   [[gnu::always_inline]] std::byte* locate(int lane, std::uint64_t address) {
     address &= address_mask_;
@@ -48,8 +57,11 @@ class Accessor {
   }
   /// The same for what a system call reads, which must be defined.
   const std::byte* locate_defined(int lane, std::uint64_t address);
+  std::uint32_t bytes() const { return access_.bytes; }
   /// What the last access was in.
   const Referent& target() const { return target_; }
+  /// Lets later plain accesses to that object skip the accessor, if they may.
+  void open_target();
 
  private:
   using Callback = void (*)(const void* callable, int lane, std::byte* data);
@@ -72,8 +84,9 @@ class Accessor {
   std::uint64_t starts_ = 0;  // How many addresses in the target an access can start at.
 };
 
-/// The variable, frame or parameter list in a bay. Its data is null if the thread has none there.
-Referent target_in_bay(Warp& warp, Space space, std::uint32_t bay);
+/// The variable, frame or parameter list that an address of a window is in or near. Its data is
+/// null if the thread has none there.
+Referent target_in_window(Warp& warp, Access access, std::uint64_t address);
 /// The .param variables of the running frame.
 Referent parameters_of(Warp& warp);
 /// Makes accesses to one piece of global memory atomic among the host's threads.

@@ -21,7 +21,7 @@ void join_clocks(Clock& into, const Clock& other) {
 
 void Ordering::start_block(std::uint32_t block) {
   block_ = block;
-  time_ = common_time_ = 0;
+  time_ = common_time_ = proxy_fence_time_ = 0;
   std::fill(threads_.begin(), threads_.end(), Knowledge{});
   if (has_signals_ || has_clocks_) {
     std::fill(signals_of_.begin(), signals_of_.end(), Signals{});
@@ -95,6 +95,11 @@ void Ordering::fence(int warp, Lanes lanes, Access order) {
   for_each(lanes, [&](int lane) {
     signals_of_[warp * warp_size + lane].fences |= order.is_for_block ? 1 : 2;
   });
+}
+
+void Ordering::fence_proxy() {
+  advance_time();
+  proxy_fence_time_ = time_;
 }
 
 void Ordering::share_signals(std::uint32_t givers, std::uint32_t takers, Lanes lanes) {

@@ -30,9 +30,13 @@ class Ordering {
         signals_of_(threads_.size()),
         warps_(warps) {}
   void start_block(std::uint32_t block);
+  /// For a cluster of several blocks, whose accesses come after this ticket.
+  void join_cluster(std::uint32_t ticket) { cluster_ticket_ = ticket; }
 
+  bool is_in_cluster() const { return cluster_ticket_ != UINT32_MAX; }
   std::uint32_t block() const { return block_; }
   std::uint32_t time() const { return time_; }
+  std::uint32_t proxy_fence_time() const { return proxy_fence_time_; }
   const Knowledge& of(std::uint32_t thread) const { return threads_[thread]; }
   bool is_of_this_block(const Stamp& stamp) const {
     return stamp.block == block_ && stamp.ticket >= tickets_.first();
@@ -43,7 +47,8 @@ class Ordering {
     if (other.ticket < tickets_.first()) {
       if (tickets_.follows(other.ticket)) return true;
     } else if (other.block != block_) {
-      if (!is_global) return true;  // The memory is used again.
+      if (!is_global && other.ticket < cluster_ticket_) return true;  // The memory is used again.
+      if (!is_global && other.is_in_flight != 0) return false;
     } else if (other.is_in_flight != 0) {
       return false;
     } else if (other.time < common_time_ || its_thread == thread || other.time == UINT32_MAX ||
@@ -61,6 +66,7 @@ class Ordering {
   /// An atomic, volatile or otherwise strong access.
   void signal(std::uint32_t thread, Access access, const std::byte* data);
   void fence(int warp, Lanes lanes, Access order);
+  void fence_proxy();
   void synchronize_warp(int warp, Lanes lanes);
   /// A shuffle or a vote orders nothing among its lanes. Cooperative groups does rely on one to
   /// pass on what a lane has acquired.
@@ -113,7 +119,9 @@ class Ordering {
   std::uint32_t block_ = 0;
   std::uint32_t time_ = 0;
   std::uint32_t common_time_ = 0;  // Of the last barrier of the whole block.
-  bool has_signals_ = false;       // Until then, the rest is all zeros.
+  std::uint32_t proxy_fence_time_ = 0;
+  std::uint32_t cluster_ticket_ = UINT32_MAX;
+  bool has_signals_ = false;  // Until then, the rest is all zeros.
   bool has_clocks_ = false;
   std::vector<Knowledge> threads_;
   std::vector<Signals> signals_of_;

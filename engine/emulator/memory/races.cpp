@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "emulator/schedule/warp.hpp"
 
@@ -15,6 +16,14 @@ constexpr Site last_stamped_site = (1 << 19) - 1;
 void RaceDetector::start_block(std::uint64_t index) {
   stamp_.block = index;
   ordering_.start_block(stamp_.block);
+  put_off_reads_.clear();
+  is_shared_quiet_ = writes_shared_async_ = false;
+}
+
+void RaceDetector::synchronize_block(std::uint32_t warps) {
+  ordering_.synchronize_block(warps);
+  put_off_reads_.clear();
+  is_shared_quiet_ = !writes_shared_async_ && !ordering_.is_in_cluster();
 }
 
 void RaceDetector::begin(const Warp& warp, Access access) {
@@ -22,6 +31,8 @@ void RaceDetector::begin(const Warp& warp, Access access) {
   last_read_ = nullptr;
   stamp_ = {.ticket = tickets_.now(),
             .block = ordering_.block(),
+            .is_async = access.is_async,
+            .uses_async_proxy = access.uses_async_proxy,
             .is_for_block = access.is_for_block,
             .is_volatile = access.is_volatile,
             .is_in_flight = access.is_async,
@@ -133,7 +144,34 @@ struct RaceDetector::Visit {
   }
 };
 
+void RaceDetector::put_off_read(const Warp& warp, Access access, Lanes lanes, Shadow& shadow,
+                                std::uint64_t start, const Row& offsets) {
+  constexpr std::size_t most = 4096;
+  if (put_off_reads_.size() == most) record_put_off_reads();
+  begin(warp, access);
+  auto& read = put_off_reads_.emplace_back(PutOffRead{&shadow, stamp_, access, lanes, {}});
+  for (int lane = 0; lane < warp_size; ++lane) read.offsets[lane] = start + offsets[lane];
+}
+
+void RaceDetector::record_put_off_reads() {
+  for (const auto& read : put_off_reads_) {
+    for_each(read.lanes, [&](int lane) {
+      const Cell cell{*read.shadow, read.offsets[lane], nullptr, false};
+      Visit{ordering_, read.stamp, static_cast<std::uint32_t>(read.stamp.thread + lane),
+            read.access, cell}
+          .record(read.access.bytes < 4 ? Shadow::of_bytes : Shadow::of_words);
+    });
+  }
+  put_off_reads_.clear();
+}
+
+void RaceDetector::note_shared_write() {
+  writes_shared_async_ = writes_shared_async_ || access_.is_async;
+  if (std::exchange(is_shared_quiet_, false)) record_put_off_reads();
+}
+
 const RaceDetector::Conflict* RaceDetector::before(int lane, const Cell& cell) {
+  if (access_.kind != Access::Kind::read && !cell.is_global) note_shared_write();
   const std::uint32_t thread = stamp_.thread + lane;
   if (access_.strong) ordering_.signal(thread, access_, cell.data);
   const Visit visit{ordering_, stamp_, thread, access_, cell};
@@ -184,19 +222,34 @@ bool RaceDetector::confirms(const Conflict& conflict, const Cell& cell) const {
          std::memcmp(overwritten_.data(), cell.data, access_.bytes) != 0;
 }
 
-void RaceDetector::land(Shadow& shadow, std::uint64_t offset, std::size_t bytes,
-                        std::uint32_t thread, bool counts_as_now) {
+const Stamp* RaceDetector::find_unfenced_write(const Cell& cell) const {
+  for (auto layers = cell.shadow.layers(Shadow::write); layers != 0; layers &= layers - 1) {
+    const int layer = std::countr_zero(layers);
+    for (auto i = cell.offset >> layer; i <= (cell.offset + access_.bytes - 1) >> layer; ++i) {
+      const auto& write = cell.shadow.find(layer, Shadow::write)[i];
+      // NVIDIA's own kernels follow cp.async with no fence.
+      if (ordering_.is_of_this_block(write) && write.is_async == 0 &&
+          write.time >= ordering_.proxy_fence_time())
+        return &write;
+    }
+  }
+  return nullptr;
+}
+
+void RaceDetector::land(const Reach& reach, Landing landing) {
+  auto& shadow = *reach.shadow;
   for (const auto role : {Shadow::write, Shadow::read, Shadow::earlier_read}) {
     for (const int layer : {Shadow::of_bytes, Shadow::of_words}) {
       if ((shadow.layers(role) >> layer & 1) == 0) continue;
-      for (auto i = offset >> layer; i <= (offset + bytes - 1) >> layer; ++i) {
+      for (auto i = reach.offset >> layer; i <= (reach.offset + reach.bytes - 1) >> layer; ++i) {
         auto& stamp = shadow.find(layer, role)[i];
-        if (stamp.is_in_flight == 0 || stamp.thread != thread || !ordering_.is_of_this_block(stamp))
+        if (stamp.is_in_flight == 0 || stamp.thread != reach.thread || stamp.block != reach.block ||
+            stamp.ticket < tickets_.first())
           continue;
         stamp.is_in_flight = 0;
-        if (!counts_as_now) continue;
-        stamp.ticket = tickets_.now();
-        stamp.time = ordering_.time();
+        if (landing == Landing::of_its_start) continue;
+        stamp.ticket = landing == Landing::of_now ? tickets_.now() : UINT32_MAX;
+        stamp.time = landing == Landing::of_now ? ordering_.time() : UINT32_MAX;
       }
     }
   }

@@ -46,16 +46,49 @@ class RaceDetector {
   /// After the access. Writing what another thread has written is harmless.
   bool confirms(const Conflict& conflict, const Cell& cell) const;
 
-  /// One side of a thread's asynchronous copy is no longer in flight. It counts as an access of
-  /// now, or else of when the copy began.
-  void land(Shadow& shadow, std::uint64_t offset, std::size_t bytes, std::uint32_t thread,
-            bool counts_as_now);
+  /// Whether a plain read of shared memory can race only with later writes: all earlier ones are
+  /// before a barrier of the whole block.
+  bool is_shared_quiet() const { return is_shared_quiet_; }
+  /// For such a read, in place of `begin` and `before`. It is recorded only if a write comes before
+  /// the next barrier. `offsets` count from `start` in the shadow.
+  [[gnu::noinline]] void put_off_read(const Warp& warp, Access access, Lanes lanes, Shadow& shadow,
+                                      std::uint64_t start, const Row& offsets);
+  void synchronize_block(std::uint32_t warps);
+
+  /// For a read through the async proxy: a write of this block that no proxy fence has followed.
+  const Stamp* find_unfenced_write(const Cell& cell) const;
+
+  /// Bytes that a thread has reached asynchronously.
+  struct Reach {
+    Shadow* shadow;
+    std::uint64_t offset;
+    std::uint32_t bytes;
+    std::uint32_t block;
+    std::uint32_t thread;
+  };
+  /// What an access counts as once it has ended.
+  enum class Landing { of_its_start, of_now, known_to_all };
+  void land(const Reach& reach, Landing landing);
 
  private:
   struct Visit;
+  struct PutOffRead {
+    Shadow* shadow;
+    Stamp stamp;
+    Access access;
+    Lanes lanes;
+    std::array<std::uint32_t, warp_size> offsets;
+  };
+
+  void note_shared_write();
+  void record_put_off_reads();
 
   LaunchTickets& tickets_;
   Ordering ordering_;
+
+  std::vector<PutOffRead> put_off_reads_;
+  bool is_shared_quiet_ = false;
+  bool writes_shared_async_ = false;
 
   // The access at hand.
   Access access_;

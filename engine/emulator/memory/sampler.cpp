@@ -34,15 +34,16 @@ double in_texels(const TextureOptions& options, float coordinate, std::size_t si
     value = std::isinf(value) ? 0 : std::fmod(value, 2);
   value = std::clamp(value, -0x1p20, 0x1p20);
   if (!options.normalized_coordinates) return value;
-  const auto longest = std::max(options.width, options.height);
+  const auto longest = std::max({options.width, options.height, options.depth});
   const double steps = longest <= 8192 ? 0x1p21 : longest <= 65'536 ? 0x1p22 : 0x1p23;
   return std::floor(value * steps) / steps * static_cast<double>(size);
 }
 
-Neighbours neighbours_of(const TextureOptions& options, float coordinate, std::size_t size) {
+Neighbours neighbours_of(const TextureOptions& options, Filter filter, float coordinate,
+                         std::size_t size) {
   const double place = in_texels(options, coordinate, size);
   const auto fixed =
-      options.filter == Filter::point
+      filter == Filter::point
           ? static_cast<S64>(std::floor(place)) * whole_weight
           : static_cast<S64>(std::floor(place * whole_weight + 0.5)) - whole_weight / 2;
   const auto at = [&](S64 index) {
@@ -84,6 +85,14 @@ bool is_signed_type(Type element) {
   return element.kind == TypeKind::signed_integer;
 }
 
+bool is_half_type(Type element) {
+  return element == Type{TypeKind::floating, 2};
+}
+
+U32 widened(U16 half) {
+  return to_bits(result<float>({}, F16{half}.value()));
+}
+
 /// The bits of the integer that stands for 1.0.
 int magnitude_bits(Type element) {
   return 8 * static_cast<int>(element.size) - (is_signed_type(element) ? 1 : 0);
@@ -107,6 +116,8 @@ U32 filter_integers(Type element, std::span<const Tap> taps) {
 /// As an element of the texture.
 U32 border_element(const TextureLayout& layout, int channel) {
   const float value = layout.options.border[channel];
+  if (is_half_type(layout.element))
+    return widened(F16::of({.rounding = Rounding::zero}, value).bits);
   if (!layout.options.normalized_values) return layout.border_bits(channel);
   const int bits = magnitude_bits(layout.element);
   if (std::isnan(value) || (value < 0 && !is_signed_type(layout.element))) return 0;
@@ -118,6 +129,7 @@ U32 border_element(const TextureLayout& layout, int channel) {
 U32 read_channel(Type element, const std::byte* texel, int channel) {
   U32 bits = 0;
   std::memcpy(&bits, texel + channel * element.size, element.size);
+  if (is_half_type(element)) return widened(bits);
   const int unused = 32 - 8 * static_cast<int>(element.size);
   return is_signed_type(element) ? static_cast<S32>(bits << unused) >> unused : bits;
 }
@@ -127,44 +139,142 @@ U32 unfiltered(const TextureLayout& layout, U32 element) {
   return normalized(static_cast<S32>(element), magnitude_bits(layout.element));
 }
 
+/// The texels that a lookup takes. Their weights add up to a whole.
+class Footprint {
+ public:
+  Footprint(const Sampler& sampler, const std::byte* data) : sampler_(sampler), data_(data) {}
+
+  void add_level(int number, const Sampler::Point& point, S64 weight) {
+    const auto [columns, rows, planes] =
+        neighbours_in(number, point, sampler_.layout.options.filter);
+    const S64 far = part_of(weight, planes.weight);
+    for (int k = 0; k < (planes.weight > 0 ? 2 : 1); ++k) {
+      const S64 whole = k == 0 ? weight - far : far;
+      const S64 right = part_of(whole, columns.weight);
+      const S64 lower = part_of(whole, rows.weight);
+      const S64 corner = part_of(right, rows.weight);
+      const std::array weights{whole - right - lower + corner, right - corner, lower - corner,
+                               corner};
+      for (int j = 0; j < (rows.weight > 0 ? 2 : 1); ++j) {
+        for (int i = 0; i < (columns.weight > 0 ? 2 : 1); ++i)
+          texels_[count_++] = {find(number, columns.index[i], rows.index[j], planes.index[k]),
+                               weights[2 * j + i]};
+      }
+    }
+  }
+
+  /// Around the point, from the lower left on.
+  Sampler::Texel gather(const Sampler::Point& point, int channel) const {
+    const auto [columns, rows, planes] = neighbours_in(0, point, Filter::linear);
+    const auto at = [&, &columns = columns, &rows = rows, &planes = planes](int i, int j) {
+      return unfiltered(
+          sampler_.layout,
+          element_of(find(0, columns.index[i], rows.index[j], planes.index[0]), channel));
+    };
+    return {at(0, 1), at(1, 1), at(1, 0), at(0, 0)};
+  }
+
+  U32 filter(int channel) const {
+    const auto& layout = sampler_.layout;
+    std::array<Tap, 16> taps{};
+    for (std::size_t i = 0; i < count_; ++i)
+      taps[i] = {element_of(texels_[i].data, channel), texels_[i].weight};
+    if (layout.options.filter == Filter::point && layout.options.level_filter == Filter::point)
+      return unfiltered(layout, taps[0].bits);
+    const std::span used(taps.data(), count_);
+    if (layout.options.normalized_values) return filter_integers(layout.element, used);
+    const U32 value = filter_floats(used);
+    return is_half_type(layout.element) ? widened(F16::of({}, from_bits<float>(value)).bits)
+                                        : value;
+  }
+
+ private:
+  struct Weighted {
+    const std::byte* data;  // Null in the border.
+    S64 weight;
+  };
+
+  static S64 part_of(S64 whole, S64 weight) { return (whole * weight + whole_weight / 2) >> 8; }
+
+  std::array<Neighbours, 3> neighbours_in(int number, const Sampler::Point& point,
+                                          Filter filter) const {
+    const auto& options = sampler_.layout.options;
+    const auto level = sampler_.layout.level(number);
+    const auto along = [&](std::size_t axis, std::size_t size) {
+      return neighbours_of(options, filter, point.coordinates[axis], size);
+    };
+    const S64 layer =
+        std::min<S64>(static_cast<U16>(point.layer), static_cast<S64>(level.planes) - 1);
+    return {along(0, level.width), options.height == 0 ? Neighbours{} : along(1, level.rows),
+            options.depth == 0 ? Neighbours{{layer, layer}, 0} : along(2, level.planes)};
+  }
+
+  const std::byte* find(int number, S64 column, S64 row, S64 plane) const {
+    if (column == in_border || row == in_border || plane == in_border) return nullptr;
+    const auto& layout = sampler_.layout;
+    const auto level = layout.level(number);
+    const auto pitch =
+        layout.pitch_bytes != 0 ? layout.pitch_bytes : level.width * layout.texel_bytes();
+    return data_ + sampler_.offset_of(number) + (plane * level.rows + row) * pitch +
+           column * layout.texel_bytes();
+  }
+
+  U32 element_of(const std::byte* texel, int channel) const {
+    const auto& layout = sampler_.layout;
+    return texel == nullptr ? border_element(layout, channel)
+                            : read_channel(layout.element, texel, channel);
+  }
+
+  const Sampler& sampler_;
+  const std::byte* data_;
+  std::array<Weighted, 16> texels_{};
+  std::size_t count_ = 0;
+};
+
 }  // namespace
 
-Sampler::Texel Sampler::decode(const std::byte* texel) const {
+Geometry Sampler::geometry() const {
+  const auto& options = layout.options;
+  if (layout.in_place != nullptr && layout.pitch_bytes == 0) return Geometry::linear;
+  if (options.layers > 0) return options.height == 0 ? Geometry::lines : Geometry::planes;
+  return options.depth > 0    ? Geometry::volume
+         : options.height > 0 ? Geometry::plane
+                              : Geometry::line;
+}
+
+std::size_t Sampler::offset_of(int level) const {
+  std::size_t earlier = 0;
+  for (int number = 0; number < level; ++number) earlier += layout.level(number).texels();
+  return earlier * layout.texel_bytes();
+}
+
+Sampler::Texel Sampler::fetch(const std::byte* data, U32 index) const {
   Texel channels{};
-  for (int i = 0; i < layout.options.channels; ++i)
-    channels[i] = unfiltered(layout, read_channel(layout.element, texel, i));
+  for (int i = 0; i < layout.options.channels && index < layout.options.width; ++i)
+    channels[i] =
+        unfiltered(layout, read_channel(layout.element, data + index * layout.texel_bytes(), i));
   return channels;
 }
 
-Sampler::Texel Sampler::sample(float x, float y) const {
+Sampler::Texel Sampler::sample(const std::byte* data, const Point& point) const {
   const auto& options = layout.options;
-  const auto columns = neighbours_of(options, x, options.width);
-  const auto rows = options.height == 0 ? Neighbours{} : neighbours_of(options, y, options.height);
-  const S64 corner = (columns.weight * rows.weight + whole_weight / 2) >> 8;
-  const std::array weights{whole_weight - columns.weight - rows.weight + corner,
-                           columns.weight - corner, rows.weight - corner, corner};
+  const double wanted =
+      std::isnan(point.level) ? 0 : std::clamp<double>(point.level, 0, options.levels - 1);
+  auto level = static_cast<S64>(wanted * whole_weight);
+  if (options.level_filter == Filter::point) level = (level + whole_weight / 2) & -whole_weight;
+  const S64 coarser = level % whole_weight;
+  Footprint footprint(*this, data);
+  footprint.add_level(static_cast<int>(level / whole_weight), point, whole_weight - coarser);
+  if (coarser > 0) footprint.add_level(static_cast<int>(level / whole_weight) + 1, point, coarser);
   Texel channels{};
-  for (int channel = 0; channel < options.channels; ++channel) {
-    std::array<Tap, 4> taps{};
-    std::size_t count = 0;
-    for (int j = 0; j < (rows.weight > 0 ? 2 : 1); ++j) {
-      for (int i = 0; i < (columns.weight > 0 ? 2 : 1); ++i) {
-        const auto column = columns.index[i];
-        const auto row = rows.index[j];
-        taps[count++] = {
-            column == in_border || row == in_border
-                ? border_element(layout, channel)
-                : read_channel(layout.element,
-                               &texels[row * layout.row_bytes() + column * texel_bytes()], channel),
-            weights[2 * j + i]};
-      }
-    }
-    channels[channel] = options.filter == Filter::point ? unfiltered(layout, taps[0].bits)
-                        : options.normalized_values
-                            ? filter_integers(layout.element, {taps.data(), count})
-                            : filter_floats({taps.data(), count});
-  }
+  for (int channel = 0; channel < options.channels; ++channel)
+    channels[channel] = footprint.filter(channel);
   return channels;
+}
+
+Sampler::Texel Sampler::gather(const std::byte* data, const Point& point, int channel) const {
+  return channel < layout.options.channels ? Footprint(*this, data).gather(point, channel)
+                                           : Texel{};
 }
 
 }  // namespace cukiln::detail::emulator

@@ -13,7 +13,9 @@ namespace cukiln::detail::emulator {
 /// Who made an access, and when. All zeros is none.
 struct Stamp {
   std::uint32_t ticket;
-  std::uint32_t block : 29;
+  std::uint32_t block : 27;
+  std::uint32_t is_async : 1;
+  std::uint32_t uses_async_proxy : 1;
   std::uint32_t is_for_block : 1;
   std::uint32_t is_volatile : 1;
   std::uint32_t is_in_flight : 1;  ///< An asynchronous copy that has not landed.

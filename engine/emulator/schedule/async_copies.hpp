@@ -1,56 +1,71 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
+#include "emulator/memory/accessor.hpp"
 #include "emulator/memory/races.hpp"
-#include "emulator/memory/regions.hpp"
 
 namespace cukiln::detail::emulator {
 
-/// The cp.async copies of a checked block that have not been waited for. Their bytes have moved,
-/// but any access to either side races with them until they land.
+/// The asynchronous accesses of a checked block that have not been waited for: those of cp.async,
+/// bulk copies and wgmma. They are done, but any other access races with them until they land.
 class AsyncCopies {
  public:
-  struct Copy {
-    std::uint32_t thread = 0;
-    std::uint32_t bytes = 0;
-    std::uint64_t to = 0;  ///< In the block's shared memory.
-    std::uint32_t read_bytes = 0;
-    Region* source = nullptr;
-    std::uint64_t from = 0;
-    std::shared_ptr<Region> kept{};  ///< The source, if the kernel could free it.
+  /// Each has groups of its own, apart from the last, which holds a transfer until `signal`.
+  enum class Queue { copies, bulk_reads, bulk_writes, products, transaction };
 
-    std::uint32_t group = 0;
-    const std::byte* barrier = nullptr;
-    bool phase = false;
-  };
-
-  AsyncCopies(RaceDetector& races, Shadow& shared, int warps)
-      : races_(races), shared_(shared), by_warp_(warps) {}
+  AsyncCopies(RaceDetector& races, int warps) : races_(races), by_warp_(warps) {}
   void start_block();
 
-  void add(Copy copy);
-  void commit(int warp, Lanes lanes);
+  /// For the access that `accessor` is making at `data`.
+  void add(Queue queue, std::uint32_t thread, const Accessor& accessor, const std::byte* data);
+  void commit(Queue queue, int warp, Lanes lanes);
   /// Lands all but each thread's `newest` groups.
-  void wait(int warp, Lanes lanes, std::uint32_t newest);
-  /// The thread's copies so far hold up this phase of an mbarrier.
+  void wait(Queue queue, int warp, Lanes lanes, std::uint32_t newest);
+  /// A warpgroup's products end together, whichever of its warps waits.
+  void finish_products(int warp, std::uint32_t groups);
+
+  /// The thread's copies of cp.async so far hold up this phase of an mbarrier.
   void tie(std::uint32_t thread, const std::byte* barrier, bool phase);
+  /// So does the transfer at hand. The barrier is of the block whose copies are `owner`.
+  void signal(int warp, AsyncCopies& owner, const std::byte* barrier, bool phase);
   /// A thread has seen that the mbarrier is in `phase` now.
   void notice(const std::byte* barrier, bool phase);
 
  private:
-  struct OfWarp {
-    std::vector<Copy> copies;
+  using Landing = RaceDetector::Landing;
+
+  struct Flight {
+    RaceDetector::Reach reach;
+    const std::byte* global;       // Null for shared memory.
+    std::shared_ptr<Region> kept;  // If the kernel could free it.
+    std::uint32_t group;
+    const std::byte* barrier = nullptr;
+    bool phase = false;
+  };
+  struct OfQueue {
+    std::vector<Flight> flights;
     std::array<std::uint32_t, warp_size> open_group{};
   };
 
-  void land(const Copy& copy, bool counts_as_now);
+  OfQueue& of(Queue queue, std::size_t warp) {
+    return by_warp_[warp][static_cast<std::size_t>(queue)];
+  }
+  void land(const Flight& flight, Landing landing);
+  template <class Lands>
+  void land_if(std::vector<Flight>& flights, Landing landing, const Lands& lands);
 
   RaceDetector& races_;
-  Shadow& shared_;
-  std::vector<OfWarp> by_warp_;
+  std::vector<std::array<OfQueue, 5>> by_warp_;
+  std::map<std::pair<const std::byte*, bool>, std::vector<Flight>> transactions_;  // By phase.
+  bool has_any_ = false;
   bool has_tied_ = false;
 };
+
+/// `AsyncCopies::add`, if the code is checked.
+void note_flight(Warp& warp, int lane, const Accessor& accessor, const std::byte* data,
+                 AsyncCopies::Queue queue);
 
 }  // namespace cukiln::detail::emulator

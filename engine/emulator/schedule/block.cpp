@@ -3,15 +3,18 @@
 #include <algorithm>
 #include <numeric>
 
+#include "emulator/schedule/cluster.hpp"
 #include "emulator/schedule/report.hpp"
 
 namespace cukiln::detail::emulator {
 
 // Shared memory holds the static variables, the driver's part and the dynamic part, in that order.
-Block::Block(Grid& grid, RegionCache& regions)
-    : grid_(grid),
+Block::Block(Cluster& cluster, std::uint32_t rank, Grid& grid, RegionCache& regions)
+    : cluster_(cluster),
+      rank_(rank),
+      grid_(grid),
       regions_(regions),
-      shared_bytes_(grid.kernel.shared_storage_bytes +
+      shared_bytes_(grid.kernel.shared.storage_bytes() +
                     grid.machine.specification.reserved_shared_bytes() + grid.shape.shared_bytes),
       shared_(shared_bytes_) {
   while (warps_.size() * warp_size < volume(grid.shape.block))
@@ -21,32 +24,39 @@ Block::Block(Grid& grid, RegionCache& regions)
   if (grid.seed != 0) shuffling_ = std::make_unique<Shuffling>();
 }
 
+MatrixOperands& Block::matrix_operands() {
+  if (!matrix_operands_) matrix_operands_ = std::make_unique<MatrixOperands>();
+  return *matrix_operands_;
+}
+
+std::uint32_t Block::shared_address(std::uint32_t bay) const {
+  return grid_.kernel.shared.address_of(bay, rank_);
+}
+
 Referent Block::shared_target(std::uint32_t bay) {
   const auto& kernel = grid_.kernel;
   const auto reserved =
       static_cast<std::uint32_t>(grid_.machine.specification.reserved_shared_bytes());
   Span span{};
-  std::uint32_t skew = 0;
   if (bay == dynamic_shared_bay) {
-    span = {kernel.shared_storage_bytes + reserved, grid_.shape.shared_bytes};
+    span = {kernel.shared.storage_bytes() + reserved, grid_.shape.shared_bytes};
   } else if (bay == reserved_shared_bay) {
-    span = {kernel.shared_storage_bytes, reserved};
-  } else if (bay < kernel.shared.size() && kernel.shared[bay].size > 0) {
-    span = kernel.shared[bay];
-    skew = grid_.program.shared_address(bay) - bay_base(bay);
+    span = {kernel.shared.storage_bytes(), reserved};
   } else {
-    return {};
+    span = kernel.shared.storage_of(bay);
+    if (span.size == 0) return {};
   }
   return {.data = shared_.data() + span.offset,
-          .base = bay_base(bay) + skew,
+          .base = shared_address(bay),
           .size = span.size,
           .shadow = checks_ ? &checks_->shared_shadow : nullptr,
           .shadow_offset = span.offset,
-          .definedness = checks_ ? &checks_->shared_definedness : nullptr};
+          .definedness = checks_ ? &checks_->shared_definedness : nullptr,
+          .block = this,
+          .bay = bay};
 }
 
-void Block::start(std::uint64_t rank, std::uint64_t index) {
-  rank_ = rank;
+void Block::start(std::uint64_t index) {
   index_ = index;
   position_ = position_in(grid_.shape.grid, index);
   barriers_ = {};
@@ -75,7 +85,7 @@ void Block::start(std::uint64_t rank, std::uint64_t index) {
 
 // What a warp has read too early may be what another was about to write, which says more.
 void Block::look_for_race(const Warp& stopped) try {
-  checks_->taints.abandon_instruction();
+  checks_->taints.clear_transit();
   for (auto& warp : warps_) {
     if (&warp != &stopped) warp.run_turn();
   }
@@ -103,10 +113,8 @@ Block::Progress Block::run_round() {
   }
   if (live_warps_ == 0) return Progress::finished;
   if (std::all_of(warps_.begin(), warps_.end(),
-                  [](const Warp& warp) { return warp.ready().empty(); })) {
-    if (checks_) DivergenceCheck::check_appointments(*this);
-    fail_deadlock(*this);
-  }
+                  [](const Warp& warp) { return warp.ready().empty(); }))
+    return Progress::blocked;
   return rested && !saw_exit_ ? Progress::waiting : Progress::running;
 }
 
@@ -133,8 +141,9 @@ void Block::arrive(Warp& warp, int barrier) {
 
 void Block::note_exit(const Warp& warp) {
   saw_exit_ = true;
+  if (warp.live() == 0) --live_warps_;
+  cluster_.note_exit(warp);
   if (warp.live() != 0) return;
-  --live_warps_;
   for (int barrier = 0; barrier < Warp::barrier_count; ++barrier) release_if_complete(barrier);
 }
 
@@ -145,9 +154,9 @@ void Block::release_if_complete(int barrier) {
   barriers_[barrier] = {};
   reduce(barrier, state.waiting_warps);
   if (checks_) {
-    auto& ordering = checks_->races.ordering();
-    state.needed == 0 ? ordering.synchronize_block(state.warps)
-                      : ordering.pass(barrier, state.warps, state.waiting_warps);
+    auto& races = checks_->races;
+    state.needed == 0 ? races.synchronize_block(state.warps)
+                      : races.ordering().pass(barrier, state.warps, state.waiting_warps);
   }
   for_each(state.waiting_warps, [&](int warp) { warps_[warp].leave_barrier(barrier); });
 }

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <thread>
 
-#include "emulator/schedule/block.hpp"
+#include "emulator/schedule/cluster.hpp"
 #include "emulator/schedule/report.hpp"
 #include "platform/host_call.hpp"
 #include "platform/interrupt.hpp"
@@ -21,7 +21,7 @@ using SteadyClock = std::chrono::steady_clock;
 
 /// A launch that is shorter than this does not pay for more threads.
 constexpr auto time_alone = 200us;
-/// After a fault, earlier blocks get this long to find one of their own, so that the report does
+/// After a fault, earlier clusters get this long to find one of their own, so that the report does
 /// not depend on the host's timing.
 constexpr auto time_after_fault = 200ms;
 
@@ -40,7 +40,8 @@ class DefaultFloatingPoint {
 
 class GridRun {
  public:
-  explicit GridRun(Grid& grid) : grid_(grid), blocks_(volume(grid.shape.grid)) {}
+  explicit GridRun(Grid& grid)
+      : grid_(grid), clusters_(volume(grid.shape.grid) / volume(grid.cluster_extent())) {}
 
   void run() {
     work(grid_.seed == 0);
@@ -50,12 +51,12 @@ class GridRun {
   }
 
  private:
-  /// The blocks that one host thread has in flight.
+  /// The clusters that one host thread has in flight.
   struct HostThread {
     RegionCache regions;
-    std::vector<std::unique_ptr<Block>> running{};
-    std::unique_ptr<Block> spare{};
-    std::uint64_t block_at_hand = 0;
+    std::vector<std::unique_ptr<Cluster>> running{};
+    std::unique_ptr<Cluster> spare{};
+    std::uint64_t cluster_at_hand = 0;
   };
 
   void work(bool may_hire) noexcept {
@@ -63,12 +64,13 @@ class GridRun {
     HostThread worker{{grid_.machine, grid_.checks ? &grid_.checks->tickets : nullptr}};
     for (;; may_hire = false) {
       try {
-        return run_blocks(worker, may_hire);
+        return run_clusters(worker, may_hire);
       } catch (...) {
-        note_fault(worker.block_at_hand);
+        note_fault(worker.cluster_at_hand);
       }
-      std::erase_if(worker.running,
-                    [&worker](const auto& block) { return block->rank() >= worker.block_at_hand; });
+      std::erase_if(worker.running, [&worker](const auto& cluster) {
+        return cluster->number() >= worker.cluster_at_hand;
+      });
     }
   }
 
@@ -87,17 +89,17 @@ class GridRun {
     }
   }
 
-  void note_fault(std::uint64_t block) {
+  void note_fault(std::uint64_t cluster) {
     const std::lock_guard lock(fault_mutex_);
     if (!fault_) give_up_at_ = SteadyClock::now() + time_after_fault;
-    if (fault_ && block >= faulty_block_) return;
+    if (fault_ && cluster >= faulty_cluster_) return;
     fault_ = std::current_exception();
-    faulty_block_ = block;
+    faulty_cluster_ = cluster;
   }
 
-  // A block runs to its end unless it waits. Once all of a worker's blocks wait, it takes on more,
-  // up to what the GPU would hold at once: they may be waiting for one of those.
-  void run_blocks(HostThread& worker, bool may_hire) {
+  // A cluster runs to its end unless it waits. Once all of a worker's clusters wait, it takes on
+  // more, up to what the GPU would hold at once: they may be waiting for one of those.
+  void run_clusters(HostThread& worker, bool may_hire) {
     auto& running = worker.running;
     std::size_t waiting = 0;
     for (std::size_t turn = 0;;) {
@@ -111,57 +113,57 @@ class GridRun {
         waiting = 0;
       }
       turn %= running.size();
-      auto& block = *running[turn];
-      worker.block_at_hand = block.rank();
-      const auto progress = block.run_round();
+      auto& cluster = *running[turn];
+      worker.cluster_at_hand = cluster.number();
+      const auto progress = cluster.run_round();
 
       const auto now = SteadyClock::now();
       if (now - start_ > wait_step) notice_interrupt();
-      if (is_interrupted_ || is_abandoned(running.front()->rank(), now)) return;
+      if (is_interrupted_ || is_abandoned(running.front()->number(), now)) return;
       if (may_hire && now - start_ > time_alone) {
         may_hire = false;
         hire();
       }
-      if (is_late(now) && progress != Block::Progress::finished) fail_timeout(block);
+      if (is_late(now) && progress != Block::Progress::finished) fail_timeout(cluster.first_live());
       waiting = progress == Block::Progress::waiting ? waiting + 1 : 0;
       if (progress == Block::Progress::waiting) ++turn;
       if (progress != Block::Progress::finished) continue;
       worker.spare = std::move(running[turn]);
       running.erase(running.begin() + static_cast<std::ptrdiff_t>(turn));
       --in_flight_;
-      if (is_late(now) && next_block_ < blocks_) fail_timeout(block);
+      if (is_late(now) && next_cluster_ < clusters_) fail_timeout(cluster.first_live());
     }
   }
 
   bool admit(HostThread& worker) {
-    if (faulty_block_ != no_block || is_interrupted_) return false;
-    const auto rank = ++in_flight_ <= grid_.resident_blocks ? next_block_++ : blocks_;
-    if (rank >= blocks_) {
+    if (faulty_cluster_ != no_cluster || is_interrupted_) return false;
+    const auto number = ++in_flight_ <= grid_.resident_clusters ? next_cluster_++ : clusters_;
+    if (number >= clusters_) {
       --in_flight_;
       return false;
     }
-    worker.block_at_hand = rank;
-    if (!worker.spare) worker.spare = std::make_unique<Block>(grid_, worker.regions);
-    worker.spare->start(rank, grid_.seed == 0 ? rank : shuffled_block(rank));
+    worker.cluster_at_hand = number;
+    if (!worker.spare) worker.spare = std::make_unique<Cluster>(grid_, worker.regions);
+    worker.spare->start(number, grid_.seed == 0 ? number : shuffled_cluster(number));
     worker.running.push_back(std::move(worker.spare));
     return true;
   }
 
-  // Only among as many as fit on the GPU at once: a block may wait for those before it.
-  std::uint64_t shuffled_block(std::uint64_t rank) {
-    const auto wave = static_cast<std::uint64_t>(grid_.resident_blocks);
-    if (rank % wave == 0) {
-      wave_.resize(std::min(wave, blocks_ - rank));
-      std::iota(wave_.begin(), wave_.end(), rank);
-      std::shuffle(wave_.begin(), wave_.end(), std::mt19937_64(grid_.seed + rank));
+  // Only among as many as fit on the GPU at once: a cluster may wait for those before it.
+  std::uint64_t shuffled_cluster(std::uint64_t number) {
+    const auto wave = static_cast<std::uint64_t>(grid_.resident_clusters);
+    if (number % wave == 0) {
+      wave_.resize(std::min(wave, clusters_ - number));
+      std::iota(wave_.begin(), wave_.end(), number);
+      std::shuffle(wave_.begin(), wave_.end(), std::mt19937_64(grid_.seed + number));
     }
-    return wave_[rank % wave];
+    return wave_[number % wave];
   }
 
   void hire() {
-    const auto wanted = std::min<std::uint64_t>({usable_cores() - 1U,
-                                                 blocks_ - std::min(next_block_.load(), blocks_),
-                                                 grid_.resident_blocks - 1U});
+    const auto wanted = std::min<std::uint64_t>(
+        {usable_cores() - 1U, clusters_ - std::min(next_cluster_.load(), clusters_),
+         grid_.resident_clusters - 1U});
     try {
       while (helpers_.size() < wanted)
         helpers_.push_back(std::async(std::launch::async, [this] { work(false); }));
@@ -169,8 +171,9 @@ class GridRun {
     }
   }
 
-  bool is_abandoned(std::uint64_t earliest_block, SteadyClock::time_point now) const {
-    return faulty_block_ != no_block && (earliest_block > faulty_block_ || now > give_up_at_);
+  bool is_abandoned(std::uint64_t earliest_cluster, SteadyClock::time_point now) const {
+    return faulty_cluster_ != no_cluster &&
+           (earliest_cluster > faulty_cluster_ || now > give_up_at_);
   }
 
   bool is_late(SteadyClock::time_point now) const {
@@ -178,19 +181,19 @@ class GridRun {
            std::chrono::duration_cast<std::chrono::milliseconds>(now - start_) >= grid_.time_limit;
   }
 
-  static constexpr std::uint64_t no_block = UINT64_MAX;
+  static constexpr std::uint64_t no_cluster = UINT64_MAX;
 
   Grid& grid_;
-  std::uint64_t blocks_;
+  std::uint64_t clusters_;
   SteadyClock::time_point start_ = SteadyClock::now();
-  std::atomic<std::uint64_t> next_block_ = 0;
+  std::atomic<std::uint64_t> next_cluster_ = 0;
   std::atomic<int> in_flight_ = 0;
   std::vector<std::uint64_t> wave_;
 
   std::mutex fault_mutex_;
   std::exception_ptr fault_;
-  SteadyClock::time_point give_up_at_;  // Set before `faulty_block_` first is.
-  std::atomic<std::uint64_t> faulty_block_ = no_block;
+  SteadyClock::time_point give_up_at_;  // Set before `faulty_cluster_` first is.
+  std::atomic<std::uint64_t> faulty_cluster_ = no_cluster;
   std::exception_ptr interrupt_;  // Only the host's thread has a check.
   std::atomic<bool> is_interrupted_ = false;
   std::vector<std::future<void>> helpers_;

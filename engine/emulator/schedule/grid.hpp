@@ -33,11 +33,14 @@ struct Grid {
   std::string_view name;
   Shape shape;
   std::vector<std::byte> parameters;
-  int resident_blocks;
+  int resident_clusters;
   std::chrono::milliseconds time_limit;  ///< 0 for none.
   std::uint64_t seed;                    ///< 0 to run in order.
   std::uint64_t workspace = 0;           ///< Where a cooperative grid synchronizes.
   std::unique_ptr<GridChecks> checks{};
+
+  /// Without a cluster launch, each block is a cluster of its own.
+  Extent cluster_extent() const { return shape.cluster[0] != 0 ? shape.cluster : Extent{1, 1, 1}; }
 };
 
 inline Extent position_in(const Extent& extent, std::uint64_t index) {

@@ -43,6 +43,7 @@ std::vector<Queue> queues_in(const Block& block) {
   for (const auto& warp : block.warps()) {
     for (const auto& appointment : warp.appointments())
       add(warp, appointment.strand, fmt::format("the lanes in mask {:#010x}", appointment.members));
+    for (const auto& [strand, awaited] : warp.parked()) add(warp, strand, awaited);
     for (int barrier = 0; barrier < Warp::barrier_count; ++barrier) {
       for (const auto& strand : warp.at_barrier(barrier)) {
         const auto count = static_cast<std::uint32_t>(strand.input(1)[first_of(strand.lanes)]);

@@ -83,6 +83,15 @@ void Warp::wait_at_barrier(Lanes lanes, int barrier) {
   arrive_if_complete(barrier);
 }
 
+void Warp::park(Lanes lanes, const char* awaited) {
+  parked_.push_back({detach(lanes), awaited});
+}
+
+bool Warp::is_stalled() const {
+  return std::all_of(ready_.begin(), ready_.end(),
+                     [this](const Strand& strand) { return (strand.lanes & ~vain_waiters_) == 0; });
+}
+
 // A barrier counts warps, each once all its live lanes have come.
 void Warp::arrive_if_complete(int barrier) {
   Lanes present = 0;

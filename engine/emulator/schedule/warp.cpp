@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "emulator/matrices/accumulators.hpp"
 #include "emulator/schedule/block.hpp"
 #include "emulator/schedule/report.hpp"
+#include "emulator/vectors.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
@@ -16,11 +18,9 @@ constexpr int polling_cost = turn_budget / 8;
 constexpr unsigned turns_between_rests = 64;
 
 Lanes lanes_where(const Row& predicate) {
-  Lanes lanes = 0;
-#pragma GCC unroll 32
-  for (int lane = 0; lane < warp_size; ++lane)
-    lanes |= static_cast<Lanes>(predicate[lane] & 1) << lane;
-  return lanes;
+  std::uint64_t lanes = 0;
+  for (int lane = 0; lane < warp_size; ++lane) lanes |= -(predicate[lane] & 1) & lane_bits[lane];
+  return static_cast<Lanes>(lanes);
 }
 
 bool is_behind(const Strand& a, const Strand& b) {
@@ -30,7 +30,22 @@ bool is_behind(const Strand& a, const Strand& b) {
 
 }  // namespace
 
+Warp::Warp(Block& block, unsigned index)
+    : lanes_where_(vectorized<lanes_where>.chosen()),
+      fill_(vectorized<fill_lanes>.chosen()),
+      block_(block),
+      index_(index) {
+  const auto& extent = block.grid().shape.block;
+  auto position = position_in(extent, std::uint64_t{index} * warp_size);
+  for (int lane = 0; lane < warp_size; ++lane) {
+    for (std::size_t axis = 0; axis < 3; ++axis) thread_indices_[axis][lane] = position[axis];
+    for (std::size_t axis = 0; axis < 3 && ++position[axis] == extent[axis]; ++axis)
+      position[axis] = 0;
+  }
+}
+
 void Warp::start(const Function& kernel, Lanes lanes) {
+  counts_ = {};
   live_ = lanes;
   budget_ = turn_budget;
   polled_ = false;
@@ -43,17 +58,23 @@ void Warp::run_strand(const Run& run) {
     const auto& instruction = *strand_.next++;
     Lanes lanes = strand_.lanes;
     if (instruction.guard != no_slot)
-      lanes &= lanes_where(row(instruction.guard)) ^ instruction.guard_flip;
+      lanes &= lanes_where_(row(instruction.guard)) ^ instruction.guard_flip;
     run(instruction, lanes);
   }
 }
 
 bool Warp::run_turn() {
   Lanes rested = 0;
+  vain_waiters_ = 0;
+  for (const auto& [strand, awaited] : parked_)
+    make_ready({strand.frame, strand.next - 1, strand.lanes});
+  parked_.clear();
   while (choose_strand(rested)) {
     if (auto* checks = block_.checks()) {
-      run_strand(
-          [&](const Instruction& next, Lanes lanes) { checks->taints.run(*this, next, lanes); });
+      run_strand([&](const Instruction& next, Lanes lanes) {
+        if (!frame().awaited_groups.empty()) watch_accumulators(*this, next, lanes);
+        checks->taints.run(*this, next, lanes);
+      });
     } else {
       run_strand([this](const Instruction& next, Lanes lanes) {
         if (lanes != 0) next.run(*this, next, lanes);
@@ -139,7 +160,10 @@ Frame& Warp::open_frame(const Function& function, Frame* caller, Lanes lanes) {
   frame.function = &function;
   frame.caller = caller;
   frame.depth = caller != nullptr ? caller->depth + 1 : 0;
-  frame.stack_bytes = (caller != nullptr ? caller->stack_bytes : 0) + function.local_bytes;
+  frame.local_bytes = function.local_bytes;
+  if (function.allocates)
+    frame.local_bytes += std::min<std::size_t>(block_.grid().machine.stack_bytes, max_stack_bytes);
+  frame.stack_bytes = (caller != nullptr ? caller->stack_bytes : 0) + frame.local_bytes;
   frame.lanes = lanes;
   if (frame.registers.size() < function.registers) frame.registers.resize(function.registers);
   // Never empty, so that a frame without variables still has an address.
@@ -152,6 +176,7 @@ Frame& Warp::open_frame(const Function& function, Frame* caller, Lanes lanes) {
 void Warp::check_frame(Frame& frame, std::size_t bytes) {
   const auto& function = *frame.function;
   frame.taints.reset(function.registers);
+  frame.awaited_groups.clear();
   if (!frame.definedness || frame.definedness->size() < bytes)
     frame.definedness = std::make_unique<Definedness>(bytes, false);
   frame.definedness->start_over(bytes);

@@ -17,6 +17,7 @@ struct Frame {
   Frame* caller = nullptr;
   const Instruction* resume = nullptr;  ///< In the caller, after the call.
   int depth = 0;
+  std::uint32_t local_bytes = 0;  ///< With the room for alloca.
   std::uint32_t stack_bytes = 0;  ///< A thread, with those of the callers.
   Lanes lanes = 0;                ///< Those that have not yet left it.
   std::vector<Row> registers;
@@ -25,10 +26,12 @@ struct Frame {
   // For checked code.
   RegisterTaints taints;
   std::unique_ptr<Definedness> definedness;
+  /// For each register, which group of wgmma it awaits, from 1 on. Empty if none does.
+  std::vector<std::uint32_t> awaited_groups;
   std::uint32_t gpu_stack_bytes = 0;
   bool is_recursive = false;  ///< It, or one of its callers, repeats an earlier function.
 
-  std::uint32_t stride() const { return function->parameter_bytes + function->local_bytes; }
+  std::uint32_t stride() const { return function->parameter_bytes + local_bytes; }
   std::byte* at(int lane, Span span) { return memory.data() + lane * stride() + span.offset; }
   const Row& row(Slot slot) const {
     return is_register(slot) ? registers[slot] : function->constants[slot & ~constant_bit];
@@ -66,7 +69,7 @@ class Warp {
  public:
   static constexpr int barrier_count = 16;
 
-  Warp(Block& block, unsigned index) : block_(block), index_(index) {}
+  Warp(Block& block, unsigned index);
 
   // For the block.
   void start(const Function& kernel, Lanes lanes);
@@ -84,6 +87,23 @@ class Warp {
   };
   const std::vector<Appointment>& appointments() const { return appointments_; }
 
+  /// A strand that tries its instruction again in each turn.
+  struct Parked {
+    Strand strand;
+    const char* awaited;
+  };
+  const std::vector<Parked>& parked() const { return parked_; }
+  /// Whether all that could run did nothing in the last turn but wait in vain at an mbarrier.
+  bool is_stalled() const;
+
+  /// How far the warp is in what it does together with others.
+  struct Counts {
+    std::uint32_t committed_products = 0;  ///< Groups of wgmma.
+    Lanes at_cluster_barrier = 0;          ///< Those that have arrived in this phase.
+  };
+  Counts& counts() { return counts_; }
+  const Counts& counts() const { return counts_; }
+
   // For instructions.
   Block& block() const { return block_; }
   unsigned index() const { return index_; }
@@ -100,6 +120,10 @@ class Warp {
     return registers_[instruction.operands[index]];
   }
 
+  const Row& thread_indices(std::size_t axis) const { return thread_indices_[axis]; }
+  /// `fill_lanes`, in vector instructions.
+  void fill(Row& row, Lanes lanes, std::uint64_t value) const { fill_(row, lanes, value); }
+
   void jump(Lanes lanes, std::uint64_t target);
   /// Returns the new frame, in which the lanes go on.
   Frame& call(Lanes lanes, const Function& callee);
@@ -108,6 +132,8 @@ class Warp {
   /// `members` is each lane's mask. The collective runs once all the live lanes in it have come.
   void meet(Lanes lanes, const Row& members, Collective collective);
   void wait_at_barrier(Lanes lanes, int barrier);
+  void park(Lanes lanes, const char* awaited);
+  void note_vain_wait(Lanes lanes) { vain_waiters_ |= lanes; }
   /// Says that the running strand did what a thread does while it waits for another.
   void note_polling();
 
@@ -131,6 +157,9 @@ class Warp {
   Row* registers_ = nullptr;
   const Row* constants_ = nullptr;
 
+  Lanes (*lanes_where_)(const Row& predicate);
+  void (*fill_)(Row& row, Lanes lanes, std::uint64_t value);
+
   Block& block_;
   unsigned index_;
   Lanes live_ = 0;
@@ -139,6 +168,10 @@ class Warp {
   std::array<std::vector<Strand>, barrier_count> at_barrier_;
   std::uint32_t barriers_reached_ = 0;  // By all the live lanes.
 
+  std::vector<Parked> parked_;
+  Lanes vain_waiters_ = 0;
+  Counts counts_;
+
   int budget_ = 0;
   Lanes spent_by_ = 0;
   bool polled_ = false;
@@ -146,6 +179,7 @@ class Warp {
 
   std::deque<Frame> frames_;
   std::vector<Frame*> free_frames_;
+  std::array<Row, 3> thread_indices_;
 };
 
 }  // namespace cukiln::detail::emulator

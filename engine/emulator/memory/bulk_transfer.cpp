@@ -1,0 +1,160 @@
+#include "emulator/memory/bulk_transfer.hpp"
+
+#include "emulator/arithmetic/values.hpp"
+#include "emulator/definedness/report.hpp"
+#include "emulator/schedule/block.hpp"
+
+namespace cukiln::detail::emulator {
+namespace {
+
+using Queue = AsyncCopies::Queue;
+
+constexpr U16 nan_of_fill = 0x7FF7;
+
+Access bulk_access(Space space, Access::Kind kind, U8 bytes, bool reaches_cluster) {
+  return {.space = space,
+          .kind = kind,
+          .bytes = bytes,
+          .strong = kind == Access::Kind::atomic,
+          .is_async = true,
+          .reaches_cluster = reaches_cluster,
+          .uses_async_proxy = true,
+          .is_blind = true};
+}
+
+void round_to_tf32(std::span<std::byte> piece) {
+  for (std::size_t at = 0; at < piece.size(); at += sizeof(float)) {
+    float value = 0;
+    std::memcpy(&value, &piece[at], sizeof value);
+    const auto bits = static_cast<U32>(encode_float(tf32_format, {}, value) << 13);
+    std::memcpy(&piece[at], &bits, sizeof bits);
+  }
+}
+
+/// Goes through a box, row by row.
+class BoxWalk {
+ public:
+  BoxWalk(Warp& warp, int lane, BulkTransfer::Route route, const TensorBox& box)
+      : box_(box),
+        loads_(route.from == Space::global),
+        element_bytes_(route.element_bytes),
+        row_bytes_(box.map.box[0] * element_bytes_),
+        span_(16U << box.map.swizzle),
+        chunks_(warp, lane, route, BulkTransfer::chunk_bytes),
+        elements_(warp, lane, route, route.element_bytes) {}
+
+  U32 run() {
+    walk(box_.map.last_dimension, box_.map.address, true);
+    return rows_ * row_bytes_;
+  }
+
+ private:
+  bool is_inside(int dimension, S64 index) const {
+    return index >= 0 && static_cast<U64>(index) < box_.map.sizes[dimension];
+  }
+
+  void walk(int dimension, U64 start, bool inside) {
+    if (dimension == 0) return transfer_row(start, inside);
+    const auto& map = box_.map;
+    for (S64 i = 0; i < map.box[dimension]; i += map.steps[dimension]) {
+      const S64 index = box_.corner[dimension] + i;
+      walk(dimension - 1, start + index * map.stride_bytes[dimension - 1],
+           inside && is_inside(dimension, index));
+    }
+  }
+
+  // A row takes the whole span of its swizzle. A chunk can be cut only by the end of the tensor.
+  void transfer_row(U64 start, bool inside) {
+    const U32 row = box_.shared_address + rows_++ * std::max(row_bytes_, span_);
+    const S64 count = BulkTransfer::chunk_bytes / element_bytes_;
+    for (U32 at = 0; at < row_bytes_; at += BulkTransfer::chunk_bytes) {
+      const S64 first = box_.corner[0] + S64{at / element_bytes_};
+      const U64 shared = swizzled(row + at, span_);
+      const U64 global = start + first * element_bytes_;
+      const bool begins_inside = inside && is_inside(0, first);
+      if (!begins_inside || is_inside(0, first + count - 1)) {
+        transfer(chunks_, shared, global, begins_inside);
+        continue;
+      }
+      for (S64 i = 0; i < count; ++i)
+        transfer(elements_, shared + i * element_bytes_, global + i * element_bytes_,
+                 is_inside(0, first + i));
+    }
+  }
+
+  void transfer(BulkTransfer& by, U64 shared, U64 global, bool inside) const {
+    if (inside) return loads_ ? by.move(shared, global) : by.move(global, shared);
+    if (loads_) by.fill(shared, box_.map.nan_fill != 0 ? nan_of_fill : 0);
+  }
+
+  const TensorBox& box_;
+  bool loads_;
+  U32 element_bytes_;
+  U32 row_bytes_;
+  U32 span_;
+  U32 rows_ = 0;
+  BulkTransfer chunks_;
+  BulkTransfer elements_;
+};
+
+}  // namespace
+
+BulkTransfer::BulkTransfer(Warp& warp, int lane, Route route, U8 piece_bytes)
+    : warp_(warp),
+      lane_(lane),
+      route_(route),
+      source_(warp, bulk_access(route.from, Access::Kind::read, piece_bytes, false)),
+      target_(warp,
+              bulk_access(route.to,
+                          route.reduction != nullptr ? Access::Kind::atomic : Access::Kind::write,
+                          piece_bytes, route.reaches_cluster)) {}
+
+void BulkTransfer::move(U64 to, U64 from) {
+  Piece piece{};
+  const auto bytes = source_.bytes();
+  source_.one(lane_, from, [&](const std::byte* data) {
+    bytes == chunk_bytes ? std::memcpy(piece.data(), data, chunk_bytes)
+                         : std::memcpy(piece.data(), data, bytes);
+    note_flight(warp_, lane_, source_, data,
+                route_.to == Space::global ? Queue::bulk_reads : Queue::transaction);
+  });
+  if (route_.rounds_to_tf32) round_to_tf32(std::span(piece).first(bytes));
+  auto* checks = warp_.block().checks();
+  if (checks != nullptr && route_.reduction != nullptr) {
+    if (const auto taint = checks->taints.in_transit(lane_, 0, bytes); taint.bits != 0)
+      fail_undefined(warp_, lane_, taint, Use::atomic);
+  }
+  write(to, piece);
+  if (checks != nullptr) checks->taints.clear_transit();
+}
+
+void BulkTransfer::fill(U64 to, U16 pattern) {
+  std::array<U16, chunk_bytes / 2> repeated{};
+  repeated.fill(pattern);
+  write(to, std::bit_cast<Piece>(repeated));
+}
+
+void BulkTransfer::write(U64 to, const Piece& piece) {
+  const auto bytes = target_.bytes();
+  const bool is_global = route_.to == Space::global;
+  target_.one(lane_, to, [&](std::byte* data) {
+    if (route_.reduction == nullptr) {
+      bytes == chunk_bytes ? std::memcpy(data, piece.data(), chunk_bytes)
+                           : std::memcpy(data, piece.data(), bytes);
+    }
+    for (U32 at = 0; route_.reduction != nullptr && at < bytes; at += route_.element_bytes) {
+      U64 operand = 0;
+      std::memcpy(&operand, &piece[at], route_.element_bytes);
+      route_.reduction(is_global, data + at, operand);
+    }
+    note_flight(warp_, lane_, target_, data, is_global ? Queue::bulk_writes : Queue::transaction);
+  });
+}
+
+U32 transfer_box(Warp& warp, int lane, BulkTransfer::Route route, const TensorBox& box) {
+  route.element_bytes = ptx::size_of_type(box.map.type());
+  route.rounds_to_tf32 = route.from == Space::global && box.map.element >= TensorMapFields::tf32;
+  return BoxWalk(warp, lane, route, box).run();
+}
+
+}  // namespace cukiln::detail::emulator
