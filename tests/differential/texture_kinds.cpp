@@ -120,6 +120,8 @@ class KindQuestions {
 
   /// In and around the range, and often where a weight is about to change.
   float draw_place(std::size_t size) {
+    constexpr std::array far{NAN, INFINITY, -INFINITY, 65'537.0F, -1e-9F, 3e9F};
+    if (random_() % 64 == 0) return far.at(random_() % far.size());
     const auto choice = random_() % 8;
     const float place =
         (choice < 2 ? fraction() * 4 - 1.5F : fraction()) * static_cast<float>(size);
@@ -178,6 +180,8 @@ std::vector<Ask> texture_kind_questions() {
            {"layered plane",
             "tex2DLayered<{}>(t, x, y, layer)",
             {.width = 7, .height = 5, .layers = 3}},
+           {"deep volume", "tex3D<{}>(t, x, y, z)", {.width = 1, .height = 1, .depth = 9001}},
+           {"long mipmapped line", "tex1DLod<{}>(t, x, level)", {.width = 9001, .levels = 3}},
            {"mipmapped line", "tex1DLod<{}>(t, x, level)", {.width = 21, .levels = 5}},
            {"mipmapped plane",
             "tex2DLod<{}>(t, x, y, level)",

@@ -12,7 +12,7 @@ void read_source(Warp& warp, int lane, U64 address, U32 wanted, U8 bytes, std::b
     Accessor source(warp, {.space = Space::global, .bytes = step, .is_async = true}, at);
     source.one(lane, address + at, [&](const std::byte* data) {
       std::memcpy(staged + at, data, step);
-      note_flight(warp, lane, source, data, AsyncCopies::Queue::copies);
+      note_flight(warp, lane, source, data, AsyncQueue::copies);
     });
   }
 }
@@ -28,23 +28,21 @@ void copy_to_shared(Warp& warp, const Instruction& self, Lanes lanes) {
   Accessor shared(warp, self.access);
   shared.each(lanes, warp.input(self, 0), 0, [&](int lane, std::byte* data) {
     std::memcpy(data, staged[lane].data(), bytes);
-    note_flight(warp, lane, shared, data, AsyncCopies::Queue::copies);
+    note_flight(warp, lane, shared, data, AsyncQueue::copies);
   });
 }
 
-using Queue = AsyncCopies::Queue;
-
-template <Queue queue>
+template <AsyncQueue queue>
 void commit_copies(Warp& warp, const Instruction&, Lanes lanes) {
   warp.block().checks()->copies.commit(queue, static_cast<int>(warp.index()), lanes);
 }
 
-template <Queue queue>
+template <AsyncQueue queue>
 void await_copies(Warp& warp, const Instruction& self, Lanes lanes) {
   warp.block().checks()->copies.wait(queue, static_cast<int>(warp.index()), lanes, self.immediate);
 }
 
-template <Queue queue>
+template <AsyncQueue queue>
 void emit_groups(Decoder& decoder, std::string_view operation) {
   if (!decoder.is_checked()) return;
   if (operation != ".wait_group") decoder.emit(commit_copies<queue>, {}, {});
@@ -54,9 +52,10 @@ void emit_groups(Decoder& decoder, std::string_view operation) {
 }
 
 void decode_groups(Decoder& decoder, std::string_view operation) {
-  if (!decoder.modifiers().take(".bulk")) return emit_groups<Queue::copies>(decoder, operation);
-  emit_groups<Queue::bulk_reads>(decoder, operation);
-  if (!decoder.modifiers().take(".read")) emit_groups<Queue::bulk_writes>(decoder, operation);
+  if (!decoder.modifiers().take(".bulk"))
+    return emit_groups<AsyncQueue::copies>(decoder, operation);
+  emit_groups<AsyncQueue::bulk_reads>(decoder, operation);
+  if (!decoder.modifiers().take(".read")) emit_groups<AsyncQueue::bulk_writes>(decoder, operation);
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ void commit_products(Warp& warp, const Instruction&, Lanes lanes) {
   ++warp.counts().committed_products;
   block.cluster().note_event();
   if (auto* checks = block.checks())
-    checks->copies.commit(AsyncCopies::Queue::products, static_cast<int>(warp.index()), lanes);
+    checks->copies.commit(AsyncQueue::products, static_cast<int>(warp.index()), lanes);
 }
 
 /// `immediate` is how many groups may still be pending.

@@ -68,8 +68,7 @@ void read_tile(Warp& warp, const Instruction& self, int first_line, int words,
   accessor.each(
       all_lanes >> (warp_size - lines * words / 4), addresses, 0,
       [&](int lane, const std::byte* data) {
-        if (checks != nullptr)
-          note_flight(warp, lane, accessor, data, AsyncCopies::Queue::products);
+        if (checks != nullptr) note_flight(warp, lane, accessor, data, AsyncQueue::products);
         if (!is_transposed) {
           for (std::size_t i = 0; i < 4; ++i)
             std::memcpy(&factor.words[lane / lines * 4 + i][lane % lines], data + 4 * i, 4);

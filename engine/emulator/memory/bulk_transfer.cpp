@@ -7,8 +7,6 @@
 namespace cukiln::detail::emulator {
 namespace {
 
-using Queue = AsyncCopies::Queue;
-
 constexpr U16 nan_of_fill = 0x7FF7;
 
 Access bulk_access(Space space, Access::Kind kind, U8 bytes, bool reaches_cluster) {
@@ -116,7 +114,7 @@ void BulkTransfer::move(U64 to, U64 from) {
     bytes == chunk_bytes ? std::memcpy(piece.data(), data, chunk_bytes)
                          : std::memcpy(piece.data(), data, bytes);
     note_flight(warp_, lane_, source_, data,
-                route_.to == Space::global ? Queue::bulk_reads : Queue::transaction);
+                route_.to == Space::global ? AsyncQueue::bulk_reads : AsyncQueue::transaction);
   });
   if (route_.rounds_to_tf32) round_to_tf32(std::span(piece).first(bytes));
   auto* checks = warp_.block().checks();
@@ -147,7 +145,8 @@ void BulkTransfer::write(U64 to, const Piece& piece) {
       std::memcpy(&operand, &piece[at], route_.element_bytes);
       route_.reduction(is_global, data + at, operand);
     }
-    note_flight(warp_, lane_, target_, data, is_global ? Queue::bulk_writes : Queue::transaction);
+    note_flight(warp_, lane_, target_, data,
+                is_global ? AsyncQueue::bulk_writes : AsyncQueue::transaction);
   });
 }
 

@@ -11,7 +11,7 @@ constexpr std::size_t most_flights = 1 << 17;
 }  // namespace
 
 void note_flight(Warp& warp, int lane, const Accessor& accessor, const std::byte* data,
-                 AsyncCopies::Queue queue) {
+                 AsyncQueue queue) {
   if (auto* checks = warp.block().checks())
     checks->copies.add(queue, warp.index() * warp_size + lane, accessor, data);
 }
@@ -37,7 +37,7 @@ void AsyncCopies::land_if(std::vector<Flight>& flights, Landing landing, const L
   });
 }
 
-void AsyncCopies::add(Queue queue, std::uint32_t thread, const Accessor& accessor,
+void AsyncCopies::add(AsyncQueue queue, std::uint32_t thread, const Accessor& accessor,
                       const std::byte* data) {
   has_any_ = true;
   auto& [flights, open_group] = of(queue, thread / warp_size);
@@ -61,7 +61,7 @@ void AsyncCopies::add(Queue queue, std::uint32_t thread, const Accessor& accesso
                      group});
 }
 
-void AsyncCopies::commit(Queue queue, int warp, Lanes lanes) {
+void AsyncCopies::commit(AsyncQueue queue, int warp, Lanes lanes) {
   has_any_ = true;
   auto& own = of(queue, warp);
   for_each(lanes, [&](int lane) { ++own.open_group[lane]; });
@@ -69,7 +69,7 @@ void AsyncCopies::commit(Queue queue, int warp, Lanes lanes) {
     land_if(own.flights, Landing::known_to_all, [](const Flight&) { return true; });
 }
 
-void AsyncCopies::wait(Queue queue, int warp, Lanes lanes, std::uint32_t newest) {
+void AsyncCopies::wait(AsyncQueue queue, int warp, Lanes lanes, std::uint32_t newest) {
   auto& own = of(queue, warp);
   land_if(own.flights, Landing::of_now, [&](const Flight& flight) {
     const int lane = static_cast<int>(flight.reach.thread % warp_size);
@@ -78,13 +78,13 @@ void AsyncCopies::wait(Queue queue, int warp, Lanes lanes, std::uint32_t newest)
 }
 
 void AsyncCopies::finish_products(int warp, std::uint32_t groups) {
-  land_if(of(Queue::products, warp).flights, Landing::known_to_all,
+  land_if(of(AsyncQueue::products, warp).flights, Landing::known_to_all,
           [groups](const Flight& flight) { return flight.group < groups; });
 }
 
 void AsyncCopies::tie(std::uint32_t thread, const std::byte* barrier, bool phase) {
   has_tied_ = true;
-  for (auto& flight : of(Queue::copies, thread / warp_size).flights) {
+  for (auto& flight : of(AsyncQueue::copies, thread / warp_size).flights) {
     if (flight.reach.thread != thread || flight.barrier != nullptr) continue;
     flight.barrier = barrier;
     flight.phase = phase;
@@ -92,7 +92,7 @@ void AsyncCopies::tie(std::uint32_t thread, const std::byte* barrier, bool phase
 }
 
 void AsyncCopies::signal(int warp, AsyncCopies& owner, const std::byte* barrier, bool phase) {
-  auto& flights = of(Queue::transaction, warp).flights;
+  auto& flights = of(AsyncQueue::transaction, warp).flights;
   auto& held = owner.transactions_[{barrier, phase}];
   held.insert(held.end(), flights.begin(), flights.end());
   flights.clear();
@@ -105,7 +105,7 @@ void AsyncCopies::notice(const std::byte* barrier, bool phase) {
   if (!has_tied_) return;
   for (std::size_t warp = 0; warp < by_warp_.size(); ++warp) {
     // A later arrival of a thread waits for its earlier copies too, whichever barrier they have.
-    auto& flights = of(Queue::copies, warp).flights;
+    auto& flights = of(AsyncQueue::copies, warp).flights;
     Lanes done = 0;
     for (auto flight = flights.rbegin(); flight != flights.rend(); ++flight) {
       const Lanes lane = only(static_cast<int>(flight->reach.thread % warp_size));

@@ -9,21 +9,21 @@
 
 namespace cukiln::detail::emulator {
 
+/// Each has groups of its own, apart from the last, which holds a transfer until it signals.
+enum class AsyncQueue { copies, bulk_reads, bulk_writes, products, transaction };
+
 /// The asynchronous accesses of a checked block that have not been waited for: those of cp.async,
 /// bulk copies and wgmma. They are done, but any other access races with them until they land.
 class AsyncCopies {
  public:
-  /// Each has groups of its own, apart from the last, which holds a transfer until `signal`.
-  enum class Queue { copies, bulk_reads, bulk_writes, products, transaction };
-
   AsyncCopies(RaceDetector& races, int warps) : races_(races), by_warp_(warps) {}
   void start_block();
 
   /// For the access that `accessor` is making at `data`.
-  void add(Queue queue, std::uint32_t thread, const Accessor& accessor, const std::byte* data);
-  void commit(Queue queue, int warp, Lanes lanes);
+  void add(AsyncQueue queue, std::uint32_t thread, const Accessor& accessor, const std::byte* data);
+  void commit(AsyncQueue queue, int warp, Lanes lanes);
   /// Lands all but each thread's `newest` groups.
-  void wait(Queue queue, int warp, Lanes lanes, std::uint32_t newest);
+  void wait(AsyncQueue queue, int warp, Lanes lanes, std::uint32_t newest);
   /// A warpgroup's products end together, whichever of its warps waits.
   void finish_products(int warp, std::uint32_t groups);
 
@@ -50,7 +50,7 @@ class AsyncCopies {
     std::array<std::uint32_t, warp_size> open_group{};
   };
 
-  OfQueue& of(Queue queue, std::size_t warp) {
+  OfQueue& of(AsyncQueue queue, std::size_t warp) {
     return by_warp_[warp][static_cast<std::size_t>(queue)];
   }
   void land(const Flight& flight, Landing landing);
@@ -66,6 +66,6 @@ class AsyncCopies {
 
 /// `AsyncCopies::add`, if the code is checked.
 void note_flight(Warp& warp, int lane, const Accessor& accessor, const std::byte* data,
-                 AsyncCopies::Queue queue);
+                 AsyncQueue queue);
 
 }  // namespace cukiln::detail::emulator
