@@ -137,7 +137,8 @@ target_include_directories(differential PUBLIC .)
 target_link_libraries(differential PUBLIC cukiln_objects PRIVATE cukiln_xxhash)
 # The operands must be the same on every host.
 target_compile_options(differential PRIVATE -ffp-contract=off)
-add_test_program(differential_tests differential/live_gpu_test.cpp differential/recorded_test.cpp)
+add_test_program(differential_tests differential/live_gpu_test.cpp
+                 differential/published_test.cpp differential/recorded_test.cpp)
 target_link_libraries(differential_tests PRIVATE differential cukiln_objects)
 set_tests_properties(differential/recorded PROPERTIES COST 1)  # It is long, so it starts first.
 add_executable(record_gpu_answers differential/record.cpp)

@@ -67,6 +67,61 @@ __global__ void k(const float* a, const float* b, float* c) {
   }
 }
 
+TEST_CASE("a sparse product takes the columns that its metadata names") {
+  const auto engine = test::hopper();
+  // Row m keeps, in each four columns, the two that `kept` gives.
+  const auto kept = [](int row, int chunk) {
+    return std::array{4, 8, 9, 12, 13, 14}.at((row + 2 * chunk) % 6);
+  };
+  std::vector<unsigned> metadata(32);
+  for (int i = 0; i < 16 * 8; ++i) {
+    const int row = i / 8;
+    const int chunk = i % 8;
+    metadata[row % 8 * 4 + 2 + chunk / 4] |= static_cast<unsigned>(kept(row, chunk))
+                                             << (row / 8 * 16 + chunk % 4 * 4);
+  }
+  const auto c = engine.zeros<float>(128);
+  engine.kernel({"k.cu", R"(#include <cuda_fp16.h>
+__device__ unsigned pair(const float* at) { const half2 both = __floats2half2_rn(at[0], at[1]); return *(const unsigned*)&both; }
+__global__ void k(const float* a, const float* b, const unsigned* metadata, float* c) {
+  const int g = threadIdx.x / 4, t = threadIdx.x % 4 * 2;
+  a += 16 * g + t, b += 32 * g + t, c += 8 * g + t;
+  asm("mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7},"
+      "{%8, %9, %10, %11}, {%0, %1, %2, %3}, %12, 1;" : "+f"(c[0]), "+f"(c[1]), "+f"(c[64]), "+f"(c[65])
+      : "r"(pair(a)), "r"(pair(a + 128)), "r"(pair(a + 8)), "r"(pair(a + 136)),
+        "r"(pair(b)), "r"(pair(b + 8)), "r"(pair(b + 16)), "r"(pair(b + 24)), "r"(metadata[threadIdx.x]));
+})"},
+                "k")({.grid = 1, .block = 32}, engine.upload(matrix_of(3, 16, 16)),
+                     engine.upload(matrix_of(11, 8, 32)), engine.upload(metadata), c);
+  CHECK(c.download() == test::tabulate(128, [&](int i) {
+          float sum = 0;
+          for (int j = 0; j < 16; ++j)
+            sum += element_of(3, i / 8, j) *
+                   element_of(11, i % 8, j / 2 * 4 + (kept(i / 8, j / 2) >> j % 2 * 2 & 3));
+          return sum;
+        }));
+}
+
+TEST_CASE("stmatrix, movmatrix and ldmatrix deal out rows and columns") {
+  test::hopper();
+  // Element (row, column) of matrix m starts as 64m + 8row + column.
+  const auto pairs = test::run_kernel<unsigned>(R"(__global__ void k(unsigned* out) {
+    __shared__ alignas(16) short rows[16][8];
+    const unsigned t = threadIdx.x, row = __cvta_generic_to_shared(rows[t % 16]);
+    unsigned a = 2 * t * 0x10001 + 0x10000, b = a + 64 * 0x10001;
+    asm volatile("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%2], {%0, %1}; bar.warp.sync -1;"
+                 "ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0, %1}, [%2];"
+                 "movmatrix.sync.aligned.m8n8.trans.b16 %1, %1;" : "+r"(a), "+r"(b) : "r"(row) : "memory");
+    out[t] = a, out[32 + t] = b, out[64 + t] = ((unsigned*)rows)[t];
+  })",
+                                                {.grid = 1, .block = 32}, 96);
+  CHECK(pairs == test::tabulate(96, [](unsigned i) {
+          const unsigned lane = i % 32;
+          const unsigned first = i < 32 ? 2 * lane : (i < 64 ? 64 : 0) + lane % 4 * 16 + lane / 4;
+          return first | (first + (i < 32 ? 1 : 8)) << 16;
+        }));
+}
+
 TEST_CASE("the example's GEMM runs, with TMA, multicasts, wgmma and specialized warps") {
   const auto engine = test::hopper();
   constexpr int m = 200;

@@ -26,9 +26,11 @@ using Listener = std::function<void(const Answer&)>;
 using Ask = std::function<void(const cukiln::Engine& engine, const Listener& listener)>;
 
 std::vector<Ask> all_questions();
+/// Those that gpu_answers.tsv has the answers to.
+std::vector<Ask> recorded_questions();
 
 void ask_instructions(const cukiln::Engine& engine, const Listener& listener);
-/// The same, but of the arithmetic only what runs on a whole warp at once.
+/// Those of the same that the emulator runs on a whole warp at once.
 void ask_vectorized_instructions(const cukiln::Engine& engine, const Listener& listener);
 void ask_textures(const cukiln::Engine& engine, const Listener& listener);
 std::vector<Ask> texture_kind_questions();

@@ -13,7 +13,7 @@ using Cases = std::vector<Case>;
 using enum Kind;
 
 Case arithmetic_case(const Form& form, std::string_view number) {
-  Case made{form.spelling, "", form.outputs, form.inputs, !form.wide};
+  Case made{form.spelling, "", form.outputs, form.inputs};
   const bool has_two = form.outputs.size() == 2;
   const bool sets_carry = has_two && form.outputs[1] == carry;
   std::string call = form.spelling + (has_two && !sets_carry ? " o0|o1" : " o0");
@@ -27,6 +27,9 @@ Case arithmetic_case(const Form& form, std::string_view number) {
       call += fmt::format(", i{}", i);
     }
   }
+  // A comparison takes vector code only if it has one result.
+  if (form.wide)
+    made.vectorized_code = has_two ? form.spelling + " o0, i0, i1; not.pred o1, o0;" : call + ";";
   made.code += call + (sets_carry ? "; addc.u32 o1, 0, 0;" : ";");
   return made;
 }
@@ -35,12 +38,6 @@ void add_arithmetic(Cases& cases) {
   for (const auto& [key, form] : cukiln::detail::emulator::form_table().forms()) {
     if (form.is_of_sm_100) continue;
     cases.push_back(arithmetic_case(form, "0x96"));
-    // With one result, a comparison takes other code.
-    if (form.wide && form.outputs.size() == 2) {
-      cases.push_back({form.spelling + " alone",
-                       form.spelling + " o0, i0, i1; " + form.spelling + " o1, i1, i0;",
-                       form.outputs, form.inputs});
-    }
     if (form.inputs.back() != literal) continue;
     for (const auto* number : {"0x1E", "0xCA", "0x80"})
       cases.push_back(arithmetic_case(form, number));

@@ -13,7 +13,8 @@ struct Case {
   std::string code;
   std::vector<Kind> outputs;
   std::vector<Kind> inputs;
-  bool is_scalar = false;  ///< The emulator has no vector code for it.
+  /// Has the same results, by the emulator's vector code. Empty if there is none.
+  std::string vectorized_code{};
 };
 
 /// Every form in the emulator's table of arithmetic, and then the instructions that move data.

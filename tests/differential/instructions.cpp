@@ -111,7 +111,8 @@ void ask_instructions(const cukiln::Engine& engine, const Listener& listener) {
 
 void ask_vectorized_instructions(const cukiln::Engine& engine, const Listener& listener) {
   auto cases = all_cases();
-  std::erase_if(cases, [](const Case& one) { return one.is_scalar; });
+  std::erase_if(cases, [](const Case& one) { return one.vectorized_code.empty(); });
+  for (auto& one : cases) one.code = one.vectorized_code;
   ask_cases(cases, engine, listener);
 }
 

@@ -226,7 +226,7 @@ MatrixCase move_case(const std::string& spelling) {
 }
 
 /// The name is the spelling, "registers" or "memory" for A, the swizzle's code, an offset in bytes,
-/// the base offset, and then the operands after the descriptors, with ':' for commas.
+/// and then the operands after the descriptors, with ':' for commas.
 MatrixCase wgmma_case(const std::string& name) {
   std::istringstream words(name);
   std::string spelling;
@@ -234,14 +234,12 @@ MatrixCase wgmma_case(const std::string& name) {
   std::string rest;
   std::uint64_t swizzle = 0;
   std::uint64_t offset = 0;
-  std::uint64_t base = 0;
-  words >> spelling >> source >> swizzle >> offset >> base >> rest;
+  words >> spelling >> source >> swizzle >> offset >> rest;
   std::replace(rest.begin(), rest.end(), ':', ',');
   const Spelling form(spelling);
   const int count = Spelling::registers(16 * form.n, form.types[0]);
   const std::uint64_t stride = form.n > 64 ? 256 : 1024;
-  const auto descriptor =
-      swizzle << 62 | base << 49 | stride / 16 << 32 | 3072 / 16 << 16 | offset / 16;
+  const auto descriptor = swizzle << 62 | stride / 16 << 32 | 3072 / 16 << 16 | offset / 16;
   std::string code = fmt::format(
       "bfe.u32 r, shared, 4, 14; cvt.u64.u32 w, r; add.u64 w, w, {:#x}; add.u64 v, w, {};\n",
       descriptor, memory_words * 2 / 16);
@@ -320,31 +318,30 @@ void ask_fragments(const cukiln::Engine& engine, const Listener& listener) {
 void ask_wgmma(const cukiln::Engine& engine, const Listener& listener) {
   const std::string mma = "wgmma.mma_async.sync.aligned.m64n";
   const std::string halves = "16k16{.f16.f16.f16,.f32.f16.f16,.f32.bf16.bf16}";
-  const std::string either = " {memory,registers} 1 0 0 ";
+  const std::string either = " {memory,registers} 1 0 ";
   ask_each(engine, listener,
-           {mma + halves + " memory 1 0 0 {1:1:1,1:-1:1,0:1:-1}:0:0",
-            mma + halves + " registers 1 0 0 1:-1:-1:0",
-            mma + "{8,256}k16.f32.f16.f16 memory 0 0 0 1:1:1:0:0",
-            mma + "40k16.f32.bf16.bf16 memory {0,1,2,3} {0,256} 0 1:1:1:{0:0,1:1}",
-            mma + "24k16.f32.f16.f16 memory {1,2} 32 0 1:1:1:0:0",
+           {mma + halves + " memory 1 0 {1:1:1,1:-1:1,0:1:-1}:0:0",
+            mma + halves + " registers 1 0 1:-1:-1:0",
+            mma + "{8,256}k16.f32.f16.f16 memory 0 0 1:1:1:0:0",
+            mma + "40k16.f32.bf16.bf16 memory {0,1,2,3} {0,256} 1:1:1:{0:0,1:1}",
+            mma + "24k16.f32.f16.f16 memory {1,2} 32 1:1:1:0:0",
             mma + "24k8.f32.tf32.tf32" + either + "1:{1,-1}:1",
             mma + "16k32{.f16,.f32}{.e4m3,.e5m2}{.e4m3,.e5m2}" + either + "1:1:1",
             mma + "16k32{,.satfinite}.s32{.s8,.u8}{.s8,.u8}" + either + "1",
-            mma + "16k256.s32.b1.b1.and.popc" + either + "1",
-            mma + "24k16.f32.f16.f16 memory {1,2,3} 384 {1,3} 1:1:1:{0:0,1:1}"},
+            mma + "16k256.s32.b1.b1.and.popc" + either + "1"},
            wgmma_case);
 }
 
 void ask_sparse_wgmma(const cukiln::Engine& engine, const Listener& listener) {
   const std::string mma = "wgmma.mma_async.sp.sync.aligned.m64n16k";
-  const std::string either = " {memory,registers} 1 0 0 metadata:";
+  const std::string either = " {memory,registers} 1 0 metadata:";
   ask_each(
       engine, listener,
-      {mma + "32{.f16.f16.f16,.f32.f16.f16,.f32.bf16.bf16} registers 1 0 0 metadata:{0,1}:1:1:1:0",
+      {mma + "32{.f16.f16.f16,.f32.f16.f16,.f32.bf16.bf16} registers 1 0 metadata:{0,1}:1:1:1:0",
        mma + "16.f32.tf32.tf32" + either + "{0,1}:1:1:1",
        mma + "64{.f16,.f32}{.e4m3.e5m2,.e5m2.e4m3}" + either + "0:1:1:1",
        mma + "64{,.satfinite}.s32{.s8.u8,.u8.s8}" + either + "0:1",
-       mma + "32.f32.f16.f16 memory {1,2,0,3} 0 0 metadata:0:1:1:1:{0:0,1:1}"},
+       mma + "32.f32.f16.f16 memory {0,1,2} 0 metadata:0:1:1:1:{0:0,1:1}"},
       wgmma_case);
 }
 

@@ -5,6 +5,25 @@
 #include "emulator/vectors.hpp"
 #include "support/support.hpp"
 
+namespace {
+
+/// From the widest that this machine has, unless the build has only one.
+template <class Action>
+void each_vector_unit(const Action& action) {
+  using cukiln::detail::emulator::VectorUnit;
+  auto& unit = cukiln::detail::emulator::vector_unit();
+  const auto widest = unit;
+  for (int number = static_cast<int>(widest); number >= 0 && widest != VectorUnit::portable;
+       --number) {
+    CAPTURE(number);
+    unit = static_cast<VectorUnit>(number);
+    action();
+  }
+  unit = widest;
+}
+
+}  // namespace
+
 TEST_CASE("the emulator gives the answers that were recorded on a GPU") {
   using namespace test::differential;
   std::map<std::string, std::string> record;
@@ -21,17 +40,25 @@ TEST_CASE("the emulator gives the answers that were recorded on a GPU") {
     CHECK(difference(answer, recorded.mapped()) == "");
   };
   const cukiln::Engine emulator({.device = "emulator"});
-  for (const auto& ask : all_questions()) ask(emulator, check);
+  for (const auto& ask : recorded_questions()) ask(emulator, check);
   CHECK(record.empty());
 
-  // Only these have code for each kind of vector instructions.
-  using cukiln::detail::emulator::VectorUnit;
-  auto questions = matrix_questions();
-  questions.emplace_back(ask_vectorized_instructions);
-  for (auto& unit = cukiln::detail::emulator::vector_unit(); unit != VectorUnit::portable;) {
-    unit = static_cast<VectorUnit>(static_cast<int>(unit) - 1);
-    CAPTURE(static_cast<int>(unit));
+  each_vector_unit([&] {
     record = whole_record;
-    for (const auto& ask : questions) ask(emulator, check);
-  }
+    ask_vectorized_instructions(emulator, check);
+  });
+}
+
+TEST_CASE("every kind of vector instructions gives the same products of matrices") {
+  using namespace test::differential;
+  const cukiln::Engine emulator({.device = "emulator"});
+  std::map<std::string, std::string> first;
+  each_vector_unit([&] {
+    for (const auto& ask : matrix_questions()) {
+      ask(emulator, [&](const Answer& answer) {
+        CHECK(difference(answer,
+                         first.try_emplace(answer.name, summary_of(answer)).first->second) == "");
+      });
+    }
+  });
 }

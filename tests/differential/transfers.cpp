@@ -121,8 +121,7 @@ void add_shapes(std::vector<Ask>& questions) {
           {{way,
             {.sizes = {62, 40}, .strides = {64}, .box = {span / 4, 19}, .swizzle = swizzle},
             {56, 3}},
-           {way, {.sizes = {64, 40}, .box = {span / 4, 19}, .swizzle = swizzle}, {4, 3}, 384},
-           {way, {.sizes = {64, 40}, .box = {span / 8, 19}, .swizzle = swizzle}, {4, 3}}});
+           {way, {.sizes = {64, 40}, .box = {span / 4, 19}, .swizzle = swizzle}, {4, 3}, 384}});
     }
   }
 }

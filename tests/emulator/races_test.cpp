@@ -218,3 +218,22 @@ TEST_CASE("in a read of one word by many lanes, those that did not synchronize r
   with("0xFFFFu").is("data-race").says("thread (16, 0, 0)");
   check_quiet(with("~0u"));
 }
+
+TEST_CASE("a write races with reads since the last barrier, however many came between") {
+  // The flag makes the write come last. With no fence, it orders nothing.
+  for (const int reads : {1, 5000}) {
+    const auto after_reads = [reads](const char* barrier) {
+      return test::fault_of(fmt::format(R"(__global__ void k(int* x) {{
+        __shared__ int s[64]; const int t = threadIdx.x; int sum = 0;
+        s[t] = x[t]; __syncthreads();
+        if (t < 32) sum = s[t + 32];
+        for (int i = 0; i < {} + x[99]; ++i) sum += s[(t + i) % 32];
+        x[t] = sum; if (t == 0) atomicExch(x + 97, 1); if (t == 40) while (atomicAdd(x + 97, 0) == 0) {{}}
+        {} if (t == 40) s[t] = 7; __syncthreads(); if (t == 0) x[98] = s[40]; }})",
+                                        reads, barrier),
+                            {.grid = 1, .block = 64}, {.checked = true});
+    };
+    after_reads("").is("data-race").at("k.cu", 7).says("k.cu:4");
+    CHECK(after_reads("__syncthreads();").diagnostic.code.empty());
+  }
+}

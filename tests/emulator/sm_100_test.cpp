@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "support/command.hpp"
 #include "support/kernels.hpp"
 
 namespace {

@@ -66,9 +66,14 @@ void check_tensor_map(const Warp& warp, int lane, const TensorMapFields& map, in
                           counted(dimensions, "dimension"), map.last_dimension + 1),
               "give the instruction as many coordinates as the map has sizes");
   }
-  if (map.interleave != 0)
-    fail_copy(warp, lane, "the emulator does not copy interleaved tensors", "run it on a GPU",
-              code::not_emulated);
+  const auto row_bytes = map.box[0] * ptx::size_of_type(map.type());
+  if (map.interleave != 0 || (map.swizzle != 0 && row_bytes != 16U << map.swizzle)) {
+    fail_copy(warp, lane,
+              map.interleave != 0
+                  ? "the emulator does not copy interleaved tensors"
+                  : "the emulator does not copy a box whose rows do not span its swizzle",
+              "run it on a GPU", code::not_emulated);
+  }
 }
 
 void check_box(const Warp& warp, int lane, const TensorBox& box, bool loads) {

@@ -32,7 +32,7 @@ struct Product {
   bool saturates : 1;
   bool counts_differences : 1;  ///< .xor.popc
   bool negates : 1;
-  /// FP8 without hardware of its own: the low and the high halves of the words go through the core
+  /// FP8 without hardware of its own: each half of the elements goes through the core
   /// as f16, and the sums are added afterwards.
   bool goes_through_f16 : 1;
   bool is_transposed : 1;  ///< Of the operand that a step reads from shared memory.

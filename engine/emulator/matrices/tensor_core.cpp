@@ -25,6 +25,7 @@ int shift_of(Element element, int part) {
 /// Where along K an element of a word takes its turn.
 int turn_of(Product product, int word, int part) {
   if (!product.goes_through_f16) return word * product.elements_a_word() + part;
+  if (product.is_sparse) return word % 2 * product.depth() / 2 + word / 2 * 4 + part;
   return part / 2 * product.depth() / 2 + word * 2 + part % 2;
 }
 
@@ -99,6 +100,7 @@ void unpack_factor(Product product, Element element, Factor<lines>& factor) {
   const auto& [a, b] = operands;
   const int end = first + product.block;
   const auto format = product.sum == Element::f16 ? f16_format : f32_format;
+  const S32 least = product.fraction_bits == 24 ? -132 : -133;  // That terms are aligned to.
   Column<float> significands;
   Column<S32> exponents;
   Column<S32> units;
@@ -108,7 +110,7 @@ void unpack_factor(Product product, Element element, Factor<lines>& factor) {
     const auto split = split_float(format, sums[i]);
     significands[i] = split.significand;
     exponents[i] = split.exponent;
-    units[i] = std::max(split.exponent, -108 - product.fraction_bits);
+    units[i] = std::max(split.exponent, least);
     specials |= split.is_special;
   }
   for (int k = first; k < end; ++k) {
@@ -140,11 +142,16 @@ void unpack_factor(Product product, Element element, Factor<lines>& factor) {
   return specials != 0;
 }
 
+U32 without_negative_zero(FloatFormat format, U32 bits) {
+  return bits == format.sign_bit() ? 0 : bits;
+}
+
 [[gnu::always_inline]] inline U32 truncate_to_f32(double total, int fraction_bits) {
   const auto nearest = static_cast<float>(total);
   const bool went_up = std::abs(double{nearest}) > std::abs(total) && std::abs(total) < 0x1p128;
-  return (std::bit_cast<U32>(nearest) - (went_up ? 1 : 0)) &
-         ~0U << (23 - std::min(fraction_bits, 23));
+  const U32 bits =
+      (std::bit_cast<U32>(nearest) - (went_up ? 1 : 0)) & ~0U << (23 - std::min(fraction_bits, 23));
+  return without_negative_zero(f32_format, bits);
 }
 
 /// What the infinities and NaNs of a block give. It is finite if there are none.
@@ -172,9 +179,10 @@ void unpack_factor(Product product, Element element, Factor<lines>& factor) {
   const auto format = format_of_element(product.sum);
   for (int row = 0; row < tile_rows; ++row) {
     const double special = special_total(product, operands, row, column, first, sums[row]);
-    sums[row] = !std::isfinite(special)       ? encode_float(format, {}, special)
-                : product.sum == Element::f16 ? encode_float(format, {}, totals[row])
-                                              : truncate_to_f32(totals[row], product.fraction_bits);
+    sums[row] = !std::isfinite(special) ? encode_float(format, {}, special)
+                : product.sum == Element::f16
+                    ? without_negative_zero(format, encode_float(format, {}, totals[row]))
+                    : truncate_to_f32(totals[row], product.fraction_bits);
   }
 }
 

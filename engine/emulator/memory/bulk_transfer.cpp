@@ -61,9 +61,9 @@ class BoxWalk {
     }
   }
 
-  // A row takes the whole span of its swizzle. A chunk can be cut only by the end of the tensor.
+  // A chunk can be cut only by the end of the tensor.
   void transfer_row(U64 start, bool inside) {
-    const U32 row = box_.shared_address + rows_++ * std::max(row_bytes_, span_);
+    const U32 row = box_.shared_address + rows_++ * row_bytes_;
     const S64 count = BulkTransfer::chunk_bytes / element_bytes_;
     for (U32 at = 0; at < row_bytes_; at += BulkTransfer::chunk_bytes) {
       const S64 first = box_.corner[0] + S64{at / element_bytes_};

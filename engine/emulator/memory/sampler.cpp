@@ -5,7 +5,8 @@
 #include "emulator/arithmetic/values.hpp"
 
 // CUDA's documentation gives the formulas, and says that weights have 8 bits. Where and how the
-// hardware rounds was measured on an H100 and an H200.
+// hardware rounds was measured on an H100 and an H200, for one level of 1D and 2D textures of
+// floats and integers. The others follow the same rules.
 namespace cukiln::detail::emulator {
 namespace {
 
@@ -203,8 +204,7 @@ class Footprint {
     const auto along = [&](std::size_t axis, std::size_t size) {
       return neighbours_of(options, filter, point.coordinates[axis], size);
     };
-    const S64 layer =
-        std::min<S64>(static_cast<U16>(point.layer), static_cast<S64>(level.planes) - 1);
+    const S64 layer = std::min<S64>(point.layer, static_cast<S64>(level.planes) - 1);
     return {along(0, level.width), options.height == 0 ? Neighbours{} : along(1, level.rows),
             options.depth == 0 ? Neighbours{{layer, layer}, 0} : along(2, level.planes)};
   }

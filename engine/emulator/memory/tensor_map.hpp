@@ -46,10 +46,9 @@ struct TensorMapFields {
   }
 };
 
-/// Where a swizzle over rows of `span` bytes puts an address. Its pattern starts at `first_row`.
-constexpr std::uint32_t swizzled(std::uint32_t address, std::uint32_t span,
-                                 std::uint32_t first_row = 0) {
-  return address ^ ((address / 128 - first_row) & (span / 16 - 1)) * 16;
+/// Where a swizzle over rows of `span` bytes puts an address.
+constexpr std::uint32_t swizzled(std::uint32_t address, std::uint32_t span) {
+  return address ^ (address / 128 & (span / 16 - 1)) * 16;
 }
 
 }  // namespace cukiln::detail::emulator
