@@ -9,4 +9,19 @@ namespace cukiln::detail {
 TensorLayout plan_tensor_map(const DeviceInfo& device, void* address, std::size_t bytes,
                              const HostType& element, TensorMapOptions options);
 
+/// The driver and PTX each have a `Type` with numbers of their own. Only a reduction cares for the
+/// sign, and TMA has none of fewer than 32 bits.
+template <class Type>
+Type tensor_type_of(const TensorLayout& layout) {
+  const auto& element = *layout.element;
+  if (element.format == "f16") return Type::f16;
+  if (element.format == "bf16") return Type::bf16;
+  if (element.format == "f32") return layout.options.tf32 ? Type::tf32 : Type::f32;
+  if (element.format == "f64") return Type::f64;
+  if (element.size <= 2) return element.size == 1 ? Type::u8 : Type::u16;
+  if (element.kind == Layout::Kind::signed_integer)
+    return element.size == 4 ? Type::s32 : Type::s64;
+  return element.size == 4 ? Type::u32 : Type::u64;
+}
+
 }  // namespace cukiln::detail

@@ -1,25 +1,12 @@
 #include <cstring>
 
+#include "device/tensor_map.hpp"
 #include "emulator/emulated_device.hpp"
 #include "emulator/memory/tensor_map.hpp"
 
 namespace cukiln::detail::emulator {
-namespace {
 
 static_assert(sizeof(TensorMapFields) <= sizeof(TensorMapBytes));
-
-TensorMapFields::Element tensor_element_of(const Layout& element, bool is_tf32) {
-  using enum TensorMapFields::Element;
-  if (element.format == "f16") return f16;
-  if (element.format == "bf16") return bf16;
-  if (element.format == "f32") return is_tf32 ? tf32 : f32;
-  if (element.format == "f64") return f64;
-  if (element.size <= 2) return element.size == 1 ? u8 : u16;
-  if (element.kind == Layout::Kind::signed_integer) return element.size == 4 ? s32 : s64;
-  return element.size == 4 ? u32 : u64;
-}
-
-}  // namespace
 
 void EmulatedDevice::encode(const TensorLayout& layout, TensorMapBytes& map) {
   const auto& options = layout.options;
@@ -33,7 +20,7 @@ void EmulatedDevice::encode(const TensorLayout& layout, TensorMapBytes& map) {
     own.steps.at(i) = options.steps.values[i];
     if (i > 0) own.stride_bytes.at(i - 1) = options.strides.values[i - 1] * layout.element->size;
   }
-  own.element = tensor_element_of(*layout.element, options.tf32);
+  own.element = tensor_type_of<TensorMapFields::Element>(layout);
   own.interleave = static_cast<int>(options.interleave) / 16;
   own.swizzle = std::bit_width(static_cast<unsigned>(options.swizzle) / 32);
   own.nan_fill = options.nan_fill ? 1 : 0;

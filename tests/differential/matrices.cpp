@@ -306,8 +306,8 @@ void ask_fragments(const cukiln::Engine& engine, const Listener& listener) {
             "wmma.load{.a,.b}" + any + "{.m16n16k8.shared.tf32,.m8n8k4.global.f64}",
             "wmma{.load.c,.store.d}" + any +
                 "{.m16n16k8.shared.f32,.m8n8k4.shared.f64,.m8n8k32.shared.s32}",
-            "wmma.load{.a.sync.aligned.row,.b.sync.aligned.col}{.m8n8k32.shared.u4,.m8n8k128."
-            "shared.b1}"},
+            "wmma.load{.a.sync.aligned.row,.b.sync.aligned.col}.m8n8k32.shared.u4",
+            "wmma.load{.a.sync.aligned.row,.b.sync.aligned.col}.m8n8k128.shared.b1"},
            fragment_case);
   ask_each(engine, listener,
            {"{ld,st}matrix.sync.aligned.m8n8{.x1,.x2,.x4}{,.trans}.shared.b16",

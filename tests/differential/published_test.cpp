@@ -72,6 +72,7 @@ TEST_CASE("tensor cores give the published sums of an A100, an RTX 1000 Ada, an 
     const auto ours = results.download();
     std::size_t wrong = 0;
     for (std::size_t i = 0; i < ours.size(); ++i) wrong += ours[i] != samples.results[i] ? 1 : 0;
-    CHECK_MESSAGE(wrong == 0, fmt::format("{} on {}", name.second, name.first));
+    const auto form = fmt::format("{} on {}", name.second, name.first);
+    CHECK_MESSAGE(wrong == 0, form);
   }
 }

@@ -59,8 +59,8 @@ std::vector<std::uint32_t> contents(std::string_view type, Role role, std::size_
 }
 
 template <class T>
-Ask transfer_question(std::string name, std::string drawn, std::string instruction,
-                      TensorMapOptions map, int offset, int bytes) {
+Ask transfer_question(const std::string& name, const std::string& drawn,
+                      const std::string& instruction, TensorMapOptions map, int offset, int bytes) {
   return [=](const cukiln::Engine& engine, const Listener& listener) {
     const auto tensor = engine.upload(contents(drawn, Role::a, tensor_bytes));
     const auto tile = engine.upload(contents(drawn, Role::b, tile_bytes));

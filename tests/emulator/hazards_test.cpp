@@ -12,10 +12,6 @@ test::Refusal hazard_in(const std::string& body, int threads, const std::string&
       {.grid = 1, .block = threads}, {.checked = true});
 }
 
-bool is_silent(const test::Refusal& report) {
-  return report.diagnostic.message == "nothing was thrown";
-}
-
 /// The order in which threads reach an atomic.
 std::vector<int> order_with(std::uint64_t seed, int blocks, int threads) {
   const cukiln::Engine engine({.device = "emulator", .seed = seed});

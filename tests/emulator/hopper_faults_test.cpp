@@ -28,10 +28,6 @@ test::Refusal fault_in_pair(const std::string& body) {
   return fault_in(body, {.grid = 2, .block = 32, .cluster = 2});
 }
 
-bool is_silent(const test::Refusal& report) {
-  return report.diagnostic.message == "nothing was thrown";
-}
-
 const std::string operands =
     "for (int i = t; i < 512; i += 128) tile[i] = 0; if (t < 64) small[t] = 0; ";
 const std::string ready_operands = operands + "fence_proxy(); __syncthreads(); ";

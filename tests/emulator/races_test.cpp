@@ -234,6 +234,6 @@ TEST_CASE("a write races with reads since the last barrier, however many came be
                             {.grid = 1, .block = 64}, {.checked = true});
     };
     after_reads("").is("data-race").at("k.cu", 7).says("k.cu:4");
-    CHECK(after_reads("__syncthreads();").diagnostic.code.empty());
+    check_quiet(after_reads("__syncthreads();"));
   }
 }

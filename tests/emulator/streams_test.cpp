@@ -20,7 +20,7 @@ struct TwoStreams {
     module.kernel(name)({.grid = 1, .block = 32, .stream = stream}, arguments...);
   }
   test::Refusal outcome() const { return REFUSAL(engine.synchronize()); }
-  bool is_quiet() const { return outcome().diagnostic.message == "nothing was thrown"; }
+  bool is_quiet() const { return is_silent(outcome()); }
 };
 
 }  // namespace

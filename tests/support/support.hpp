@@ -35,6 +35,9 @@ struct Refusal {
 /// The first diagnostic of the error that `action` must throw.
 Refusal refusal_of(const std::function<void()>& action);
 #define REFUSAL(...) ::test::refusal_of([&] { static_cast<void>(__VA_ARGS__); })
+inline bool is_silent(const Refusal& report) {
+  return report.diagnostic.message == "nothing was thrown";
+}
 
 bool has(std::string_view text, std::string_view part);
 

@@ -1,21 +1,10 @@
 #include <algorithm>
 
 #include "device/cuda/cuda_device.hpp"
+#include "device/tensor_map.hpp"
 
 namespace cukiln::detail::cuda {
 namespace {
-
-// Only a reduction cares for the sign, and TMA has none of fewer than 32 bits.
-TensorType tensor_type_of(const Layout& element, bool is_tf32) {
-  using enum TensorType;
-  if (element.format == "f16") return f16;
-  if (element.format == "bf16") return bf16;
-  if (element.format == "f32") return is_tf32 ? tf32 : f32;
-  if (element.format == "f64") return f64;
-  if (element.size <= 2) return element.size == 1 ? u8 : u16;
-  if (element.kind == Layout::Kind::signed_integer) return element.size == 4 ? s32 : s64;
-  return element.size == 4 ? u32 : u64;
-}
 
 /// The driver counts 0, `least`, twice that and so on from 0.
 int place_of_bytes(int bytes, int least) {
@@ -40,7 +29,7 @@ void CudaDevice::encode(const TensorLayout& layout, TensorMapBytes& map) {
   for (auto& stride : strides) stride *= layout.element->size;
   const Scope scope(*this);
   check(driver_.cuTensorMapEncodeTiled(
-            map.data(), tensor_type_of(*layout.element, options.tf32), options.sizes.values.size(),
+            map.data(), tensor_type_of<TensorType>(layout), options.sizes.values.size(),
             layout.address, sizes.data(), strides.data(), box.data(), steps.data(),
             place_of_bytes(static_cast<int>(options.interleave), 16),
             place_of_bytes(static_cast<int>(options.swizzle), 32),
