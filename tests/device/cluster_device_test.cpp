@@ -23,6 +23,17 @@ TEST_CASE("a block knows its place in its cluster") {
         }));
 }
 
+TEST_CASE("one move reads all three axes of a special register") {
+  const auto places = run_in_cluster(R"(__global__ void k(int* out) {
+    int x, y, z, threads, rest;
+    asm("mov.v4.u32 {%0, %1, %2, _}, %%clusterid;" : "=r"(x), "=r"(y), "=r"(z));
+    asm("mov.v4.u32 {_, %0, _, %1}, %%ntid;" : "=r"(threads), "=r"(rest));
+    if (threadIdx.y == 0) out[(blockIdx.z * 2 + blockIdx.y) * 4 + blockIdx.x] = x + 10 * y + 100 * z + 1000 * threads + 10000 * rest; })",
+                                     {.grid = {4, 2, 3}, .block = {1, 5}, .cluster = 2}, 24);
+  CHECK(places ==
+        test::tabulate(24, [](int i) { return i % 4 / 2 + i / 4 % 2 * 10 + i / 8 * 100 + 5000; }));
+}
+
 TEST_CASE("blocks read, write and update each other's shared memory") {
   const auto sums = run_in_cluster(R"(#include <cooperative_groups.h>
 __global__ void __cluster_dims__(4) k(int* out) {

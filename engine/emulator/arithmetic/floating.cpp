@@ -127,6 +127,37 @@ void add_pairs(FormTable& table) {
       [](Mode m, U64 a, U64 b, U64 c) { return on_two_floats<fused>(m, b, c, a); }, true);
 }
 
+/// The operands of 16 bits are widened first, which is exact.
+template <class H>
+void add_mixed(FormTable& table, const std::string& type) {
+  const auto row = Rows(table, "{,.sat}.f32." + type).of_sm_100();
+  static constexpr auto widen = [](H half) { return static_cast<float>(half.value()); };
+  row(
+      "add{,.rn,.rz,.rm,.rp}$", [](Mode m, H a, float c) { return result<float>(m, widen(a) + c); },
+      true);
+  row(
+      "sub{,.rn,.rz,.rm,.rp}$", [](Mode m, H a, float c) { return result<float>(m, widen(a) - c); },
+      true);
+  row(
+      "fma{.rn,.rz,.rm,.rp}$",
+      [](Mode m, H a, H b, float c) { return result<float>(m, std::fma(widen(a), widen(b), c)); },
+      true);
+}
+
+template <bool greatest>
+float extreme_magnitude(Mode mode, float a, float b, float c) {
+  return float_extreme<greatest>(mode, float_extreme<greatest>(mode, std::abs(a), std::abs(b)),
+                                 std::abs(c));
+}
+
+void add_extreme_magnitudes(FormTable& table) {
+  const auto row = Rows(table, "{,.ftz}{,.NaN}.abs.f32").of_sm_100();
+  row("min$",
+      [](Mode m, float a, float b, float c) { return extreme_magnitude<false>(m, a, b, c); });
+  row("max$",
+      [](Mode m, float a, float b, float c) { return extreme_magnitude<true>(m, a, b, c); });
+}
+
 }  // namespace
 
 void add_float_forms(FormTable& table) {
@@ -134,6 +165,9 @@ void add_float_forms(FormTable& table) {
   add_exact<double>(table);
   add_approximate(table);
   add_pairs(table);
+  add_mixed<F16>(table, "f16");
+  add_mixed<BF16>(table, "bf16");
+  add_extreme_magnitudes(table);
 }
 
 }  // namespace cukiln::detail::emulator

@@ -162,8 +162,18 @@ Decoder::Slots Decoder::register_parts(const ptx::Operand& operand, std::size_t 
 
 Decoder::Slots Decoder::inputs(const ptx::Operand& operand, std::size_t count, Kind kind) {
   if (count == 1) return {input(operand, kind)};
-  if (operand.items.size() != count) return register_parts(operand, count);
   Slots slots;
+  if (count == 4 && operand.kind == OperandKind::name && operand.name != "_" &&
+      !find(operand.name)) {
+    for (const auto* axis : {".x", ".y", ".z"}) {  // All of a register such as %tid.
+      auto part = operand;
+      part.suffix = axis;
+      slots.push_back(special_register(*this, part));
+    }
+    slots.push_back(constant(0));
+    return slots;
+  }
+  if (operand.items.size() != count) return register_parts(operand, count);
   for (const auto& item : operand.items)
     slots.push_back(item.name == "_" ? constant(0) : input(item, kind));
   return slots;

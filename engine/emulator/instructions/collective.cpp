@@ -57,6 +57,19 @@ void fold(Meeting& meeting) {
   meeting.outputs[0].fill(to_bits(total));
 }
 
+template <bool greatest, bool of_magnitudes, bool keeps_nan>
+void fold_floats(Meeting& meeting) {
+  const auto value_of = [&](int lane) {
+    const auto value = from_bits<float>((*meeting.inputs[0])[lane]);
+    return of_magnitudes ? std::abs(value) : value;
+  };
+  auto total = value_of(first_of(meeting.lanes));
+  for_each(meeting.lanes, [&](int lane) {
+    total = extreme({.keep_nan = keeps_nan}, greatest, total, value_of(lane));
+  });
+  meeting.outputs[0].fill(to_bits(result<float>({}, total)));
+}
+
 void elect(Meeting& meeting) {
   meeting.outputs[0].fill(first_of(meeting.lanes));
   meeting.outputs[1] = {};
@@ -116,6 +129,11 @@ constexpr auto reduction_rows = std::to_array<CollectiveRow>({
     {".or", ".b32", together<fold<U32, std::bit_or<U32>{}>>},
     {".xor", ".b32", together<fold<U32, std::bit_xor<U32>{}>>},
 });
+template <bool of_magnitudes, bool keeps_nan>
+constexpr auto float_reduction_rows = std::to_array<CollectiveRow>({
+    {".min", ".f32", together<fold_floats<false, of_magnitudes, keeps_nan>>},
+    {".max", ".f32", together<fold_floats<true, of_magnitudes, keeps_nan>>},
+});
 
 void decode_collective(Decoder& decoder, std::span<const CollectiveRow> rows, std::size_t values,
                        bool may_have_two_outputs, Spread spread = Spread::meets) {
@@ -151,7 +169,12 @@ void decode_match(Decoder& decoder) {
   decode_collective(decoder, match_rows, 1, true);
 }
 void decode_reduction(Decoder& decoder) {
-  decode_collective(decoder, reduction_rows, 1, false);
+  if (!ptx::has_modifier(decoder.source(), ".f32"))
+    return decode_collective(decoder, reduction_rows, 1, false);
+  constexpr std::array rows{float_reduction_rows<false, false>, float_reduction_rows<false, true>,
+                            float_reduction_rows<true, false>, float_reduction_rows<true, true>};
+  const std::size_t pair = decoder.modifiers().take(".abs") ? 2 : 0;
+  decode_collective(decoder, rows[pair + (decoder.modifiers().take(".NaN") ? 1 : 0)], 1, false);
 }
 
 void decode_election(Decoder& decoder) {
