@@ -49,6 +49,19 @@ TEST_CASE("PTX that is written by hand assembles with checks") {
   CHECK(has_twin(image));
 }
 
+TEST_CASE("large code, which assembles on two threads, gets its checks") {
+  const auto padding = "asm volatile(\"// " + std::string(600'000, 'x') + "\");";
+  const cukiln::Source other{"other.cu", "__device__ int one() { return 1; }"};
+  for (const auto& image :
+       {checked_image({"k.cu", "__global__ void k(int* x) { *x = 1; " + padding + "}"}),
+        checked_image({"k.cu", "__device__ int one(); __global__ void k(int* x) { *x = one(); " +
+                                   padding + "}"},
+                      {.link = {other}})}) {
+    CHECK(image.ptx().at(0).size() > 600'000);
+    CHECK((has_twin(image) && image.warnings().empty()));
+  }
+}
+
 TEST_CASE("what cannot be checked says so") {
   const auto warning_of = [](const cukiln::Image& image) {
     REQUIRE(image.warnings().size() == 1);
