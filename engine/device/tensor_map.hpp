@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "cukiln/tensor_map.hpp"
 #include "device/device.hpp"
 
@@ -8,6 +10,11 @@ namespace cukiln::detail {
 /// Holds the options against each rule of cuTensorMapEncodeTiled, and against the memory's size.
 TensorLayout plan_tensor_map(const DeviceInfo& device, void* address, std::size_t bytes,
                              const HostType& element, TensorMapOptions options);
+
+/// The driver and PTX count 0, `least`, twice that and so on from 0.
+inline int place_of_bytes(int bytes, int least) {
+  return static_cast<int>(std::bit_width(static_cast<unsigned>(bytes / least)));
+}
 
 /// The driver and PTX each have a `Type` with numbers of their own. Only a reduction cares for the
 /// sign, and TMA has none of fewer than 32 bits.

@@ -21,8 +21,8 @@ void EmulatedDevice::encode(const TensorLayout& layout, TensorMapBytes& map) {
     if (i > 0) own.stride_bytes.at(i - 1) = options.strides.values[i - 1] * layout.element->size;
   }
   own.element = tensor_type_of<TensorMapFields::Element>(layout);
-  own.interleave = static_cast<int>(options.interleave) / 16;
-  own.swizzle = std::bit_width(static_cast<unsigned>(options.swizzle) / 32);
+  own.interleave = place_of_bytes(static_cast<int>(options.interleave), 16);
+  own.swizzle = place_of_bytes(static_cast<int>(options.swizzle), 32);
   own.nan_fill = options.nan_fill ? 1 : 0;
   std::memcpy(map.data(), &own, sizeof own);
 }

@@ -122,16 +122,6 @@ std::vector<Parameter> parameters_of(const Function& kernel) {
   return parameters;
 }
 
-std::array<std::uint32_t, 3> required_block_of(const Function& kernel) {
-  std::array<std::uint32_t, 3> block{};
-  for (const auto& directive : kernel.directives) {
-    for (std::size_t i = 0; directive.name == ".reqntid" && i < block.size(); ++i) {
-      block[i] = i < directive.tokens.size() ? parse_count(directive.tokens[i]) : 1;
-    }
-  }
-  return block;
-}
-
 /// Gathers the first mention of each name that the module declares.
 class UseCollector {
  public:
@@ -195,7 +185,7 @@ std::vector<Symbol> symbols_of(const Module& module) {
          .position = function.position,
          .prototype = prototype_of(function),
          .parameters = function.is_kernel ? parameters_of(function) : std::vector<Parameter>{},
-         .required_block = required_block_of(function),
+         .required_block = declared_extent(function, ".reqntid"),
          .type = type_of_function(pool, function),
          .block_use = block_use_of(function),
          .parameter_use = function.is_kernel ? parameter_use_of(function) : ParameterUse{},
@@ -220,4 +210,13 @@ std::vector<Symbol> symbols_of(const Module& module) {
 }
 
 }  // namespace ptx
+std::array<std::uint32_t, 3> declared_extent(const ptx::Function& kernel, std::string_view name) {
+  std::array<std::uint32_t, 3> extent{};
+  for (const auto& directive : kernel.directives) {
+    for (std::size_t i = 0; directive.name == name && i < extent.size(); ++i)
+      extent[i] = i < directive.tokens.size() ? parse_count(directive.tokens[i]) : 1;
+  }
+  return extent;
+}
+
 }  // namespace cukiln::detail

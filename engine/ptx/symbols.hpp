@@ -66,4 +66,7 @@ namespace ptx {
 std::vector<Symbol> symbols_of(const Module& module);
 
 }  // namespace ptx
+/// What a directive such as .reqntid gives; zeros if the kernel does not have it.
+std::array<std::uint32_t, 3> declared_extent(const ptx::Function& kernel, std::string_view name);
+
 }  // namespace cukiln::detail

@@ -4,14 +4,6 @@
 #include "device/tensor_map.hpp"
 
 namespace cukiln::detail::cuda {
-namespace {
-
-/// The driver counts 0, `least`, twice that and so on from 0.
-int place_of_bytes(int bytes, int least) {
-  return static_cast<int>(std::bit_width(static_cast<unsigned>(bytes / least)));
-}
-
-}  // namespace
 
 void CudaDevice::encode(const TensorLayout& layout, TensorMapBytes& map) {
   const auto& options = layout.options;

@@ -12,6 +12,7 @@
 #include "emulator/instructions/families.hpp"
 #include "emulator/machine.hpp"
 #include "emulator/memory/addresses.hpp"
+#include "ptx/symbols.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
@@ -220,14 +221,7 @@ KernelCode Program::prepare(std::string_view kernel) {
 }
 
 std::array<std::uint32_t, 3> Program::required_cluster(std::string_view kernel) {
-  for (const auto& directive : entry_point(kernel).definition->directives) {
-    if (directive.name != ".reqnctapercluster") continue;
-    std::array<std::uint32_t, 3> extent{1, 1, 1};
-    for (std::size_t i = 0; i < directive.tokens.size(); ++i)
-      extent.at(i) = parse_count(directive.tokens[i]);
-    return extent;
-  }
-  return {};
+  return declared_extent(*entry_point(kernel).definition, ".reqnctapercluster");
 }
 
 int Program::architecture() const {

@@ -83,8 +83,7 @@ class QuadProducts {
       const int column = column_of_sum(lane, i);
       return HalfWord{column / 2, holder(lane, row_of_sum(lane, i)), column % 2};
     });
-    return decoder_.emit_value(handler_of([](F16 c) { return result<float>({}, c.value()); }),
-                               {half});
+    return emit_widened_half(decoder_, half);
   }
 
   Decoder& decoder_;

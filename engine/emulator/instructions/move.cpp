@@ -46,7 +46,9 @@ Handler offset_handler() {
 
 void emit_regrouping(Decoder& decoder, const Decoder::Slots& outputs, const Decoder::Slots& inputs,
                      std::size_t bits) {
-  emit_move(decoder, vectorized<regroup>.chosen(), outputs, inputs).immediate = bits;
+  const auto& handler =
+      inputs.size() + outputs.size() == 2 ? vectorized<move_one> : vectorized<regroup>;
+  emit_move(decoder, handler.chosen(), outputs, inputs).immediate = bits;
 }
 
 void decode_move(Decoder& decoder) {
@@ -63,13 +65,10 @@ void decode_move(Decoder& decoder) {
   const auto kind = parts(from) == 2 && type == ".b64" && lanes == 1 ? Kind::f32 : kind_named(type);
   const auto inputs = decoder.inputs(from, parts(from), kind);
   const auto outputs = decoder.outputs(to, parts(to));
-  if (inputs.size() + outputs.size() == 2) {
-    emit_move(decoder, vectorized<move_one>.chosen(), outputs, inputs);
-  } else if (bits >= 16 && bits <= 64 * std::min(inputs.size(), outputs.size())) {
-    emit_regrouping(decoder, outputs, inputs, bits);
-  } else {
+  if (inputs.size() + outputs.size() > 2 &&
+      (bits < 16 || bits > 64 * std::min(inputs.size(), outputs.size())))
     decoder.refuse();
-  }
+  emit_regrouping(decoder, outputs, inputs, bits);
 }
 
 void decode_address_conversion(Decoder& decoder) {

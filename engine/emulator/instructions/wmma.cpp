@@ -122,9 +122,7 @@ Decoder::Slots emit_widening(Decoder& decoder, const Decoder::Slots& pairs) {
   for (const auto pair : pairs) {
     const auto halves = decoder.temporaries(2);
     emit_regrouping(decoder, halves, {pair}, 32);
-    for (const auto half : halves)
-      floats.push_back(decoder.emit_value(
-          handler_of([](F16 a) { return result<float>({}, a.value()); }), {half}));
+    for (const auto half : halves) floats.push_back(emit_widened_half(decoder, half));
   }
   return floats;
 }

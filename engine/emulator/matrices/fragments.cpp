@@ -1,7 +1,7 @@
 #include "emulator/matrices/fragments.hpp"
 
 #include "diagnostics/text.hpp"
-#include "emulator/arithmetic/forms.hpp"
+#include "emulator/arithmetic/lanewise.hpp"
 #include "emulator/instructions/families.hpp"
 #include "emulator/matrices/whole_warp.hpp"
 #include "emulator/schedule/block.hpp"
@@ -218,6 +218,10 @@ Decoder::Slots slice_of(const Decoder::Slots& slots, std::size_t first, std::siz
   Decoder::Slots slice;
   while (slice.size() < count) slice.push_back(slots.at(first + slice.size()));
   return slice;
+}
+
+Slot emit_widened_half(Decoder& decoder, Slot half) {
+  return decoder.emit_value(handler_of([](F16 a) { return result<float>({}, a.value()); }), {half});
 }
 
 void finish_staging_a(Warp& warp, const Instruction& self) {

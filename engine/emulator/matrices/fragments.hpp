@@ -26,6 +26,8 @@ Product take_product(Decoder& decoder, ProductKind kind, int depth, Element a, E
 Decoder::Slots fragment_inputs(Decoder& decoder, const ptx::Operand& operand, Element element);
 Decoder::Slots fragment_outputs(Decoder& decoder, const ptx::Operand& operand);
 Decoder::Slots slice_of(const Decoder::Slots& slots, std::size_t first, std::size_t count);
+/// The lower f16 of a register, as a float.
+Slot emit_widened_half(Decoder& decoder, Slot half);
 
 /// For a sparse product, the metadata follows the registers.
 void emit_stage_a(Decoder& decoder, Product product, const Decoder::Slots& registers);

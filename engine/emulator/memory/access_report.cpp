@@ -109,9 +109,8 @@ const char* fix_for_race(const Warp& warp, Access access, const Stamp& other, bo
                  "wgmma.wait_group"
                : "wait for the copy first (cp.async.wait_group, or the pipeline's or the barrier's "
                  "wait)";
-  if (other.block != warp.block().checks()->races.ordering().block() && is_shared)
-    return "put a barrier of the cluster between them, such as cluster.sync()";
   if (other.block != warp.block().checks()->races.ordering().block()) {
+    if (is_shared) return "put a barrier of the cluster between them, such as cluster.sync()";
     return other.strong != 0 && access.strong
                ? "give both the scope of the device, and not of a block"
                : "use an atomic or two launches; or call __threadfence() in the first thread "
