@@ -47,14 +47,17 @@ void conclude(const Grid& grid) {
 class EmulatedFunction final : public DeviceFunction {
  public:
   EmulatedFunction(Loaded& module, const ImageKernel& kernel)
-      : DeviceFunction(kernel.signature.name), module_(module), symbol_(kernel.signature.symbol) {
+      : DeviceFunction(kernel.signature.name),
+        module_(module),
+        symbol_(kernel.signature.symbol),
+        clusters_(module.program->cluster_rules(symbol_)) {
     const auto& usage = kernel.usage;
     limits_ = {.registers = usage.registers,
                .max_threads = most_threads(usage.registers),
                .shared_bytes = usage.shared_bytes,
                .local_bytes = usage.local_bytes,
                .required_block = kernel.required_block,
-               .required_cluster = module.program->required_cluster(symbol_),
+               .required_cluster = clusters_.extent,
                .launch_bounds = kernel.usage.max_threads,
                .block_use = kernel.block_use};
     if (usage.max_threads != 0)
@@ -62,6 +65,7 @@ class EmulatedFunction final : public DeviceFunction {
   }
 
   void launch(const Shape& shape, void** arguments) override {
+    check_cluster(shape.cluster);
     auto& device = *module_.device;
     auto& machine = device.machine();
     const auto turn = device.take_turn(shape.stream);
@@ -107,6 +111,18 @@ class EmulatedFunction final : public DeviceFunction {
   }
 
  private:
+  /// On a GPU, the driver refuses these.
+  void check_cluster(const Extent& cluster) const {
+    if (clusters_.needs_cluster && cluster[0] == 0)
+      refuse_launch(*this, "the kernel must be launched in clusters", "give the launch a cluster");
+    if (clusters_.most_blocks != 0 && volume(cluster) > clusters_.most_blocks) {
+      refuse_launch(*this,
+                    fmt::format("a cluster of {} blocks exceeds the kernel's launch bounds of {}",
+                                volume(cluster), clusters_.most_blocks),
+                    "use a smaller cluster");
+    }
+  }
+
   BlockAdvice compute_advice(std::uint32_t shared_bytes) override {
     return best_block(module_.device->machine().specification, limits_, shared_bytes);
   }
@@ -122,6 +138,7 @@ class EmulatedFunction final : public DeviceFunction {
 
   Loaded& module_;
   std::string symbol_;
+  ClusterRules clusters_;
   std::optional<KernelCode> code_;  // Decoded at the first launch.
 };
 

@@ -216,6 +216,26 @@ TEST_CASE("blocks of a cluster race on shared memory, and keep to its bounds") {
       .is("deadlock");
 }
 
+TEST_CASE("a launch keeps to what its kernel declares of clusters") {
+  const auto engine = test::emulator();
+  const auto module = engine.module({"k.cu", R"(
+    __global__ void __cluster_dims__() clustered(int* x) { *x = __clusterSizeInBlocks(); }
+    __global__ void __launch_bounds__(32, 1, 2) bounded(int* x) { *x = __clusterSizeInBlocks(); })"});
+  const auto x = engine.zeros<int>(1);
+  REFUSAL(module.kernel("clustered")({.grid = 4, .block = 1}, x))
+      .is("invalid-launch")
+      .says("in clusters");
+  REFUSAL(module.kernel("bounded")({.grid = 4, .block = 1, .cluster = 4}, x))
+      .is("invalid-launch")
+      .says("bounds of 2");
+  module.kernel("clustered")({.grid = 4, .block = 1, .cluster = 4}, x);
+  CHECK(x.download()[0] == 4);
+  module.kernel("bounded")({.grid = 4, .block = 1, .cluster = 2}, x);
+  CHECK(x.download()[0] == 2);
+  module.kernel("bounded")({.grid = 4, .block = 1}, x);
+  CHECK(x.download()[0] == 1);
+}
+
 TEST_CASE("alloca and surfaces keep to their bounds") {
   fault_in(R"(asm volatile("{ .reg .b64 room; alloca.u64 room, 2000; }");)")
       .is("stack-overflow")

@@ -220,8 +220,11 @@ KernelCode Program::prepare(std::string_view kernel) {
   return code;
 }
 
-std::array<std::uint32_t, 3> Program::required_cluster(std::string_view kernel) {
-  return declared_extent(*entry_point(kernel).definition, ".reqnctapercluster");
+ClusterRules Program::cluster_rules(std::string_view kernel) {
+  const auto& definition = *entry_point(kernel).definition;
+  return {.extent = declared_extent(definition, ".reqnctapercluster"),
+          .most_blocks = declared_extent(definition, ".maxclusterrank")[0],
+          .needs_cluster = declared_extent(definition, ".explicitcluster")[0] != 0};
 }
 
 int Program::architecture() const {

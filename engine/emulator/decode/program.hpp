@@ -19,6 +19,13 @@ struct KernelCode {
   bool reads_workspace = false;  ///< It may synchronize the grid.
 };
 
+/// What a kernel declares of its clusters. Zeros are for what it leaves open.
+struct ClusterRules {
+  std::array<std::uint32_t, 3> extent{};
+  std::uint32_t most_blocks = 0;
+  bool needs_cluster = false;
+};
+
 /// The PTX units of an image, linked, with their variables allocated.
 class Program {
  public:
@@ -43,8 +50,7 @@ class Program {
   /// Decodes the kernel and what it can call. Throws `not-emulated` if any of that is not.
   KernelCode prepare(std::string_view kernel);
   std::uint64_t address_of_variable(std::string_view symbol);
-  /// Zeros unless the kernel is declared with the size of its clusters.
-  std::array<std::uint32_t, 3> required_cluster(std::string_view kernel);
+  ClusterRules cluster_rules(std::string_view kernel);
 
   // For the decoder.
   bool is_checked() const { return image_.checked; }
