@@ -13,7 +13,7 @@ std::string slow_kernel(int value, const std::string& head = "") {
 __device__ int launches;
 __global__ void k(int* out) {{ *out = {} + 100 * launches++; }}
 __global__ void multiply(const unsigned* a, unsigned* product) {{
-  constexpr int n = 28;
+  constexpr int n = 36;
   a += threadIdx.x;
   unsigned sum[2 * n] = {{}};
 #pragma unroll
