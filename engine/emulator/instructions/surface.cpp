@@ -51,7 +51,8 @@ std::byte* locate_texel(Warp& warp, int lane, const Instruction& self) {
                                 static_cast<S64>(level.planes) - 1};
   std::array<S64, 3> at{};
   for (std::size_t i = 0; i < 3; ++i) at[i] = static_cast<S32>(warp.input(self, 1 + i)[lane]);
-  if (geometry >= Geometry::lines) at[2] = static_cast<U32>(at[2]);
+  if (geometry >= Geometry::lines)
+    at[2] = static_cast<U16>(at[2]);  // A GPU reads no more bits of a layer.
   if (at[0] % bytes != 0) {
     fail_in(warp, lane,
             {.code = code::misaligned_address,

@@ -2,15 +2,13 @@
 
 #include <cstring>
 
-#include "emulator/arithmetic/values.hpp"
+#include "emulator/memory/texture_filter.hpp"
 
 // CUDA's documentation gives the formulas, and says that weights have 8 bits. Where and how the
-// hardware rounds was measured on an H100 and an H200, for one level of 1D and 2D textures of
-// floats and integers. The others follow the same rules.
+// hardware rounds was measured on an H100 and an H200.
 namespace cukiln::detail::emulator {
 namespace {
 
-constexpr S64 whole_weight = 256;
 constexpr S64 in_border = -1;
 
 /// The two texels that a coordinate lies between, and the weight of the second.
@@ -28,90 +26,37 @@ S64 apply_address_mode(AddressMode mode, S64 index, S64 size) {
                                    : std::min(in_period, 2 * size - 1 - in_period);
 }
 
-/// A normalized coordinate is first cut to fixed point, which is finer for a large texture.
-double in_texels(const TextureOptions& options, float coordinate, std::size_t size) {
+/// A normalized coordinate is first cut to fixed point, which is finer for a level with a long
+/// side.
+double in_texels(const TextureOptions& options, float coordinate, std::size_t size,
+                 std::size_t longest) {
   double value = std::isnan(coordinate) ? 0 : flush_subnormal(coordinate);
   if (options.address == AddressMode::wrap || options.address == AddressMode::mirror)
     value = std::isinf(value) ? 0 : std::fmod(value, 2);
   value = std::clamp(value, -0x1p20, 0x1p20);
   if (!options.normalized_coordinates) return value;
-  const auto longest = std::max({options.width, options.height, options.depth});
   const double steps = longest <= 8192 ? 0x1p21 : longest <= 65'536 ? 0x1p22 : 0x1p23;
   return std::floor(value * steps) / steps * static_cast<double>(size);
 }
 
-Neighbours neighbours_of(const TextureOptions& options, Filter filter, float coordinate,
-                         std::size_t size) {
-  const double place = in_texels(options, coordinate, size);
+Neighbours neighbours_of(AddressMode mode, Filter filter, double place, S64 size) {
   const auto fixed =
       filter == Filter::point
           ? static_cast<S64>(std::floor(place)) * whole_weight
           : static_cast<S64>(std::floor(place * whole_weight + 0.5)) - whole_weight / 2;
-  const auto at = [&](S64 index) {
-    return apply_address_mode(options.address, index, static_cast<S64>(size));
-  };
-  return {{at(fixed >> 8), at((fixed >> 8) + 1)}, fixed & (whole_weight - 1)};
-}
-
-/// One channel of a texel that takes part in the filter.
-struct Tap {
-  U32 bits;
-  S64 weight;  ///< It may have been rounded to 0.
-};
-
-/// The values are aligned to the largest and cut to 28 bits. The sum is rounded away on a tie.
-U32 filter_floats(std::span<const Tap> taps) {
-  const auto value_of = [](Tap tap) { return flush_subnormal(from_bits<float>(tap.bits)); };
-  int top = std::numeric_limits<float>::min_exponent - 1;
-  for (const auto tap : taps) {
-    if (tap.weight > 0 && std::isnormal(value_of(tap)))
-      top = std::max(top, std::ilogb(value_of(tap)));
-  }
-  const double unit = std::ldexp(1.0, top - 27);
-  double sum = -0.0;
-  for (const auto tap : taps) {
-    const double value = value_of(tap);
-    const double part = std::trunc(value / unit) * static_cast<double>(tap.weight);
-    sum += std::isnormal(value) ? part + 0.0 : value;  // Only zeros can make the sum -0.
-  }
-  if (!std::isfinite(sum)) return to_bits(result<float>({}, sum));
-  constexpr U64 last_place = U64{1} << 29;
-  const auto rounded =
-      from_bits<double>((to_bits(sum * unit / whole_weight) + last_place / 2) & -last_place);
-  return to_bits(static_cast<float>(
-      std::abs(rounded) < std::numeric_limits<float>::min() ? 0 * rounded : rounded));
-}
-
-bool is_signed_type(Type element) {
-  return element.kind == TypeKind::signed_integer;
+  const auto first = apply_address_mode(mode, fixed >> 8, size);
+  const auto second = apply_address_mode(mode, (fixed >> 8) + 1, size);
+  const bool is_clamped = mode == AddressMode::clamp && first == second;
+  return {{first, second}, is_clamped ? 0 : fixed & (whole_weight - 1)};
 }
 
 bool is_half_type(Type element) {
   return element == Type{TypeKind::floating, 2};
 }
 
-U32 widened(U16 half) {
-  return to_bits(result<float>({}, F16{half}.value()));
-}
-
 /// The bits of the integer that stands for 1.0.
 int magnitude_bits(Type element) {
   return 8 * static_cast<int>(element.size) - (is_signed_type(element) ? 1 : 0);
-}
-
-U32 normalized(S64 value, int bits) {
-  return to_bits(std::max(static_cast<float>(value) / static_cast<float>((1 << bits) - 1), -1.0F));
-}
-
-/// The result has 16 bits, whatever the elements have.
-U32 filter_integers(Type element, std::span<const Tap> taps) {
-  S64 sum = 0;
-  for (const auto tap : taps) sum += static_cast<S32>(tap.bits) * tap.weight;
-  const bool is_signed = is_signed_type(element);
-  const S64 wide = element.size == 2 ? (sum + 128) >> 8
-                   : is_signed       ? sum + (((sum >> 4) * 257 + 1024) >> 11)
-                                     : (sum * 257 + 128) >> 8;
-  return normalized(wide, is_signed ? 15 : 16);
 }
 
 /// As an element of the texture.
@@ -148,18 +93,18 @@ class Footprint {
   void add_level(int number, const Sampler::Point& point, S64 weight) {
     const auto [columns, rows, planes] =
         neighbours_in(number, point, sampler_.layout.options.filter);
-    const S64 far = part_of(weight, planes.weight);
+    const S64 near = part_of(weight, whole_weight - planes.weight);
     for (int k = 0; k < (planes.weight > 0 ? 2 : 1); ++k) {
-      const S64 whole = k == 0 ? weight - far : far;
+      const S64 whole = k == 0 ? near : weight - near;
+      if (whole == 0) continue;
       const S64 right = part_of(whole, columns.weight);
-      const S64 lower = part_of(whole, rows.weight);
-      const S64 corner = part_of(right, rows.weight);
-      const std::array weights{whole - right - lower + corner, right - corner, lower - corner,
-                               corner};
+      const S64 first = part_of(whole - right, whole_weight - rows.weight);
+      const S64 last = part_of(right, rows.weight);
+      const std::array weights{first, right - last, whole - right - first, last};
       for (int j = 0; j < (rows.weight > 0 ? 2 : 1); ++j) {
         for (int i = 0; i < (columns.weight > 0 ? 2 : 1); ++i)
           texels_[count_++] = {find(number, columns.index[i], rows.index[j], planes.index[k]),
-                               weights[2 * j + i]};
+                               weights[2 * j + i], 2 * number + k};
       }
     }
   }
@@ -168,9 +113,12 @@ class Footprint {
   Sampler::Texel gather(const Sampler::Point& point, int channel) const {
     const auto [columns, rows, planes] = neighbours_in(0, point, Filter::linear);
     const auto at = [&, &columns = columns, &rows = rows, &planes = planes](int i, int j) {
-      return unfiltered(
+      const U32 bits = unfiltered(
           sampler_.layout,
           element_of(find(0, columns.index[i], rows.index[j], planes.index[0]), channel));
+      return sampler_.layout.element.kind == TypeKind::floating
+                 ? std::bit_cast<U32>(flush_subnormal(from_bits<float>(bits)))
+                 : bits;
     };
     return {at(0, 1), at(1, 1), at(1, 0), at(0, 0)};
   }
@@ -179,20 +127,19 @@ class Footprint {
     const auto& layout = sampler_.layout;
     std::array<Tap, 16> taps{};
     for (std::size_t i = 0; i < count_; ++i)
-      taps[i] = {element_of(texels_[i].data, channel), texels_[i].weight};
+      taps[i] = {element_of(texels_[i].data, channel), texels_[i].weight, texels_[i].pass};
     if (layout.options.filter == Filter::point && layout.options.level_filter == Filter::point)
       return unfiltered(layout, taps[0].bits);
     const std::span used(taps.data(), count_);
     if (layout.options.normalized_values) return filter_integers(layout.element, used);
-    const U32 value = filter_floats(used);
-    return is_half_type(layout.element) ? widened(F16::of({}, from_bits<float>(value)).bits)
-                                        : value;
+    return filter_floats(is_half_type(layout.element) ? f16_format : f32_format, used);
   }
 
  private:
   struct Weighted {
     const std::byte* data;  // Null in the border.
     S64 weight;
+    int pass;
   };
 
   static S64 part_of(S64 whole, S64 weight) { return (whole * weight + whole_weight / 2) >> 8; }
@@ -201,8 +148,11 @@ class Footprint {
                                           Filter filter) const {
     const auto& options = sampler_.layout.options;
     const auto level = sampler_.layout.level(number);
+    const auto longest = std::max({level.width, level.rows, options.depth > 0 ? level.planes : 0});
     const auto along = [&](std::size_t axis, std::size_t size) {
-      return neighbours_of(options, filter, point.coordinates[axis], size);
+      return neighbours_of(options.address, filter,
+                           in_texels(options, point.coordinates[axis], size, longest),
+                           static_cast<S64>(size));
     };
     const S64 layer = std::min<S64>(point.layer, static_cast<S64>(level.planes) - 1);
     return {along(0, level.width), options.height == 0 ? Neighbours{} : along(1, level.rows),
