@@ -136,7 +136,8 @@ class MapRules {
 
   void check_extent(std::size_t bytes) const {
     const auto& sizes = options_.sizes.values;
-    __int128 elements = sizes[0];
+    // The first dimension of an interleaved tensor counts groups of elements.
+    __int128 elements = sizes[0] * (interleave_ != 0 ? interleave_ / size_ : 1);
     for (std::size_t i = 1; i < rank_; ++i)
       elements += __int128{sizes[i] - 1} * options_.strides.values[i - 1];
     if (elements * size_ <= bytes) return;

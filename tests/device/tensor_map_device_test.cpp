@@ -51,6 +51,11 @@ TEST_CASE_FIXTURE(Tensor, "each rule of a tensor map has its own message") {
       .says("no multiple of 32");
   refusal({.sizes = {64}, .box = {4}, .l2_promotion_bytes = 32}).says("L2 promotion");
   refusal({.sizes = {64, 65}, .box = {4, 1}}).says("spans 4160").says("has 4096");
+  refusal({.sizes = {1025, 1, 1},
+           .strides = {8, 8},
+           .box = {4, 1, 1},
+           .interleave = Interleave::bytes_16})
+      .says("spans 4100");
   const cukiln::TensorMapOptions row{.sizes = {16}, .box = {16}};
   REFUSAL(engine.tensor_map(x.subview(1, 64), row)).says("4 bytes after a multiple of 16");
   REFUSAL(engine.tensor_map(x.as<int>(), {.sizes = {16}, .box = {4}, .nan_fill = true}))

@@ -225,8 +225,9 @@ MatrixCase move_case(const std::string& spelling) {
   return {spelling, code, {"s32", "s32", "s32"}, {0, 0, count, spelling[0] == 's' ? 4 : count}};
 }
 
-/// The name is the spelling, "registers" or "memory" for A, the swizzle's code, an offset in bytes,
-/// and then the operands after the descriptors, with ':' for commas.
+/// The name is the spelling, "registers" or "memory" for A, the swizzle's code plus 4 times the
+/// base offset, an offset in bytes, and then the operands after the descriptors, with ':' for
+/// commas.
 MatrixCase wgmma_case(const std::string& name) {
   std::istringstream words(name);
   std::string spelling;
@@ -239,7 +240,8 @@ MatrixCase wgmma_case(const std::string& name) {
   const Spelling form(spelling);
   const int count = Spelling::registers(16 * form.n, form.types[0]);
   const std::uint64_t stride = form.n > 64 ? 256 : 1024;
-  const auto descriptor = swizzle << 62 | stride / 16 << 32 | 3072 / 16 << 16 | offset / 16;
+  const auto descriptor =
+      swizzle << 62 | swizzle / 4 << 49 | stride / 16 << 32 | 3072 / 16 << 16 | offset / 16;
   std::string code = fmt::format(
       "bfe.u32 r, shared, 4, 14; cvt.u64.u32 w, r; add.u64 w, w, {:#x}; add.u64 v, w, {};\n",
       descriptor, memory_words * 2 / 16);
@@ -345,10 +347,22 @@ void ask_sparse_wgmma(const cukiln::Engine& engine, const Listener& listener) {
       wgmma_case);
 }
 
+/// Descriptors whose meaning PTX leaves open.
+void ask_odd_descriptors(const cukiln::Engine& engine, const Listener& listener) {
+  const std::string dense = "wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16 memory ";
+  const std::string sparse = "wgmma.mma_async.sp.sync.aligned.m64n16k32.f32.f16.f16 memory ";
+  const std::string rest = "1:1:1:{0:0,1:1}";
+  ask_each(engine, listener,
+           {dense + "{4,5,6,7,13,14,15,25,26,27} {0,384} " + rest,
+            dense + "{1,2,3} {16,48,112} " + rest, sparse + "3 0 metadata:0:" + rest},
+           wgmma_case);
+}
+
 }  // namespace
 
 std::vector<Ask> matrix_questions() {
-  return {ask_mma, ask_sparse_mma, ask_wmma, ask_fragments, ask_wgmma, ask_sparse_wgmma};
+  return {ask_mma,   ask_sparse_mma,   ask_wmma,           ask_fragments,
+          ask_wgmma, ask_sparse_wgmma, ask_odd_descriptors};
 }
 
 }  // namespace test::differential

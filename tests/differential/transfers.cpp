@@ -80,9 +80,12 @@ void add_boxes(std::vector<Ask>& questions, const std::string& type, const std::
                const std::vector<TransferCase>& cases) {
   for (const auto& [operation, map, corner, offset] : cases) {
     const auto rank = corner.size();
-    std::int64_t bytes = sizeof(T);
-    for (std::size_t i = 0; i < rank; ++i)
+    const auto interleave = static_cast<int>(map.interleave);
+    std::int64_t bytes = interleave != 0 ? interleave : sizeof(T);
+    for (std::size_t i = 0; i < rank; ++i) {
+      if (interleave != 0 && i == rank - 2) continue;
       bytes *= (map.box.values[i] - 1) / (map.steps.values.empty() ? 1 : map.steps.values[i]) + 1;
+    }
     const auto box = fmt::format("[%1, {{{}}}]", fmt::join(corner, ", "));
     const auto instruction =
         operation == "load"
@@ -94,9 +97,10 @@ void add_boxes(std::vector<Ask>& questions, const std::string& type, const std::
                           operation == "store" ? "" : ".reduce", rank,
                           operation == "store" ? "" : operation, box);
     const auto name =
-        fmt::format("TMA {} of {} {} in {} by {} at {}, swizzle {} from {}{}", operation, type,
+        fmt::format("TMA {} of {} {} in {} by {} at {}, swizzle {} from {}{}{}", operation, type,
                     map.box.values, map.sizes.values, map.steps.values, corner,
-                    static_cast<int>(map.swizzle), offset, map.nan_fill ? ", with NaN" : "");
+                    static_cast<int>(map.swizzle), offset, map.nan_fill ? ", with NaN" : "",
+                    interleave != 0 ? fmt::format(", interleaved by {}", interleave) : "");
     questions.push_back(transfer_question<T>(name, drawn, instruction, map, offset,
                                              operation == "load" ? bytes : 0));
   }
@@ -121,7 +125,39 @@ void add_shapes(std::vector<Ask>& questions) {
           {{way,
             {.sizes = {62, 40}, .strides = {64}, .box = {span / 4, 19}, .swizzle = swizzle},
             {56, 3}},
-           {way, {.sizes = {64, 40}, .box = {span / 4, 19}, .swizzle = swizzle}, {4, 3}, 384}});
+           {way, {.sizes = {64, 40}, .box = {span / 4, 19}, .swizzle = swizzle}, {4, 3}, 384},
+           {way,
+            {.sizes = {64, 40}, .box = {span == 32 ? 4 : span / 4 - 4, 21}, .swizzle = swizzle},
+            {4, 3},
+            128}});
+    }
+  }
+}
+
+void add_interleaved(std::vector<Ask>& questions) {
+  for (const std::string way : {"load", "store", ".add"}) {
+    for (const auto& [group, span] : {std::pair(16, 0), {16, 32}, {16, 64}, {16, 128}, {32, 32}}) {
+      const auto with = [&, group = group, span = span](TensorMapOptions map,
+                                                        std::vector<int> corner) {
+        map.interleave = static_cast<cukiln::Interleave>(group);
+        map.swizzle = static_cast<Swizzle>(span);
+        return TransferCase{way, map, std::move(corner)};
+      };
+      if (way == ".add" && span > 32) continue;
+      add_boxes<float16>(
+          questions, "f16", "f16",
+          {with({.sizes = {13, 6, 5}, .strides = {256, 2048}, .box = {8, 17, 3}, .nan_fill = true},
+                {way == "load" ? -3 : 7, 2, 3}),
+           with({.sizes = {21, 5, 3, 2},
+                 .strides = {384, 2048, 8192},
+                 .box = {16, 4, 2, 2},
+                 .steps = {3, 1, 1, 1}},
+                {9, 2, 1, 0}),
+           with({.sizes = {9, 3, 4, 2, 2},
+                 .strides = {160, 512, 2048, 8192},
+                 .box = {8, 2, 3, 2, 2},
+                 .steps = {1, 1, 2, 1, 1}},
+                {0, 1, 1, 0, 0})});
     }
   }
 }
@@ -167,6 +203,7 @@ void add_ranges(std::vector<Ask>& questions) {
 std::vector<Ask> transfer_questions() {
   std::vector<Ask> questions;
   add_shapes(questions);
+  add_interleaved(questions);
   add_types(questions);
   add_ranges(questions);
   return questions;

@@ -48,24 +48,22 @@ TEST_CASE("a box must lie within its shared memory, and be aligned") {
   fault_in("load(tile, x, 24, done);").is("misaligned-address").says("24 bytes");
 }
 
-TEST_CASE("layouts that PTX leaves open are refused") {
+TEST_CASE("a store of a box is reported if its last 16 bytes leave the buffer") {
   const auto engine = test::emulator();
   const auto kernel =
       engine.kernel({"k.cu", R"(__global__ void k(const __grid_constant__ CUtensorMap map) {
-    __shared__ alignas(1024) int tile[512]; __shared__ Barrier done; start(done); load(tile, map, 0, 0, done); })"},
+    __shared__ alignas(128) int tile[8];
+    for (int& value : tile) value = 7;
+    asm volatile("fence.proxy.async; cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%0, {0}], [%1];"
+                 "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" :: "l"(&map), "r"(at(tile)) : "memory"); })"},
                     "k", test::with_hopper_helpers());
-  const auto narrow =
-      engine.tensor_map(engine.zeros<int>(1024),
-                        {.sizes = {32, 32}, .box = {8, 8}, .swizzle = cukiln::Swizzle::bytes_128});
-  REFUSAL(kernel({.grid = 1, .block = 1}, narrow), engine.synchronize())
-      .is("not-emulated")
-      .says("swizzle");
-  fault_in(
-      R"(asm volatile("{ .reg .f32 d<4>; wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {d0, d1, d2, d3}, %0, %0, 0, 1, 1, 0, 0; }"
-                           :: "l"(1ULL << 62 | 1ULL << 49 | at(tile) >> 4));)",
-      128)
-      .is("not-emulated")
-      .says("base offset");
+  const auto store_to = [&](const cukiln::Buffer<int>& buffer) {
+    kernel({.grid = 1, .block = 1}, engine.tensor_map(buffer, {.sizes = {5}, .box = {8}}));
+    return buffer.download();
+  };
+  CHECK(store_to(engine.zeros<int>(9)) ==
+        std::vector{7, 7, 7, 7, 7, 7, 7, 7, 0});  // As on an H100.
+  REFUSAL(store_to(engine.zeros<int>(5))).is("out-of-bounds");
 }
 
 TEST_CASE("a wrong count of bytes is reported, with checks or without") {

@@ -52,8 +52,8 @@ ElementReduction reduction_for(const Warp& warp, int lane, U8 number, std::strin
 
 void check_tensor_map(const Warp& warp, int lane, const TensorMapFields& map, int dimensions) {
   bool is_sound = map.last_dimension < 5 && !map.type().empty() && map.swizzle < 4 &&
-                  map.interleave < 3 && map.address % 16 == 0 &&
-                  map.box[0] * ptx::size_of_type(map.type()) % 16 == 0;
+                  map.interleave < 3 && (map.interleave == 0 || map.last_dimension >= 2) &&
+                  map.address % 16 == 0 && map.box[0] * ptx::size_of_type(map.type()) % 16 == 0;
   for (int i = 0; is_sound && i <= map.last_dimension; ++i)
     is_sound = map.box[i] >= 1 && map.box[i] <= 256 && map.steps[i] >= 1 && map.steps[i] <= 8;
   if (!is_sound) {
@@ -66,14 +66,6 @@ void check_tensor_map(const Warp& warp, int lane, const TensorMapFields& map, in
                           counted(dimensions, "dimension"), map.last_dimension + 1),
               "give the instruction as many coordinates as the map has sizes");
   }
-  const auto row_bytes = map.box[0] * ptx::size_of_type(map.type());
-  if (map.interleave != 0 || (map.swizzle != 0 && row_bytes != 16U << map.swizzle)) {
-    fail_copy(warp, lane,
-              map.interleave != 0
-                  ? "the emulator does not copy interleaved tensors"
-                  : "the emulator does not copy a box whose rows do not span its swizzle",
-              "run it on a GPU", code::not_emulated);
-  }
 }
 
 void check_box(const Warp& warp, int lane, const TensorBox& box, bool loads) {
@@ -84,7 +76,7 @@ void check_box(const Warp& warp, int lane, const TensorBox& box, bool loads) {
               "declare that memory with alignas(128)", code::misaligned_address);
   }
   const auto size = static_cast<S64>(ptx::size_of_type(box.map.type()));
-  if (box.corner[0] * size % 16 != 0) {
+  if (box.map.interleave == 0 && box.corner[0] * size % 16 != 0) {
     fail_copy(
         warp, lane,
         fmt::format("the box starts at element {} of a row, which is at no multiple of 16 bytes",

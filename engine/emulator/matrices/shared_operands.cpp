@@ -4,7 +4,6 @@
 #include "emulator/matrices/whole_warp.hpp"
 #include "emulator/memory/tensor_map.hpp"
 #include "emulator/schedule/block.hpp"
-#include "emulator/schedule/report.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
@@ -18,10 +17,6 @@ class MatrixDescriptor {
         stride_(field(bits >> 32)),
         base_offset_(bits >> 49 & 7),
         chunks_(bits >> 62 == 0 ? 1 : 16 >> (bits >> 62)) {}
-
-  /// PTX does not say what these two do to an address.
-  bool has_base_offset() const { return chunks_ > 1 && base_offset_ != 0; }
-  bool is_narrower_than(U32 chunks) const { return chunks_ > 1 && chunks_ < chunks; }
 
   /// A chunk of one line, along K.
   U32 along_k(U32 line, U32 chunk) const {
@@ -40,7 +35,8 @@ class MatrixDescriptor {
   U32 place(U32 row, U32 chunk, U32 step) const {
     const U32 address =
         start_ + row + (chunk & (chunks_ - 1)) * 16 + (chunk >> std::countr_zero(chunks_)) * step;
-    return swizzled(address & 0x3FFFF, span());
+    const U32 base = base_offset_ * 128;  // Where the pattern starts.
+    return (swizzled(address - base, span()) + base) & 0x3FFFF;
   }
 
   U32 start_;
@@ -56,16 +52,6 @@ void read_tile(Warp& warp, const Instruction& self, int first_line, int words,
                Factor<lines>& factor) {
   const bool is_transposed = from_bits<Product>(self.immediate).is_transposed;
   const MatrixDescriptor descriptor(warp.input(self, 0)[0]);
-  if (descriptor.has_base_offset() || (!is_transposed && descriptor.is_narrower_than(words / 4))) {
-    fail_in(
-        warp, 0,
-        {.code = code::not_emulated,
-         .message =
-             descriptor.has_base_offset()
-                 ? "the emulator does not read a matrix whose descriptor has a base offset"
-                 : "the emulator does not read B of a sparse product through a swizzle of 32 bytes",
-         .fix = "align the matrix to 1,024 bytes and swizzle by 64 or 128, or run it on a GPU"});
-  }
   const int depth = 2 * words;  // Only elements of 16 bits are transposed.
   const auto addresses = row_of([&](int lane) {
     return is_transposed ? descriptor.across_lines(first_line / 8 + lane / depth, lane % depth)

@@ -29,48 +29,53 @@ void round_to_tf32(std::span<std::byte> piece) {
   }
 }
 
-/// Goes through a box, row by row.
+/// Goes through a box, row by row. What PTX leaves open here was measured on an H100.
 class BoxWalk {
  public:
   BoxWalk(Warp& warp, int lane, BulkTransfer::Route route, const TensorBox& box)
-      : box_(box),
+      : map_(box.map),
+        corner_(box.corner),
+        row_address_(box.shared_address),
         loads_(route.from == Space::global),
         element_bytes_(route.element_bytes),
-        row_bytes_(box.map.box[0] * element_bytes_),
-        span_(16U << box.map.swizzle),
+        span_(16U << map_.swizzle),
         chunks_(warp, lane, route, BulkTransfer::chunk_bytes),
-        elements_(warp, lane, route, route.element_bytes) {}
+        elements_(warp, lane, route, route.element_bytes) {
+    // An interleaved box has one group of channels.
+    if (map_.interleave != 0) map_.box.at(map_.last_dimension - 1) = 1;
+  }
 
   U32 run() {
-    walk(box_.map.last_dimension, box_.map.address, true);
-    return rows_ * row_bytes_;
+    walk(map_.last_dimension, map_.address, true);
+    return bytes_;
   }
 
  private:
   bool is_inside(int dimension, S64 index) const {
-    return index >= 0 && static_cast<U64>(index) < box_.map.sizes[dimension];
+    return index >= 0 && static_cast<U64>(index) < map_.sizes[dimension];
   }
 
   void walk(int dimension, U64 start, bool inside) {
-    if (dimension == 0) return transfer_row(start, inside);
-    const auto& map = box_.map;
-    for (S64 i = 0; i < map.box[dimension]; i += map.steps[dimension]) {
-      const S64 index = box_.corner[dimension] + i;
-      walk(dimension - 1, start + index * map.stride_bytes[dimension - 1],
+    if (dimension == 0)
+      return map_.interleave != 0 ? transfer_groups(start, inside) : transfer_row(start, inside);
+    for (S64 i = 0; i < map_.box[dimension]; i += map_.steps[dimension]) {
+      const S64 index = corner_[dimension] + i;
+      walk(dimension - 1, start + index * map_.stride_bytes[dimension - 1],
            inside && is_inside(dimension, index));
     }
   }
 
-  // A chunk can be cut only by the end of the tensor.
+  // The end of a row can cut a chunk. A load fills the rest of it, but a store writes it whole.
+  // In shared memory, a row takes the whole span of its swizzle.
   void transfer_row(U64 start, bool inside) {
-    const U32 row = box_.shared_address + rows_++ * row_bytes_;
+    const U32 row_bytes = map_.box[0] * element_bytes_;
     const S64 count = BulkTransfer::chunk_bytes / element_bytes_;
-    for (U32 at = 0; at < row_bytes_; at += BulkTransfer::chunk_bytes) {
-      const S64 first = box_.corner[0] + S64{at / element_bytes_};
-      const U64 shared = swizzled(row + at, span_);
+    for (U32 at = 0; at < row_bytes; at += BulkTransfer::chunk_bytes) {
+      const S64 first = corner_[0] + S64{at / element_bytes_};
+      const U64 shared = swizzled(row_address_ + at, span_);
       const U64 global = start + first * element_bytes_;
       const bool begins_inside = inside && is_inside(0, first);
-      if (!begins_inside || is_inside(0, first + count - 1)) {
+      if (!loads_ || !begins_inside || is_inside(0, first + count - 1)) {
         transfer(chunks_, shared, global, begins_inside);
         continue;
       }
@@ -78,19 +83,35 @@ class BoxWalk {
         transfer(elements_, shared + i * element_bytes_, global + i * element_bytes_,
                  is_inside(0, first + i));
     }
+    row_address_ += std::max(row_bytes, span_);
+    bytes_ += row_bytes;
+  }
+
+  // The first dimension of an interleaved tensor counts groups of 16 or 32 bytes.
+  void transfer_groups(U64 start, bool inside) {
+    const S64 group_bytes = 8 << map_.interleave;
+    for (S64 index = corner_[0]; index < corner_[0] + S64{map_.box[0]}; index += map_.steps[0]) {
+      for (U32 at = 0; at < group_bytes; at += BulkTransfer::chunk_bytes) {
+        transfer(chunks_, swizzled(row_address_ + at, span_), start + index * group_bytes + at,
+                 inside && is_inside(0, index));
+      }
+      row_address_ += group_bytes;
+      bytes_ += group_bytes;
+    }
   }
 
   void transfer(BulkTransfer& by, U64 shared, U64 global, bool inside) const {
     if (inside) return loads_ ? by.move(shared, global) : by.move(global, shared);
-    if (loads_) by.fill(shared, box_.map.nan_fill != 0 ? nan_of_fill : 0);
+    if (loads_) by.fill(shared, map_.nan_fill != 0 ? nan_of_fill : 0);
   }
 
-  const TensorBox& box_;
+  TensorMapFields map_;
+  decltype(TensorBox::corner) corner_;
+  U32 row_address_;  // In shared memory, before the swizzle.
   bool loads_;
   U32 element_bytes_;
-  U32 row_bytes_;
   U32 span_;
-  U32 rows_ = 0;
+  U32 bytes_ = 0;
   BulkTransfer chunks_;
   BulkTransfer elements_;
 };
