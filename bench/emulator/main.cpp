@@ -1,12 +1,17 @@
 // The emulator's time, as a ratio to a loop on the host and to PoCL in the same run, and its
 // memory. Usage: bench_emulator [ROUNDS [WORKLOAD]]
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <cstdio>
 #include <cukiln/cukiln.hpp>
+#include <functional>
 #include <stdexcept>
 
 #include "measure.hpp"
@@ -31,6 +36,34 @@ double on_one_core(const Action& action) {
   return time;
 }
 
+/// The time for each launch when every core runs one, in a process of its own. That is the most
+/// that the machine gives: cores that share hardware or power slow each other down.
+template <class Launch>
+double on_each_core(const Launch& launch) {
+  struct Shared {
+    std::atomic<int> ready;
+    std::atomic<double> speed;
+  };
+  auto* shared = static_cast<Shared*>(
+      mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+  cpu_set_t all;
+  sched_getaffinity(0, sizeof(all), &all);
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (!CPU_ISSET(core, &all) || fork() != 0) continue;
+    cpu_set_t one{};
+    CPU_SET(core, &one);
+    sched_setaffinity(0, sizeof(one), &one);
+    shared->speed += 1 / launch([&] {
+                       for (++shared->ready; shared->ready < CPU_COUNT(&all);) sched_yield();
+                     });
+    _exit(0);
+  }
+  for (int left = CPU_COUNT(&all); left > 0; --left) waitpid(-1, nullptr, 0);
+  const double time = 1 / shared->speed;
+  munmap(shared, sizeof(Shared));
+  return time;
+}
+
 /// Fused multiplications change a few points at the edge of Mandelbrot's set.
 void require_agreement(const Workload& workload, const Words& found, const Words& wanted) {
   std::size_t wrong = 0;
@@ -44,18 +77,20 @@ void require_agreement(const Workload& workload, const Words& found, const Words
     throw std::runtime_error(workload.name + std::string(" is wrong"));
 }
 
-enum Variant { host, peer, plain, checked, all_cores, variant_count };
+enum Variant { host, peer, plain, checked, all_cores, each_core, variant_count };
 using Times = std::array<double, variant_count>;
 
 /// Each round times every variant once, on new buffers.
 Times measure(const cukiln::Engine& engine, const cukiln::Source& source, const Workload& workload,
               const bench::Pocl* pocl, int rounds) {
   Words wanted(workload.output_words);
-  const auto emulate = [&](bool with_checks) {
+  const auto emulate = [&](
+                           bool with_checks, const std::function<void()>& await_start = [] {}) {
     const auto kernel = engine.kernel(source, workload.name, {.checked = with_checks});
     const auto input = engine.upload(workload.input);
     const auto output = engine.upload(Words(wanted.size()));
     const auto& [threads, block] = std::pair(workload.threads, workload.block);
+    await_start();
     const double time = bench::milliseconds([&, &threads = threads, &block = block] {
       kernel({.threads = {threads[0], threads[1]}, .block = {block[0], block[1]}},
              static_cast<void*>(input.data()), static_cast<void*>(output.data()), workload.n);
@@ -72,6 +107,8 @@ Times measure(const cukiln::Engine& engine, const cukiln::Source& source, const 
     require_agreement(workload, found, wanted);
     times[plain].push_back(on_one_core([&] { return emulate(false); }));
     times[all_cores].push_back(emulate(false));
+    times[each_core].push_back(
+        on_each_core([&](const auto& start) { return emulate(false, start); }));
     if (round % 3 == 0) times[checked].push_back(on_one_core([&] { return emulate(true); }));
   }
   Times medians{};
@@ -80,9 +117,9 @@ Times measure(const cukiln::Engine& engine, const cukiln::Source& source, const 
 }
 
 void print_row(const char* name, const Times& ms) {
-  std::printf("%-12s %8.1f %8.1f %9.1f %8.2f %8.2f %8.1f %8.1f\n", name, ms[host], ms[peer],
+  std::printf("%-12s %8.1f %8.1f %9.1f %8.2f %8.2f %8.1f %8.1f %8.1f\n", name, ms[host], ms[peer],
               ms[plain], ms[plain] / ms[host], ms[plain] / ms[peer], ms[checked] / ms[plain],
-              ms[plain] / ms[all_cores]);
+              ms[plain] / ms[all_cores], ms[plain] / ms[each_core]);
 }
 
 /// Its first launch decodes a kernel.
@@ -118,7 +155,8 @@ int main(int count, char** arguments) try {
   if (only.empty()) measure_small_launches(engine);
   const auto pocl = bench::Pocl::open();
 
-  std::puts("              host ms  PoCL ms  emulated   x host   x PoCL  checked    cores");
+  std::puts(
+      "              host ms  PoCL ms  emulated   x host   x PoCL  checked    cores  at most");
   const auto workloads = bench::ordinary_workloads();
   Times mean;
   mean.fill(1);

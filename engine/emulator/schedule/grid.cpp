@@ -44,7 +44,8 @@ class GridRun {
       : grid_(grid), clusters_(volume(grid.shape.grid) / volume(grid.cluster_extent())) {}
 
   void run() {
-    work(grid_.seed == 0);
+    grid_.after_long_turn = [this] { hire_if_due(); };
+    work();
     await_helpers();
     if (interrupt_) std::rethrow_exception(interrupt_);
     if (fault_) std::rethrow_exception(fault_);
@@ -57,14 +58,15 @@ class GridRun {
     std::vector<std::unique_ptr<Cluster>> running{};
     std::unique_ptr<Cluster> spare{};
     std::uint64_t cluster_at_hand = 0;
+    bool has_free_place = false;  // It keeps that of its last cluster for its next.
   };
 
-  void work(bool may_hire) noexcept {
+  void work() noexcept {
     const DefaultFloatingPoint floating_point;
     HostThread worker{{grid_.machine, grid_.checks ? &grid_.checks->tickets : nullptr}};
-    for (;; may_hire = false) {
+    for (;;) {
       try {
-        return run_clusters(worker, may_hire);
+        return run_clusters(worker);
       } catch (...) {
         note_fault(worker.cluster_at_hand);
       }
@@ -99,7 +101,7 @@ class GridRun {
 
   // A cluster runs to its end unless it waits. Once all of a worker's clusters wait, it takes on
   // more, up to what the GPU would hold at once: they may be waiting for one of those.
-  void run_clusters(HostThread& worker, bool may_hire) {
+  void run_clusters(HostThread& worker) {
     auto& running = worker.running;
     std::size_t waiting = 0;
     for (std::size_t turn = 0;;) {
@@ -120,24 +122,23 @@ class GridRun {
       const auto now = SteadyClock::now();
       if (now - start_ > wait_step) notice_interrupt();
       if (is_interrupted_ || is_abandoned(running.front()->number(), now)) return;
-      if (may_hire && now - start_ > time_alone) {
-        may_hire = false;
-        hire();
-      }
+      hire_if_due();
       if (is_late(now) && progress != Block::Progress::finished) fail_timeout(cluster.first_live());
       waiting = progress == Block::Progress::waiting ? waiting + 1 : 0;
       if (progress == Block::Progress::waiting) ++turn;
       if (progress != Block::Progress::finished) continue;
       worker.spare = std::move(running[turn]);
       running.erase(running.begin() + static_cast<std::ptrdiff_t>(turn));
-      --in_flight_;
+      if (!running.empty() || std::exchange(worker.has_free_place, true)) --in_flight_;
       if (is_late(now) && next_cluster_ < clusters_) fail_timeout(cluster.first_live());
     }
   }
 
   bool admit(HostThread& worker) {
     if (faulty_cluster_ != no_cluster || is_interrupted_) return false;
-    const auto number = ++in_flight_ <= grid_.resident_clusters ? next_cluster_++ : clusters_;
+    const bool has_place =
+        std::exchange(worker.has_free_place, false) || ++in_flight_ <= grid_.resident_clusters;
+    const auto number = has_place ? next_cluster_++ : clusters_;
     if (number >= clusters_) {
       --in_flight_;
       return false;
@@ -160,13 +161,15 @@ class GridRun {
     return wave_[number % wave];
   }
 
-  void hire() {
+  void hire_if_due() {
+    if (!is_alone_ || SteadyClock::now() - start_ < time_alone) return;
+    is_alone_ = false;
     const auto wanted = std::min<std::uint64_t>(
         {usable_cores() - 1U, clusters_ - std::min(next_cluster_.load(), clusters_),
          grid_.resident_clusters - 1U});
     try {
       while (helpers_.size() < wanted)
-        helpers_.push_back(std::async(std::launch::async, [this] { work(false); }));
+        helpers_.push_back(std::async(std::launch::async, [this] { work(); }));
     } catch (const std::system_error&) {  // The host allows no more threads, and fewer will do.
     }
   }
@@ -186,11 +189,14 @@ class GridRun {
   Grid& grid_;
   std::uint64_t clusters_;
   SteadyClock::time_point start_ = SteadyClock::now();
-  std::atomic<std::uint64_t> next_cluster_ = 0;
-  std::atomic<int> in_flight_ = 0;
+  bool is_alone_ = grid_.seed == 0;  // And may yet hire.
   std::vector<std::uint64_t> wave_;
 
-  std::mutex fault_mutex_;
+  // Every thread writes these, so they have a cache line to themselves.
+  alignas(64) std::atomic<std::uint64_t> next_cluster_ = 0;
+  std::atomic<int> in_flight_ = 0;
+
+  alignas(64) std::mutex fault_mutex_;
   std::exception_ptr fault_;
   SteadyClock::time_point give_up_at_;  // Set before `faulty_cluster_` first is.
   std::atomic<std::uint64_t> faulty_cluster_ = no_cluster;

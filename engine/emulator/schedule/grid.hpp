@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <set>
 #include <string_view>
@@ -38,6 +39,8 @@ struct Grid {
   std::uint64_t seed;                    ///< 0 to run in order.
   std::uint64_t workspace = 0;           ///< Where a cooperative grid synchronizes.
   std::unique_ptr<GridChecks> checks{};
+  /// A round of a block can be too long to wait for its end before more threads help.
+  std::function<void()> after_long_turn{};
 
   /// Without a cluster launch, each block is a cluster of its own.
   Extent cluster_extent() const { return shape.cluster[0] != 0 ? shape.cluster : Extent{1, 1, 1}; }

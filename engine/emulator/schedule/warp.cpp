@@ -84,6 +84,7 @@ bool Warp::run_turn() {
     if (spent_by_ == 0) continue;
     const Lanes spender = std::exchange(spent_by_, 0);
     budget_ = turn_budget;
+    block_.grid().after_long_turn();
     if (!std::exchange(polled_, false) && rested == 0 && ++long_turns_ % turns_between_rests != 0)
       break;
     rested |= spender;
