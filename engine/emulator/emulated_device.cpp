@@ -8,6 +8,7 @@
 #include "emulator/definedness/report.hpp"
 #include "emulator/memory/addresses.hpp"
 #include "emulator/streams/copy_checks.hpp"
+#include "platform/fork.hpp"
 #include "platform/process_static.hpp"
 
 namespace cukiln::detail::emulator {
@@ -51,6 +52,17 @@ EmulatedDevice::EmulatedDevice(const Specification& specification)
       attribute_limits_(attribute_limits_of(specification)),
       machine_(specification) {}
 
+void EmulatedDevice::require_whole() {
+  if (!is_lost()) return;
+  fail(code::forked_process, "this process was forked while another thread used its emulator",
+       "make a new Engine in the child, or fork between launches");
+}
+
+std::unique_lock<std::mutex> EmulatedDevice::lock() {
+  require_whole();
+  return std::unique_lock<std::mutex>(mutex_);
+}
+
 std::unique_lock<std::mutex> EmulatedDevice::take_turn(CUstream_st* stream) {
   auto turn = lock();
   if (!machine_.streams.has_stream(stream)) {
@@ -83,8 +95,7 @@ OwnedMemory EmulatedDevice::allocate(std::size_t bytes, MemoryKind kind) {
                        .is_managed = kind == MemoryKind::managed});
   // NOLINTNEXTLINE(performance-no-int-to-ptr): an address that only kernels can use.
   return {{reinterpret_cast<void*>((*region)->base), [self = shared_from_this(), region](void*) {
-             const auto idle = self->lock();
-             delete region;
+             self->when_idle([region] { delete region; });
            }}};
 }
 
@@ -162,8 +173,7 @@ std::shared_ptr<CUstream_st> EmulatedDevice::create_stream(bool blocking) {
     machine_.streams.add_stream(stream, blocking);
   }
   return {stream, [self = shared_from_this(), identity](CUstream_st* handle) {
-            const auto idle = self->lock();
-            self->machine_.streams.remove_stream(handle);
+            self->when_idle([&] { self->machine_.streams.remove_stream(handle); });
           }};
 }
 
@@ -179,8 +189,7 @@ std::shared_ptr<CUevent_st> EmulatedDevice::record(CUstream_st* stream) {
     events_[event] = machine_.streams.record(stream);
   }
   return {event, [self = shared_from_this(), moment](CUevent_st* handle) {
-            const auto idle = self->lock();
-            self->events_.erase(handle);
+            self->when_idle([&] { self->events_.erase(handle); });
           }};
 }
 
@@ -231,15 +240,19 @@ bool EmulatedDevice::done(CUevent_st* event) {
 
 std::shared_ptr<Device> open_emulator(std::string_view architecture) {
   struct Open {
-    std::mutex mutex;
-    std::map<int, std::weak_ptr<Device>> by_architecture;
+    ProcessMutex mutex;
+    std::map<int, std::weak_ptr<EmulatedDevice>> by_architecture;
   };
   static auto& open = process_static<Open>();
   const auto& specification = specification_of(architecture);
   const std::lock_guard lock(open.mutex);
   auto& known = open.by_architecture[specification.architecture];
   auto device = known.lock();
-  if (!device) known = device = std::make_shared<EmulatedDevice>(specification);
+  if (device && !device->is_lost()) return device;
+  const auto destroy = [](EmulatedDevice* made) {
+    if (!made->is_lost()) delete made;
+  };
+  known = device = {new EmulatedDevice(specification), destroy};
   return device;
 }
 

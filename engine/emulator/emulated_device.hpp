@@ -6,6 +6,7 @@
 
 #include "device/device.hpp"
 #include "emulator/machine.hpp"
+#include "platform/fork.hpp"
 
 namespace cukiln::detail::emulator {
 
@@ -17,7 +18,19 @@ class EmulatedDevice final : public Device, public std::enable_shared_from_this<
 
   Machine& machine() { return machine_; }
   /// Waits for the work of other threads, and holds off more.
-  [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
+  [[nodiscard]] std::unique_lock<std::mutex> lock();
+  /// In a child of fork(): whether another thread was using the device, and so left it half
+  /// changed.
+  bool is_lost() { return mutex_.is_lost(); }
+  /// Throws if it is lost.
+  void require_whole();
+  /// For destructors. On a lost device it does nothing.
+  template <class Action>
+  void when_idle(const Action& action) {
+    if (is_lost()) return;
+    const auto idle = lock();
+    action();
+  }
   /// The same for work in a stream. Throws the fault that has yet to be reported.
   [[nodiscard]] std::unique_lock<std::mutex> take_turn(CUstream_st* stream);
   /// During a turn.
@@ -68,7 +81,7 @@ class EmulatedDevice final : public Device, public std::enable_shared_from_this<
   void defer(std::optional<Diagnostic> fault);
 
   const AttributeLimits attribute_limits_;
-  std::mutex mutex_;
+  LosableMutex mutex_;
   Machine machine_;
   std::exception_ptr fault_;
   std::map<CUevent_st*, StreamOrder::Clock> events_;

@@ -147,6 +147,7 @@ class EmulatedModule final : public DeviceModule {
   EmulatedModule(std::shared_ptr<EmulatedDevice> device, const ImageData& image,
                  const LoadSettings& settings)
       : loaded_{std::move(device), settings, image.checked} {
+    loaded_.device->require_whole();
     auto& machine = loaded_.device->machine();
     loaded_.program.emplace(machine, image);
     if (!loaded_.checked) return;
@@ -155,6 +156,7 @@ class EmulatedModule final : public DeviceModule {
     ++machine.checked_modules;
   }
   ~EmulatedModule() override {
+    if (loaded_.device->is_lost()) return;
     const auto idle = loaded_.device->lock();
     if (loaded_.checked) {
       auto& machine = loaded_.device->machine();

@@ -29,8 +29,7 @@ class EmulatedTexture final : public DeviceTexture {
     device_->machine().textures[handle_] = &sampler_;
   }
   ~EmulatedTexture() override {
-    const auto idle = device_->lock();
-    device_->machine().textures.erase(handle_);
+    device_->when_idle([this] { device_->machine().textures.erase(handle_); });
   }
 
   void write(const void* source, bool from_device, CUstream_st* stream) override {

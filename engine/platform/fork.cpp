@@ -8,6 +8,7 @@
 #include <mutex>
 #include <set>
 #include <tuple>
+#include <vector>
 
 #include "diagnostics/report.hpp"
 #include "platform/process_static.hpp"
@@ -40,17 +41,24 @@ struct ForkHandlers {
   }
 
   ForkHandlers() {
-    pthread_atfork([] { get().mutex.lock(); }, [] { get().mutex.unlock(); },
-                   [] { get().enter_child(); });
+    pthread_atfork([] { get().gate.lock(), get().mutex.lock(); },
+                   [] { get().mutex.unlock(), get().gate.unlock(); }, [] { get().enter_child(); });
   }
 
   void enter_child() {
     ForkWatch::in_child_ = is_watched.load();
     if (tool_calls > 0) tools_are_locked = true;
     for (auto* kept : closed_in_child) kept->close();
+    for (const auto renew : renewals) renew();
+    ++generation;
     mutex.unlock();
+    std::construct_at(&gate);  // It knows its holder by a number that the child does not have.
   }
 
+  /// glibc lets readers in while a writer waits, so `NoFork` can be nested.
+  std::shared_mutex gate;
+  std::vector<void (*)()> renewals;
+  std::atomic<unsigned> generation{0};
   std::mutex mutex;
   std::set<KeptDescriptor::State*> closed_in_child;
   unsigned serial = 0;
@@ -70,6 +78,33 @@ std::atomic<bool> ForkWatch::in_child_{false};
 
 void ForkWatch::start() {
   ForkHandlers::get().is_watched = true;
+}
+
+void NoFork::begin() {
+  ForkHandlers::get().gate.lock_shared();
+}
+
+void NoFork::end() {
+  ForkHandlers::get().gate.unlock_shared();
+}
+
+LosableMutex::LosableMutex() : generation_(ForkHandlers::get().generation.load()) {}
+
+bool LosableMutex::is_lost() {
+  auto& handlers = ForkHandlers::get();
+  if (generation_ == handlers.generation) return is_lost_;
+  const std::lock_guard first(handlers.mutex);
+  if (generation_ != handlers.generation) {
+    is_lost_ = !std::unique_lock(*this, std::try_to_lock);
+    generation_ = handlers.generation.load();
+  }
+  return is_lost_;
+}
+
+void renew_in_child(void (*renew)()) {
+  auto& handlers = ForkHandlers::get();
+  const std::lock_guard lock(handlers.mutex);
+  handlers.renewals.push_back(renew);
 }
 
 ToolCall::ToolCall() {

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <mutex>
+#include <shared_mutex>
 
 #include "platform/descriptor.hpp"
 #include "platform/process.hpp"
@@ -31,6 +33,45 @@ class ToolCall {
   ToolCall(const ToolCall&) = delete;
   ToolCall& operator=(const ToolCall&) = delete;
 };
+
+/// Holds off fork() while it lives, which must be briefly and without the host's code.
+class NoFork {
+ public:
+  NoFork() { begin(); }
+  ~NoFork() { end(); }
+  NoFork(const NoFork&) = delete;
+  NoFork& operator=(const NoFork&) = delete;
+
+  static void begin();
+  static void end();
+};
+
+/// For state of the whole process, which a child of fork() finds whole and unlocked.
+class ProcessMutex {
+ public:
+  void lock() { NoFork::begin(), mutex_.lock(); }
+  void unlock() { mutex_.unlock(), NoFork::end(); }
+  void lock_shared() { NoFork::begin(), mutex_.lock_shared(); }
+  void unlock_shared() { mutex_.unlock_shared(), NoFork::end(); }
+
+ private:
+  std::shared_mutex mutex_;
+};
+
+/// For a lock that is held too long for fork() to wait for it.
+class LosableMutex : public std::mutex {
+ public:
+  LosableMutex();
+  /// Whether a thread of an ancestor held it at a fork(). Ask before each lock.
+  bool is_lost();
+
+ private:
+  std::atomic<unsigned> generation_;
+  bool is_lost_ = false;
+};
+
+/// Each child of fork() starts by calling `renew`.
+void renew_in_child(void (*renew)());
 
 /// A descriptor that stays open while the host's code runs. The host may close it, and get the same
 /// number for a file of its own. So each use checks that it is still ours.

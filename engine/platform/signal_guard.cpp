@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "platform/fork.hpp"
 #include "platform/library.hpp"
 #include "platform/process_static.hpp"
 
@@ -17,7 +18,7 @@ constexpr int standard_signals = 32;
 
 /// Overlapping guards share one snapshot: a later one would record the library's handlers.
 struct SignalSnapshot {
-  std::mutex mutex;
+  ProcessMutex mutex;
   int guards = 0;
   std::array<struct sigaction, standard_signals> actions{};
   std::set<std::string> libraries;

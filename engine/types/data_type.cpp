@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "diagnostics/report.hpp"
+#include "platform/fork.hpp"
 #include "platform/process_static.hpp"
 #include "types/host_layout.hpp"
 #include "types/named_layouts.hpp"
@@ -33,7 +34,7 @@ SharedLayout copy_of(const Layout& layout) {
 
 const MadeType& made_type(const Layout& layout) {
   struct MadeTypes {
-    std::mutex mutex;
+    ProcessMutex mutex;
     std::map<std::uint64_t, MadeType> by_digest;
   };
   static auto& all = process_static<MadeTypes>();

@@ -10,6 +10,7 @@
 #include "diagnostics/names.hpp"
 #include "diagnostics/text.hpp"
 #include "platform/digest.hpp"
+#include "platform/fork.hpp"
 #include "platform/process_static.hpp"
 #include "types/difference.hpp"
 #include "types/leaves.hpp"
@@ -248,7 +249,7 @@ class KnownHostTypes {
   };
 
   /// Returns with the lock held. It is not while the host's constructors run.
-  static Entry& find(const HostType& type, std::unique_lock<std::mutex>& lock) {
+  static Entry& find(const HostType& type, std::unique_lock<ProcessMutex>& lock) {
     auto& known = all();
     const std::atomic_ref digest(*type.digest);
     lock = std::unique_lock(known.mutex_);
@@ -275,14 +276,14 @@ class KnownHostTypes {
     return known;
   }
 
-  std::mutex mutex_;
+  ProcessMutex mutex_;
   std::map<Key, Entry> entries_;
 };
 
 }  // namespace
 
 SharedLayout layout_of(const HostType& type) {
-  std::unique_lock<std::mutex> lock;
+  std::unique_lock<ProcessMutex> lock;
   return KnownHostTypes::find(type, lock).layout;
 }
 
@@ -291,7 +292,7 @@ std::uint64_t add_host_layout(const SharedLayout& layout) {
 }
 
 bool layouts_agree(const HostType& given, const Layout& wanted, const SharedLayout& owner) {
-  std::unique_lock<std::mutex> lock;
+  std::unique_lock<ProcessMutex> lock;
   auto& [layout, verdicts] = KnownHostTypes::find(given, lock);
   for (const auto& verdict : verdicts) {
     if (verdict.wanted == &wanted && !verdict.owner.expired()) return verdict.agrees;

@@ -16,7 +16,7 @@ constexpr std::size_t allocation_step = 256;
 
 std::shared_ptr<Device> CheckedDevice::around(const std::shared_ptr<Device>& inner) {
   struct Open {
-    std::mutex mutex;
+    ProcessMutex mutex;
     std::map<Device*, std::weak_ptr<Device>> by_inner;
   };
   static auto& open = process_static<Open>();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "diagnostics/text.hpp"
+#include "platform/fork.hpp"
 #include "platform/process_static.hpp"
 
 namespace cukiln::detail::emulator {
@@ -127,6 +128,7 @@ const std::map<std::string, Form>& FormTable::forms() const {
 }
 
 const FormTable& form_table() {
+  const NoFork while_it_is_made;
   static const auto& table = process_static([] {
     auto all = std::make_unique<FormTable>();
     for (const auto add :

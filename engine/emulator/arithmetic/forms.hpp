@@ -8,6 +8,7 @@
 
 #include "emulator/arithmetic/values.hpp"
 #include "emulator/vectors.hpp"
+#include "platform/fork.hpp"
 
 /// The table of instructions whose results, in each lane, are a function of that lane's operands.
 namespace cukiln::detail::emulator {
@@ -38,7 +39,7 @@ class FormTable {
   void expand(std::string_view opcode) const;
 
   // Expanding all patterns would take most of a process's first launch.
-  mutable std::mutex mutex_;
+  mutable ProcessMutex mutex_;
   mutable std::multimap<std::string, Form, std::less<>> patterns_;  // By opcode.
   mutable std::map<std::string, Form> forms_;
 };

@@ -2,6 +2,7 @@
 
 #include "emulator/memory/access_report.hpp"
 #include "emulator/schedule/cluster.hpp"
+#include "platform/fork.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
@@ -64,13 +65,17 @@ Referent shared_target(Block& own, std::uint32_t address, bool reaches_cluster) 
   return target;
 }
 
+struct alignas(64) Stripe {
+  std::mutex mutex;
+};
+constinit std::array<Stripe, 251> stripes;
+// Only launches hold them, and a child has lost the devices of those.
+[[maybe_unused]] const bool stripes_are_renewed =
+    (renew_in_child([] { std::construct_at(&stripes); }), true);
+
 }  // namespace
 
 std::mutex& lock_for(const std::byte* data) {
-  struct alignas(64) Stripe {
-    std::mutex mutex;
-  };
-  static constinit std::array<Stripe, 251> stripes;
   return stripes[reinterpret_cast<std::uintptr_t>(data) / locked_bytes % stripes.size()].mutex;
 }
 

@@ -4,10 +4,10 @@
 #include <cstring>
 #include <deque>
 #include <map>
-#include <shared_mutex>
 
 #include "diagnostics/report.hpp"
 #include "emulator/memory/addresses.hpp"
+#include "platform/fork.hpp"
 #include "platform/process_static.hpp"
 
 namespace cukiln::detail::emulator {
@@ -18,7 +18,7 @@ constexpr std::size_t freed_regions_remembered = 1 << 14;
 constexpr std::uint64_t most_bytes_filled = 64 << 20;
 
 struct AddressSpace {
-  std::shared_mutex mutex;
+  ProcessMutex mutex;
   std::map<std::uint64_t, std::shared_ptr<Region>> live;  // By base.
   std::deque<Allocation> freed;
   std::uint64_t zones_taken = 0;

@@ -132,6 +132,41 @@ IN_OWN_PROCESS("a child of fork has its parent's results and does not wait for t
   CHECK(pending.cancel());
 }
 
+IN_OWN_PROCESS("a child of fork emulates though another thread was in a launch") {
+  const cukiln::Source source{"k.cu", R"(#include <cuda_fp16.h>
+__global__ void spin(volatile int* flags, __half* sum) {
+  while (flags[1] == 0) atomicAdd(sum, __half(0)), flags[0] = 1;
+}
+__global__ void count(__half* sums) { atomicAdd(sums + threadIdx.x, __half(2)); })"};
+  const cukiln::Engine engine({.device = "emulator"});
+  const auto module = engine.module(source, {.checked = false});
+  auto flags = engine.allocate_managed<int>(2);
+  auto sum = engine.zeros<std::uint16_t>(1);
+  const std::atomic_ref started(flags.data()[0] = 0);
+  const std::atomic_ref stop(flags.data()[1] = 0);
+  std::jthread spinner(
+      [kernel = module.kernel("spin"), at = flags.data(), to = static_cast<void*>(sum.data())] {
+        kernel({.grid = 1, .block = 32}, at, to);
+      });
+  const std::jthread allocator([&stop] {
+    const cukiln::Engine other({.device = "emulator:sm_80"});
+    while (stop == 0) other.allocate<int>(1);
+  });
+  CHECK(test::eventually([&] { return started == 1; }));
+  for (int round = 0; round < 8; ++round) {
+    CHECK(holds_in_child([&] {
+      if (code_thrown_by([&] { sum.download(); }) != "forked-process") return false;
+      sum = {};
+      const cukiln::Engine own({.device = "emulator"});
+      const auto sums = own.zeros<std::uint16_t>(1024);
+      own.load(module.image())
+          .kernel("count")({.grid = 1, .block = 1024}, static_cast<void*>(sums.data()));
+      return sums.download() == std::vector<std::uint16_t>(1024, 0x4000);
+    }));
+  }
+  stop = 1;
+}
+
 IN_OWN_PROCESS("the cache's lock goes with its holder though a fork of that lives on") {
   const test::Scratch scratch;
   const auto source = test::storing("1", "#include <h>");
