@@ -1,20 +1,33 @@
-// The time to compile a kernel that calls all of cuRAND with checks, as a ratio to that without.
+// The time to compile large kernels with checks, as a ratio to that without.
 #include <cstdio>
 #include <cukiln/cukiln.hpp>
 
 #include "measure.hpp"
 #include "support/curand_sources.hpp"
 
-int main() try {
+namespace {
+
+void compare(const char* name, const std::string& text) {
   const cukiln::Compiler compiler({.cache = {.enabled = false}});
-  const cukiln::Source source{"all.cu", test::curand_api_source(true)};
   const auto seconds = [&](bool checked) {
-    return bench::milliseconds([&] { compiler.compile(source, "sm_90", {.checked = checked}); }) /
+    return bench::milliseconds([&] {
+             compiler.compile({"k.cu", text}, "sm_90", {.checked = checked});
+           }) /
            1000;
   };
   const double plain = seconds(false);
   const double checked = seconds(true);
-  std::printf("plain %.1f s, checked %.1f s: %.2fx\n", plain, checked, checked / plain);
+  std::printf("%-14s plain %.1f s, checked %.1f s: %.2fx\n", name, plain, checked, checked / plain);
+}
+
+}  // namespace
+
+int main() try {
+  compare("2,000 stores", R"(__global__ void k(int* x) {
+#pragma unroll
+  for (int i = 0; i < 2000; ++i) x[i] = i;
+})");
+  compare("all of cuRAND", test::curand_api_source(true));
 } catch (const cukiln::Error& error) {
   std::fputs(error.what(), stderr);
   return 1;

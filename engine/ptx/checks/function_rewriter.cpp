@@ -13,6 +13,8 @@ namespace {
 /// The assembler's time grows with the square of a function's branches. So in a larger one, a
 /// thread that has faulted skips its accesses, and reports before it could harm or hold up another.
 constexpr std::size_t most_branching_checks = 500;
+/// It also grows with the square of the checks between two branches.
+constexpr std::size_t most_deferred_checks = 32;
 constexpr auto report_deferred = "  @%ck_failed bra $ck_report;\n";
 constexpr auto needs_sound_thread =
     "call ret exit trap brx bar barrier shfl vote match redux elect nanosleep alloca tex tld4 txq "
@@ -92,9 +94,11 @@ class FunctionRewriter {
     const bool is_deferred = defers_ && instruction.guard.empty() && !accesses.checked.empty() &&
                              is_listed(instruction.opcode, "ld ldu st atom red");
     const bool must_report =
-        defers_ && !is_deferred &&
-        (step.may_loop || accesses.has_unchecked || !accesses.checked.empty() ||
-         is_listed(instruction.opcode, needs_sound_thread));
+        is_deferred
+            ? deferred_ == most_deferred_checks
+            : defers_ && (step.may_loop || accesses.has_unchecked || !accesses.checked.empty() ||
+                          is_listed(instruction.opcode, needs_sound_thread));
+    deferred_ = (must_report ? 0 : deferred_) + (is_deferred ? 1 : 0);
     std::string before(must_report ? report_deferred : "");
     for (const auto& access : accesses.checked)
       before += checks_.check(instruction, access, is_deferred ? nullptr : &exits_);
@@ -174,6 +178,7 @@ class FunctionRewriter {
   AccessChecks checks_;
   std::string exits_;  // What follows the body: the ways to the report.
   bool defers_ = false;
+  std::size_t deferred_ = 0;  // Since the last branch to the report.
   bool has_assertions_ = false;
   bool has_barriers_ = false;
   bool passes_context_ = false;

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sstream>
 
 #include "support/checked.hpp"
 
@@ -26,6 +27,21 @@ TEST_CASE("the address of an mbarrier is checked") {
       .is("out-of-bounds")
       .at("k.cu", 2)
       .says("a write of 8 bytes at offset 16");
+}
+
+// The assembler takes a minute for 2,000 checks without a branch.
+TEST_CASE("a long run of checks is broken up by branches") {
+  std::string text = "__global__ void k(volatile int* x) {\n";
+  for (int i = 0; i < 600; ++i) text += fmt::format("x[{0}] = {0};\n", i);
+  const auto image = cukiln::Compiler().compile({"k.cu", text + "}"}, "sm_90", {.checked = true});
+  std::istringstream lines(std::string(image.ptx().at(0)));
+  int run = 0;
+  int longest = 0;
+  for (std::string line; std::getline(lines, line);) {
+    run = test::has(line, " bra ") ? 0 : run + (test::has(line, "@!%ck_failed") ? 1 : 0);
+    longest = std::max(longest, run);
+  }
+  CHECK(longest == 32);
 }
 
 TEST_CASE("a kernel with very many accesses reports its first fault, and writes nothing after it") {
