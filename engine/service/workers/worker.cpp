@@ -39,11 +39,12 @@ Worker::Worker(const WorkerProgram& program, const CompileControl& control) {
 }
 
 std::string Worker::start(const std::string& program, const CompileControl& control) try {
-  // Only a tunable has malloc ask for huge pages each time that its heap grows. The C library reads
-  // every such variable in turn, so the user's own has the last word.
-  child_ =
-      std::make_unique<Child>(std::vector{program, std::string(build_id())},
-                              std::vector<std::string>{"GLIBC_TUNABLES=glibc.malloc.hugetlb=1"});
+  // Only tunables have malloc ask for huge pages each time that its heap grows, and keep more of
+  // NVRTC's small blocks at hand. The C library reads every such variable in turn, so the user's
+  // own has the last word.
+  constexpr auto tunables = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=1000";
+  child_ = std::make_unique<Child>(std::vector{program, std::string(build_id())},
+                                   std::vector<std::string>{tunables});
   const WorkOrder limits{.milliseconds = 30'000};
   if (child_->channel().receive(patience_with(*child_, limits, control))) return {};
   const auto output = child_->take_output();
