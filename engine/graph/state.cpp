@@ -91,6 +91,27 @@ void GraphState::build() {
   is_built_ = true;
 }
 
+// The emulator's checks go by streams, so there each step of a graph with branches has its own.
+void GraphState::queue_steps(CUstream_st* stream) const {
+  bool is_chain = true;
+  for (std::size_t i = 1; i < steps_.size(); ++i)
+    is_chain = is_chain && !steps_[i].after.empty() && steps_[i].after.back() == i - 1;
+  if (is_chain || !device_->info().emulated) {
+    for (std::size_t i = 0; i < steps_.size(); ++i) steps_[i].queue(*device_, i, stream);
+    return;
+  }
+  device_->require_own(stream);
+  const auto start = device_->record(stream);
+  std::vector<std::shared_ptr<CUevent_st>> ends;
+  for (const auto& step : steps_) {
+    const auto own = device_->create_stream(false);
+    device_->wait(own.get(), start.get());
+    for (const auto earlier : step.after) device_->wait(own.get(), ends[earlier].get());
+    step.queue(*device_, ends.size(), own.get());
+    device_->wait(stream, ends.emplace_back(device_->record(own.get())).get());
+  }
+}
+
 void GraphState::launch(CUstream_st* stream) {
   const std::lock_guard lock(mutex_);
   if (!knows_live_parts_) find_live_parts();
@@ -102,10 +123,7 @@ void GraphState::launch(CUstream_st* stream) {
     if (std::exchange(swaps_, device_->swaps()) != device_->swaps()) is_built_ = false;
   }
   if (!is_built_) build();
-  if (!built_ || !built_->launch(stream)) {
-    for (std::size_t i = 0; i < steps_.size(); ++i) steps_[i].queue(*device_, i, stream);
-    return;
-  }
+  if (!built_ || !built_->launch(stream)) return queue_steps(stream);
   for (const auto* module : live_modules_) {
     if (auto* uses = module->code().module->uses(); uses->is_followed()) uses->note(stream);
   }

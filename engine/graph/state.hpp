@@ -32,6 +32,7 @@ class GraphState {
   std::size_t index_of(Graph::Node node) const;
   void find_live_parts();
   void build();
+  void queue_steps(CUstream_st* stream) const;
 
   const std::shared_ptr<Device> device_;
   std::mutex mutex_;

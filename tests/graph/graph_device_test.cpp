@@ -147,6 +147,30 @@ TEST_CASE_FIXTURE(Recording, "a graph refuses what a launch or a copy would, and
   CHECK(replay() == std::vector{3, 4});
 }
 
+TEST_CASE("the checked emulator reports branches that touch the same bytes") {
+  const cukiln::Engine engine({.device = "emulator"});
+  const auto add =
+      engine.kernel({"add.cu", "__global__ void k(int* x, const int* y) {\n  *x += *y;\n}"}, "k",
+                    {.checked = true});
+  const auto one = engine.upload(std::vector{1});
+  const auto sum_of_branches = [&](bool share) {
+    const auto x = engine.zeros<int>(1);
+    const auto y = engine.zeros<int>(1);
+    auto graph = engine.graph();
+    const auto root = graph.add(add, cukiln::threads(1), y, one);
+    const auto left = graph.add(add, cukiln::threads(1), x, one);
+    graph.continue_after({root});
+    const auto right = graph.add(add, cukiln::threads(1), share ? x : y, one);
+    graph.continue_after({left, right});
+    graph.add(add, cukiln::threads(1), x, y);
+    graph.launch();
+    graph.launch();
+    return x.download()[0];
+  };
+  CHECK(sum_of_branches(false) == 1 + 2 + 1 + 4);
+  REFUSAL(sum_of_branches(true)).is("data-race").at("add.cu", 2);
+}
+
 TEST_CASE_FIXTURE(Recording, "a checked graph reports its fault, and runs once that is mended") {
   const auto clear = engine.kernel(
       {"clear.cu", "__global__ void k(int* x, int i) {\n  x[i] = 9;\n}"}, "k", {.checked = true});
