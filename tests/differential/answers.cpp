@@ -30,12 +30,8 @@ std::string difference_in_sample(const Answer& answer, const Values& gpus, std::
 
 }  // namespace
 
-std::vector<Ask> recorded_questions() {
-  return {ask_instructions, ask_textures};
-}
-
 std::vector<Ask> all_questions() {
-  auto all = recorded_questions();
+  std::vector<Ask> all{ask_instructions, ask_textures};
   for (const auto& more : {matrix_questions(), texture_kind_questions(), transfer_questions()})
     all.insert(all.end(), more.begin(), more.end());
   return all;

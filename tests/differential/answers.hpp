@@ -26,8 +26,6 @@ using Listener = std::function<void(const Answer&)>;
 using Ask = std::function<void(const cukiln::Engine& engine, const Listener& listener)>;
 
 std::vector<Ask> all_questions();
-/// Those that gpu_answers.tsv has the answers to.
-std::vector<Ask> recorded_questions();
 
 void ask_instructions(const cukiln::Engine& engine, const Listener& listener);
 /// Those of the same that the emulator runs on a whole warp at once.

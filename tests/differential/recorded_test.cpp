@@ -40,25 +40,12 @@ TEST_CASE("the emulator gives the answers that were recorded on a GPU") {
     CHECK(difference(answer, recorded.mapped()) == "");
   };
   const cukiln::Engine emulator({.device = "emulator"});
-  for (const auto& ask : recorded_questions()) ask(emulator, check);
+  for (const auto& ask : all_questions()) ask(emulator, check);
   CHECK(record.empty());
 
   each_vector_unit([&] {
     record = whole_record;
     ask_vectorized_instructions(emulator, check);
-  });
-}
-
-TEST_CASE("every kind of vector instructions gives the same products of matrices") {
-  using namespace test::differential;
-  const cukiln::Engine emulator({.device = "emulator"});
-  std::map<std::string, std::string> first;
-  each_vector_unit([&] {
-    for (const auto& ask : matrix_questions()) {
-      ask(emulator, [&](const Answer& answer) {
-        CHECK(difference(answer,
-                         first.try_emplace(answer.name, summary_of(answer)).first->second) == "");
-      });
-    }
+    for (const auto& ask : matrix_questions()) ask(emulator, check);
   });
 }

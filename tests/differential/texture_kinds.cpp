@@ -45,7 +45,6 @@ class KindQuestions {
 
   /// `lookup` has {} for the type of the result.
   void ask_types(const std::string& kind, const std::string& lookup, TextureOptions options) {
-    options.channels = 4;
     ask_modes<float>(kind + " of f32", lookup, options, draw<float>("f32", options, 2));
     ask_modes<float>(kind + " of any f32", lookup, options,
                      draw<float>("f32", options, trial_count));
@@ -59,6 +58,17 @@ class KindQuestions {
                             draw<std::uint8_t>("u8", options, 1));
     ask_modes<std::int16_t>(kind + " of normalized s16", lookup, options,
                             draw<std::int16_t>("u8", options, 1));
+    ask_modes<std::int8_t>(kind + " of normalized s8", lookup, options,
+                           draw<std::int8_t>("u8", options, 1));
+    ask_modes<std::uint16_t>(kind + " of normalized u16", lookup, options,
+                             draw<std::uint16_t>("u8", options, 1));
+  }
+
+  void ask_floats(const std::string& kind, const std::string& lookup,
+                  const TextureOptions& options) {
+    ask_modes<float>(
+        fmt::format("{} of {} x {} x {}", kind, options.width, options.height, options.depth),
+        lookup, options, draw<float>("f32", options, 2));
   }
 
   void ask_surface(const std::string& kind, const std::string& coordinates,
@@ -168,6 +178,7 @@ std::vector<Ask> texture_kind_questions() {
     const char* kind;
     const char* code;
     TextureOptions options;
+    int channels = 4;
   };
   std::vector<Ask> questions;
   for (const auto& row : std::initializer_list<Row>{
@@ -191,9 +202,63 @@ std::vector<Ask> texture_kind_questions() {
             {.width = 8, .height = 5, .depth = 4, .levels = 3}},
            {"mipmapped layers",
             "tex2DLayeredLod<{}>(t, x, y, layer, level)",
-            {.width = 8, .height = 5, .layers = 2, .levels = 3}}}) {
+            {.width = 8, .height = 5, .layers = 2, .levels = 3}},
+           {"plane of pairs", "tex2D<{}>(t, x, y)", {.width = 7, .height = 5}, 2},
+           {"mipmapped volume of scalars",
+            "tex3DLod<{}>(t, x, y, z, level)",
+            {.width = 9, .height = 4, .depth = 11, .levels = 3},
+            1},
+           {"wide mipmapped plane",
+            "tex2DLod<{}>(t, x, y, level)",
+            {.width = 17'001, .height = 6, .levels = 3},
+            1}}) {
     questions.emplace_back([row](const cukiln::Engine& engine, const Listener& listener) {
-      KindQuestions(engine, listener).ask_types(row.kind, row.code, row.options);
+      auto options = row.options;
+      options.channels = row.channels;
+      KindQuestions(engine, listener).ask_types(row.kind, row.code, options);
+    });
+  }
+  // The precision of a normalized coordinate depends on the size, and on the kind.
+  for (const auto& row : std::initializer_list<Row>{
+           {"mipmapped line", "tex1DLod<{}>(t, x, level)", {.width = 16'383, .levels = 3}},
+           {"mipmapped line", "tex1DLod<{}>(t, x, level)", {.width = 16'385, .levels = 3}},
+           {"mipmapped line", "tex1DLod<{}>(t, x, level)", {.width = 32'767, .levels = 4}},
+           {"mipmapped plane",
+            "tex2DLod<{}>(t, x, y, level)",
+            {.width = 13, .height = 16'383, .levels = 3}},
+           {"mipmapped plane",
+            "tex2DLod<{}>(t, x, y, level)",
+            {.width = 13, .height = 32'767, .levels = 4}},
+           {"mipmapped volume",
+            "tex3DLod<{}>(t, x, y, z, level)",
+            {.width = 3, .height = 5, .depth = 16'383, .levels = 3}},
+           {"volume", "tex3D<{}>(t, x, y, z)", {.width = 3, .height = 5, .depth = 2300}},
+           {"volume", "tex3D<{}>(t, x, y, z)", {.width = 3, .height = 5, .depth = 2301}},
+           {"volume", "tex3D<{}>(t, x, y, z)", {.width = 3, .height = 5, .depth = 8191}},
+           {"volume", "tex3D<{}>(t, x, y, z)", {.width = 2049, .height = 3, .depth = 5}},
+           {"volume", "tex3D<{}>(t, x, y, z)", {.width = 3, .height = 8191, .depth = 5}},
+           {"volume", "tex3D<{}>(t, x, y, z)", {.width = 3, .height = 8193, .depth = 5}},
+           {"volume", "tex3D<{}>(t, x, y, z)", {.width = 16'383, .height = 3, .depth = 5}},
+           {"mipmapped volume",
+            "tex3DLod<{}>(t, x, y, z, level)",
+            {.width = 3, .height = 5, .depth = 9001, .levels = 7}},
+           {"mipmapped volume",
+            "tex3DLod<{}>(t, x, y, z, level)",
+            {.width = 9001, .height = 5, .depth = 3, .levels = 5}},
+           {"mipmapped layers",
+            "tex2DLayeredLod<{}>(t, x, y, layer, level)",
+            {.width = 17'001, .height = 5, .layers = 2, .levels = 3}},
+           {"one level", "tex2DLod<{}>(t, x, y, level)", {.width = 17'001, .height = 5}},
+           {"first level", "tex2D<{}>(t, x, y)", {.width = 17'001, .height = 5, .levels = 2}},
+           {"layered line", "tex1DLayered<{}>(t, x, layer)", {.width = 32'767, .layers = 2}},
+           {"layered plane",
+            "tex2DLayered<{}>(t, x, y, layer)",
+            {.width = 5, .height = 17'001, .layers = 2}},
+           {"gathered plane", "tex2Dgather<{}>(t, x, y, 0)", {.width = 32'767, .height = 5}},
+           {"pitched plane", "tex2D<{}>(t, x, y)", {.width = 17'001, .height = 5}},
+           {"pitched plane", "tex2D<{}>(t, x, y)", {.width = 70'001, .height = 5}}}) {
+    questions.emplace_back([row](const cukiln::Engine& engine, const Listener& listener) {
+      KindQuestions(engine, listener).ask_floats(row.kind, row.code, row.options);
     });
   }
   for (const auto& row : std::initializer_list<Row>{

@@ -26,16 +26,22 @@ S64 apply_address_mode(AddressMode mode, S64 index, S64 size) {
                                    : std::min(in_period, 2 * size - 1 - in_period);
 }
 
-/// A normalized coordinate is first cut to fixed point, which is finer for a level with a long
-/// side.
-double in_texels(const TextureOptions& options, float coordinate, std::size_t size,
-                 std::size_t longest) {
+/// A normalized coordinate is first cut to so many bits of fraction.
+int coordinate_bits(const TextureOptions& options, const TextureLayout::Level& level,
+                    std::size_t axis) {
+  const int by_depth = options.depth > 0 && level.planes > 2300 ? 22 : 21;
+  const auto side = std::max(level.width, level.rows);
+  if (axis == 2 || side <= 8192) return by_depth;
+  return side <= (options.levels > 1 || options.layers > 0 ? 16'384 : 65'536) ? 22 : 23;
+}
+
+double in_texels(const TextureOptions& options, float coordinate, std::size_t size, int bits) {
   double value = std::isnan(coordinate) ? 0 : flush_subnormal(coordinate);
   if (options.address == AddressMode::wrap || options.address == AddressMode::mirror)
     value = std::isinf(value) ? 0 : std::fmod(value, 2);
   value = std::clamp(value, -0x1p20, 0x1p20);
   if (!options.normalized_coordinates) return value;
-  const double steps = longest <= 8192 ? 0x1p21 : longest <= 65'536 ? 0x1p22 : 0x1p23;
+  const double steps = 1 << bits;
   return std::floor(value * steps) / steps * static_cast<double>(size);
 }
 
@@ -113,12 +119,12 @@ class Footprint {
   Sampler::Texel gather(const Sampler::Point& point, int channel) const {
     const auto [columns, rows, planes] = neighbours_in(0, point, Filter::linear);
     const auto at = [&, &columns = columns, &rows = rows, &planes = planes](int i, int j) {
-      const U32 bits = unfiltered(
-          sampler_.layout,
-          element_of(find(0, columns.index[i], rows.index[j], planes.index[0]), channel));
-      return sampler_.layout.element.kind == TypeKind::floating
-                 ? std::bit_cast<U32>(flush_subnormal(from_bits<float>(bits)))
-                 : bits;
+      const auto& layout = sampler_.layout;
+      const Tap tap{element_of(find(0, columns.index[i], rows.index[j], planes.index[0]), channel),
+                    whole_weight, 0};
+      if (layout.options.normalized_values) return filter_integers(layout.element, {&tap, 1});
+      if (layout.element.kind != TypeKind::floating) return tap.bits;
+      return std::bit_cast<U32>(flush_subnormal(from_bits<float>(tap.bits)));
     };
     return {at(0, 1), at(1, 1), at(1, 0), at(0, 0)};
   }
@@ -148,11 +154,11 @@ class Footprint {
                                           Filter filter) const {
     const auto& options = sampler_.layout.options;
     const auto level = sampler_.layout.level(number);
-    const auto longest = std::max({level.width, level.rows, options.depth > 0 ? level.planes : 0});
     const auto along = [&](std::size_t axis, std::size_t size) {
-      return neighbours_of(options.address, filter,
-                           in_texels(options, point.coordinates[axis], size, longest),
-                           static_cast<S64>(size));
+      return neighbours_of(
+          options.address, filter,
+          in_texels(options, point.coordinates[axis], size, coordinate_bits(options, level, axis)),
+          static_cast<S64>(size));
     };
     const S64 layer = std::min<S64>(point.layer, static_cast<S64>(level.planes) - 1);
     return {along(0, level.width), options.height == 0 ? Neighbours{} : along(1, level.rows),
