@@ -148,10 +148,12 @@ __global__ void count(__half* sums) { atomicAdd(sums + threadIdx.x, __half(2)); 
       [kernel = module.kernel("spin"), at = flags.data(), to = static_cast<void*>(sum.data())] {
         kernel({.grid = 1, .block = 32}, at, to);
       });
+#ifndef __SANITIZE_ADDRESS__  // A child could inherit a lock of ASan's malloc.
   const std::jthread allocator([&stop] {
     const cukiln::Engine other({.device = "emulator:sm_80"});
     while (stop == 0) other.allocate<int>(1);
   });
+#endif
   CHECK(test::eventually([&] { return started == 1; }));
   for (int round = 0; round < 8; ++round) {
     CHECK(holds_in_child([&] {
