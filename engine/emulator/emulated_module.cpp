@@ -156,17 +156,17 @@ class EmulatedModule final : public DeviceModule {
     ++machine.checked_modules;
   }
   ~EmulatedModule() override {
-    if (loaded_.device->is_lost()) return;
-    const auto idle = loaded_.device->lock();
-    if (loaded_.checked) {
-      auto& machine = loaded_.device->machine();
-      --machine.checked_modules;
-      machine.causes.forget(*loaded_.program);
-      for (auto& work : machine.streams.unsettled()) {
-        if (work.program == &*loaded_.program) work.program = nullptr;
+    loaded_.device->when_idle([this] {
+      if (loaded_.checked) {
+        auto& machine = loaded_.device->machine();
+        --machine.checked_modules;
+        machine.causes.forget(*loaded_.program);
+        for (auto& work : machine.streams.unsettled()) {
+          if (work.program == &*loaded_.program) work.program = nullptr;
+        }
       }
-    }
-    loaded_.program.reset();
+      loaded_.program.reset();
+    });
   }
 
   DeviceFunction& function(const ImageKernel& kernel) override {
