@@ -134,16 +134,24 @@ class MapRules {
         "use a smaller box");
   }
 
-  void check_extent(std::size_t bytes) const {
+  void check_extent(std::size_t bytes, bool is_writable) const {
     const auto& sizes = options_.sizes.values;
     // The first dimension of an interleaved tensor counts groups of elements.
     __int128 elements = sizes[0] * (interleave_ != 0 ? interleave_ / size_ : 1);
     for (std::size_t i = 1; i < rank_; ++i)
       elements += __int128{sizes[i] - 1} * options_.strides.values[i - 1];
-    if (elements * size_ <= bytes) return;
+    if (elements * size_ > bytes) {
+      refuse_map(
+          fmt::format("the tensor spans {} elements, but its view has {}", elements, bytes / size_),
+          "give sizes and strides in elements, from the contiguous dimension on");
+    }
+    const auto stored = (elements * size_ + 15) / 16 * 16;
+    if (!is_writable || stored <= bytes) return;
     refuse_map(
-        fmt::format("the tensor spans {} elements, but its view has {}", elements, bytes / size_),
-        "give sizes and strides in elements, from the contiguous dimension on");
+        fmt::format(
+            "the tensor spans {} bytes for a store, which writes 16 at a time, but its view has {}",
+            stored, bytes),
+        "pad the view to a multiple of 16 bytes, or make it const if the map only loads");
   }
 
  private:
@@ -190,7 +198,7 @@ TensorLayout plan_tensor_map(const DeviceInfo& device, void* address, std::size_
   rules.check_sizes();
   rules.settle_strides();
   rules.settle_box(device.max_shared_bytes_per_block);
-  rules.check_extent(bytes);
+  rules.check_extent(bytes, !element.is_const);
   return layout;
 }
 

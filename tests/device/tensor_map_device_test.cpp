@@ -56,6 +56,10 @@ TEST_CASE_FIXTURE(Tensor, "each rule of a tensor map has its own message") {
            .box = {4, 1, 1},
            .interleave = Interleave::bytes_16})
       .says("spans 4100");
+  const cukiln::TensorMapOptions five{.sizes = {5}, .box = {8}};
+  REFUSAL(engine.tensor_map(x.subview(0, 7), five)).says("32 bytes for a store").says("has 28");
+  CHECK_NOTHROW(engine.tensor_map(x.subview(0, 8), five));
+  CHECK_NOTHROW(engine.tensor_map(cukiln::View<const float>(x.subview(0, 5)), five));
   const cukiln::TensorMapOptions row{.sizes = {16}, .box = {16}};
   REFUSAL(engine.tensor_map(x.subview(1, 64), row)).says("4 bytes after a multiple of 16");
   REFUSAL(engine.tensor_map(x.as<int>(), {.sizes = {16}, .box = {4}, .nan_fill = true}))

@@ -58,7 +58,8 @@ TEST_CASE("a store of a box is reported if its last 16 bytes leave the buffer") 
                  "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" :: "l"(&map), "r"(at(tile)) : "memory"); })"},
                     "k", test::with_hopper_helpers());
   const auto store_to = [&](const cukiln::Buffer<int>& buffer) {
-    kernel({.grid = 1, .block = 1}, engine.tensor_map(buffer, {.sizes = {5}, .box = {8}}));
+    const cukiln::View<const int> for_loads = buffer;  // A writable one is refused sooner.
+    kernel({.grid = 1, .block = 1}, engine.tensor_map(for_loads, {.sizes = {5}, .box = {8}}));
     return buffer.download();
   };
   CHECK(store_to(engine.zeros<int>(9)) ==
