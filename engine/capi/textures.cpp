@@ -31,14 +31,15 @@ TextureOptions texture_options_from(const cukiln_texture_options* pointer) {
 
 TensorMapOptions map_options_from(const cukiln_tensor_map_options* pointer) {
   const auto given = read_sized(required(pointer, "options"), "cukiln_tensor_map_options",
-                                offsetof(cukiln_tensor_map_options, tf32) + sizeof(int));
+                                offsetof(cukiln_tensor_map_options, read_only) + sizeof(int));
   if (given.rank < 1 || given.rank > 5)
     refuse_call("a tensor map's rank is " + std::to_string(given.rank), "give 1 to 5 dimensions");
   TensorMapOptions options{.swizzle = static_cast<Swizzle>(given.swizzle_bytes),
                            .interleave = static_cast<Interleave>(given.interleave_bytes),
                            .l2_promotion_bytes = given.l2_promotion_bytes,
                            .nan_fill = given.nan_fill != 0,
-                           .tf32 = given.tf32 != 0};
+                           .tf32 = given.tf32 != 0,
+                           .read_only = given.read_only != 0};
   const auto read = [](const std::int64_t* list, std::size_t count, Extents& extents) {
     if (list != nullptr) extents.values.assign(list, list + count);
   };

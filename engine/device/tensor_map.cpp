@@ -134,24 +134,30 @@ class MapRules {
         "use a smaller box");
   }
 
-  void check_extent(std::size_t bytes, bool is_writable) const {
+  void check_extent(std::size_t bytes) const {
     const auto& sizes = options_.sizes.values;
     // The first dimension of an interleaved tensor counts groups of elements.
     __int128 elements = sizes[0] * (interleave_ != 0 ? interleave_ / size_ : 1);
     for (std::size_t i = 1; i < rank_; ++i)
       elements += __int128{sizes[i] - 1} * options_.strides.values[i - 1];
-    if (elements * size_ > bytes) {
-      refuse_map(
-          fmt::format("the tensor spans {} elements, but its view has {}", elements, bytes / size_),
-          "give sizes and strides in elements, from the contiguous dimension on");
-    }
-    const auto stored = (elements * size_ + 15) / 16 * 16;
-    if (!is_writable || stored <= bytes) return;
+    if (elements * size_ <= bytes) return;
     refuse_map(
+        fmt::format("the tensor spans {} elements, but its view has {}", elements, bytes / size_),
+        "give sizes and strides in elements, from the contiguous dimension on");
+  }
+
+  /// A store writes the 16 bytes in which a row ends whole, as measured on an H100.
+  void check_rows_for_stores() const {
+    const auto row = options_.sizes.values[0] * size_;
+    if (interleave_ != 0 || row % 16 == 0) return;
+    const auto excess = 16 - row % 16;
+    refuse_map(
+        fmt::format("its rows have {}, and a store, which writes 16 at a time, would overwrite the "
+                    "{} after each",
+                    counted(row, "byte"), counted(excess, "byte")),
         fmt::format(
-            "the tensor spans {} bytes for a store, which writes 16 at a time, but its view has {}",
-            stored, bytes),
-        "pad the view to a multiple of 16 bytes, or make it const if the map only loads");
+            "set read_only if the map only loads; or, if those bytes are padding, make sizes[0] {}",
+            (row + excess) / size_));
   }
 
  private:
@@ -198,7 +204,8 @@ TensorLayout plan_tensor_map(const DeviceInfo& device, void* address, std::size_
   rules.check_sizes();
   rules.settle_strides();
   rules.settle_box(device.max_shared_bytes_per_block);
-  rules.check_extent(bytes, !element.is_const);
+  rules.check_extent(bytes);
+  if (!element.is_const) rules.check_rows_for_stores();
   return layout;
 }
 

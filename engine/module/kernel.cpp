@@ -105,7 +105,12 @@ void check_use(const detail::ImageKernel& kernel, std::size_t index, const Argum
     refuse("a texture, but the kernel uses it as a surface",
            "make it writable, and pass texture.surface()");
   }
-  if (argument.role == ArgumentData::Role::tensor_map && ParameterUse::has(use.copied, index)) {
+  if (argument.role != ArgumentData::Role::tensor_map) return;
+  if (argument.type->is_const && ParameterUse::has(use.stored_by, index)) {
+    refuse("a read-only tensor map, but the kernel stores by it",
+           "make it over memory that may be written, and leave read_only out");
+  }
+  if (ParameterUse::has(use.copied, index)) {
     refuse("a tensor map, but the kernel copies it to local memory, where TMA cannot read it",
            "declare the parameter `const __grid_constant__ CUtensorMap`");
   }

@@ -59,6 +59,15 @@ class ParameterFlow {
     return std::span(instruction.operands).subspan(has_result(instruction) ? 1 : 0);
   }
 
+  /// The target of TMA is `[map, {coordinates}]` if it stores, and `[address]` if it loads.
+  static const Operand* map_of_store(const Instruction& instruction) {
+    if (!has_modifier(instruction, ".tensor") || has_modifier(instruction, ".prefetch") ||
+        instruction.operands.empty())
+      return nullptr;
+    const auto& target = instruction.operands[0].items;
+    return target.size() == 2 ? target.data() : nullptr;
+  }
+
   template <class Visit>
   static void for_each_name(const Operand& operand, const Visit& visit) {
     if (!operand.name.empty()) visit(operand.name);
@@ -95,6 +104,7 @@ class ParameterFlow {
       if (is_place && !operand.items.empty() && is_listed(opcode, "suld sust sured suq"))
         use_.surfaces |= origins_of(operand.items[0]).values;
     }
+    if (const auto* map = map_of_store(instruction)) use_.stored_by |= origins_of(*map).addresses;
     if (opcode == "cvta") used_in_place_ |= data.addresses;
     auto result = data;
     if (reaches_memory || opcode == "call") {

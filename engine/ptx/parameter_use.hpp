@@ -16,13 +16,14 @@ struct ParameterUse {
   /// Nothing that is computed from it is stored or given to a function. So if it is an address, no
   /// later kernel can have it from this one.
   std::uint32_t confined = 0;
-  std::uint32_t surfaces = 0;  ///< It is used as a surface.
-  std::uint32_t copied = 0;    ///< It is copied to local memory, and not used in place.
+  std::uint32_t surfaces = 0;   ///< It is used as a surface.
+  std::uint32_t copied = 0;     ///< It is copied to local memory, and not used in place.
+  std::uint32_t stored_by = 0;  ///< It is the tensor map of a store or a reduction.
 
   static bool has(std::uint32_t set, std::size_t index) {
     return index < most && (set >> index & 1) != 0;
   }
-  auto fields() { return std::tie(confined, surfaces, copied); }
+  auto fields() { return std::tie(confined, surfaces, copied, stored_by); }
 };
 
 namespace ptx {

@@ -154,7 +154,7 @@ class CUKILN_API Argument {
     if (!map.state_) return {.role = Data::Role::tensor_map};
     const auto& [bytes, memory, element, kept] = *map.state_;
     return {.role = Data::Role::tensor_map,
-            .key = detail::key_of_tensor_map,
+            .key = detail::key_of_tensor_map | (element->is_const ? detail::key_const_bit : 0),
             .type = element,
             .bits = bytes.size(),
             .data = bytes.data(),

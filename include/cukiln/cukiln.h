@@ -319,6 +319,7 @@ typedef struct cukiln_tensor_map_options {
   int l2_promotion_bytes;
   int nan_fill;
   int tf32;
+  int read_only;
 } cukiln_tensor_map_options;
 
 CUKILN_API cukiln_error* cukiln_tensor_map_create(const cukiln_engine* engine,

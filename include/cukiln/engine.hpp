@@ -173,12 +173,14 @@ class CUKILN_API Engine {
   /// Describes a tensor at the start of `memory`, for TMA (sm_90 and later).
   template <class T>
   TensorMap tensor_map(const View<T>& memory, const TensorMapOptions& options) const {
-    return make_tensor_map(memory.memory_, detail::host_type<T>, options);
+    return make_tensor_map(memory.memory_,
+                           options.read_only ? detail::host_type<const T> : detail::host_type<T>,
+                           options);
   }
 
-  TensorMap tensor_map(const View<std::byte>& memory, DataType element, bool read_only,
+  TensorMap tensor_map(const View<std::byte>& memory, DataType element,
                        const TensorMapOptions& options) const {
-    return make_tensor_map(memory.memory_, element.host_type(read_only), options);
+    return make_tensor_map(memory.memory_, element.host_type(options.read_only), options);
   }
 
   /// An empty graph.

@@ -36,6 +36,7 @@ struct TensorMapOptions {
   int l2_promotion_bytes = 0;  ///< How much L2 fetches at once: 64, 128 or 256.
   bool nan_fill = false;       ///< What lies outside the tensor reads as NaN, and not as 0.
   bool tf32 = false;           ///< Floats are rounded to TF32 as they are loaded.
+  bool read_only = false;      ///< Kernels only load by it. A const view implies that.
 };
 
 using TensorMapBytes = std::array<std::byte, 128>;

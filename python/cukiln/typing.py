@@ -119,6 +119,7 @@ class TensorMapOptions(TypedDict, total=False):
     l2_promotion_bytes: int
     nan_fill: bool
     tf32: bool
+    read_only: bool
 
 
 class TuneOptions(TypedDict, total=False):

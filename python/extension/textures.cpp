@@ -44,6 +44,7 @@ TensorMapObject make_tensor_map(const EngineObject& self, const ArrayLike& array
       .read("l2_promotion_bytes", options.l2_promotion_bytes)
       .read("nan_fill", options.nan_fill)
       .read("tf32", options.tf32)
+      .read("read_only", options.read_only)
       .finish();
   options.swizzle = static_cast<Swizzle>(swizzle);
   options.interleave = static_cast<Interleave>(interleave);
@@ -58,8 +59,9 @@ TensorMapObject make_tensor_map(const EngineObject& self, const ArrayLike& array
   return {{hold([&] {
              operands.place();
              const auto& described = operands.array(tensor);
-             return Argument(self.engine->tensor_map(operands.memory(tensor), described.type,
-                                                     described.read_only, options));
+             options.read_only |= described.read_only;
+             return Argument(
+                 self.engine->tensor_map(operands.memory(tensor), described.type, options));
            }),
            array}};
 }

@@ -173,6 +173,14 @@ TEST_CASE_FIXTURE(InC, "textures and tensor maps in C") {
   refused(
       cukiln_tensor_map_create(engine(), buffer_of(CUKILN_BFLOAT16, 15).get(), &tensor, &no_map))
       .says("spans 16");
+  const std::array<std::int64_t, 1> short_row{7};
+  tensor.rank = 1;
+  tensor.sizes = short_row.data();
+  refused(cukiln_tensor_map_create(engine(), buffer_of(CUKILN_BFLOAT16, 8).get(), &tensor, &no_map))
+      .says("read_only");
+  tensor.read_only = 1;
+  made(cukiln_tensor_map_free, cukiln_tensor_map_create, engine(),
+       buffer_of(CUKILN_BFLOAT16, 7).get(), &tensor);
 }
 
 TEST_CASE_FIXTURE(InC, "tuning and bundles in C") {

@@ -1,4 +1,4 @@
-#include "support/support.hpp"
+#include "support/hopper.hpp"
 
 namespace {
 
@@ -56,10 +56,6 @@ TEST_CASE_FIXTURE(Tensor, "each rule of a tensor map has its own message") {
            .box = {4, 1, 1},
            .interleave = Interleave::bytes_16})
       .says("spans 4100");
-  const cukiln::TensorMapOptions five{.sizes = {5}, .box = {8}};
-  REFUSAL(engine.tensor_map(x.subview(0, 7), five)).says("32 bytes for a store").says("has 28");
-  CHECK_NOTHROW(engine.tensor_map(x.subview(0, 8), five));
-  CHECK_NOTHROW(engine.tensor_map(cukiln::View<const float>(x.subview(0, 5)), five));
   const cukiln::TensorMapOptions row{.sizes = {16}, .box = {16}};
   REFUSAL(engine.tensor_map(x.subview(1, 64), row)).says("4 bytes after a multiple of 16");
   REFUSAL(engine.tensor_map(x.as<int>(), {.sizes = {16}, .box = {4}, .nan_fill = true}))
@@ -70,6 +66,47 @@ TEST_CASE_FIXTURE(Tensor, "each rule of a tensor map has its own message") {
   REFUSAL(engine.tensor_map(x.as<std::array<float, 2>>(), row)).says("its elements are");
   REFUSAL(engine.tensor_map(cukiln::View<float>(), row)).is("invalid-handle");
   CHECK(engine.tensor_map(x.as<std::byte>(), row).as() != engine.tensor_map(x, row).as());
+}
+
+TEST_CASE_FIXTURE(Tensor, "no store by a map reaches the columns beside its tensor") {
+  const auto module = engine.module({"k.cu", R"(
+#define STORE(how) __shared__ alignas(128) float tile[16]; for (float& value : tile) value = 7; \
+  asm volatile("fence.proxy.async;" how ".bulk_group [%0, {0, 0}], [%1]; cp.async.bulk.commit_group;" \
+               "cp.async.bulk.wait_group 0;" :: "l"(&to), "r"(at(tile)) : "memory");
+using Map = const CUtensorMap;
+__global__ void put(__grid_constant__ Map to) { STORE("cp.async.bulk.tensor.2d.global.shared::cta") }
+__global__ void add(__grid_constant__ Map to) { STORE("cp.reduce.async.bulk.tensor.2d.global.shared::cta.add") }
+__global__ void copy(__grid_constant__ Map from, __grid_constant__ Map to) {
+  __shared__ alignas(128) float tile[16];
+  __shared__ Barrier done;
+  start(done); fence_proxy();
+  asm volatile("cp.async.bulk.prefetch.tensor.2d.L2.global [%0, {0, 0}];" :: "l"(&from));
+  expect(done, 64); load(tile, from, 0, 0, done); await(done);
+  asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, 0}], [%1]; cp.async.bulk.commit_group;"
+               "cp.async.bulk.wait_group 0;" :: "l"(&to), "r"(at(tile)) : "memory");
+})"},
+                                    test::with_hopper_helpers());
+  const auto y = engine.upload(std::vector<float>(24, 1));
+  cukiln::TensorMapOptions slice{.sizes = {5, 2}, .strides = {12}, .box = {8, 2}};
+  refusal(slice).says("rows have 20 bytes").says("the 12 bytes after each").says("sizes[0] 8");
+  refusal({.sizes = {5}, .box = {8}}).says("read_only");
+  const auto of_const = engine.tensor_map(cukiln::View<const float>(y), slice);
+  slice.read_only = true;
+  const auto for_loads = engine.tensor_map(y, slice);
+  const auto whole = engine.tensor_map(x, {.sizes = {8, 2}, .box = {8, 2}});
+  const cukiln::Launch one{.grid = 1, .block = 1};
+  for (const auto* name : {"put", "add"}) {
+    const auto kernel = module.kernel(name);
+    kernel(one, whole);  // What this launch teaches the kernel must not let the next ones pass.
+    for (const auto& map : {of_const, for_loads})
+      REFUSAL(kernel(one, map)).is("invalid-argument").says("stores by it");
+  }
+  CHECK(x.subview(0, 16).download() == std::vector<float>(16, 14));
+  const auto copy = module.kernel("copy");
+  for (int i = 0; i < 2; ++i) copy(one, for_loads, whole);
+  REFUSAL(copy(one, whole, for_loads)).says("argument 1");
+  CHECK(x.subview(0, 8).download() == std::vector<float>{1, 1, 1, 1, 1, 0, 0, 0});
+  CHECK(y.download() == std::vector<float>(24, 1));
 }
 
 TEST_CASE_FIXTURE(Tensor, "a tensor map passes only for a parameter that TMA can read") {

@@ -26,7 +26,8 @@ TEST_CASE("the rules of a tensor map are the driver's") {
     cukiln::TensorMapOptions options{.swizzle = cukiln::Swizzle(swizzle > 0 ? 16 << swizzle : 0),
                                      .interleave = cukiln::Interleave(16 * interleave),
                                      .l2_promotion_bytes = promotion > 0 ? 32 << promotion : 0,
-                                     .nan_fill = random() % 2 == 0};
+                                     .nan_fill = random() % 2 == 0,
+                                     .read_only = true};
     std::array<std::uint64_t, 6> sizes{};
     std::array<std::uint64_t, 6> strides{};
     std::array<std::uint32_t, 6> box{};

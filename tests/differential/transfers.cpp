@@ -61,12 +61,15 @@ std::vector<std::uint32_t> contents(std::string_view type, Role role, std::size_
 template <class T>
 Ask transfer_question(const std::string& name, const std::string& drawn,
                       const std::string& instruction, TensorMapOptions map, int offset, int bytes) {
+  // Only so, and as plain bytes, does a map whose rows end within 16 bytes get to a store.
+  map.read_only = true;
   return [=](const cukiln::Engine& engine, const Listener& listener) {
     const auto tensor = engine.upload(contents(drawn, Role::a, tensor_bytes));
     const auto tile = engine.upload(contents(drawn, Role::b, tile_bytes));
     engine.kernel({"transfers.cu", fmt::format(transfer_kernel, instruction)}, "k")(
-        {.grid = 1, .block = 32}, engine.tensor_map(tensor.as<T>(), map), tensor, tile, offset,
-        bytes);
+        {.grid = 1, .block = 32},
+        cukiln::Argument::from_bytes(engine.tensor_map(tensor.as<T>(), map).as()), tensor, tile,
+        offset, bytes);
     const auto words = (bytes > 0 ? tile : tensor).download();
     listener({name, {words.begin(), words.end()}, [](std::size_t index) {
                 return fmt::format("word {}", index);

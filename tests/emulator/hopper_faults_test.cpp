@@ -48,23 +48,27 @@ TEST_CASE("a box must lie within its shared memory, and be aligned") {
   fault_in("load(tile, x, 24, done);").is("misaligned-address").says("24 bytes");
 }
 
-TEST_CASE("a store of a box is reported if its last 16 bytes leave the buffer") {
+TEST_CASE(
+    "a store of a box is reported if its last 16 bytes leave the buffer or, with checks, the row") {
   const auto engine = test::emulator();
-  const auto kernel =
-      engine.kernel({"k.cu", R"(__global__ void k(const __grid_constant__ CUtensorMap map) {
+  const cukiln::Source source{"k.cu",
+                              R"(__global__ void k(const __grid_constant__ CUtensorMap map) {
     __shared__ alignas(128) int tile[8];
     for (int& value : tile) value = 7;
     asm volatile("fence.proxy.async; cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%0, {0}], [%1];"
-                 "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" :: "l"(&map), "r"(at(tile)) : "memory"); })"},
-                    "k", test::with_hopper_helpers());
-  const auto store_to = [&](const cukiln::Buffer<int>& buffer) {
-    const cukiln::View<const int> for_loads = buffer;  // A writable one is refused sooner.
-    kernel({.grid = 1, .block = 1}, engine.tensor_map(for_loads, {.sizes = {5}, .box = {8}}));
+                 "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" :: "l"(&map), "r"(at(tile)) : "memory"); })"};
+  const auto store = [&](int row, int room, bool checked) {
+    const auto buffer = engine.zeros<int>(room);
+    const auto map = engine.tensor_map(buffer, {.sizes = {row}, .box = {8}, .read_only = true});
+    // As a TensorMap, it would be refused before the launch.
+    engine.kernel(source, "k", test::with_hopper_helpers({.checked = checked}))(
+        {.grid = 1, .block = 1}, cukiln::Argument::from_bytes(map.as()));
     return buffer.download();
   };
-  CHECK(store_to(engine.zeros<int>(9)) ==
-        std::vector{7, 7, 7, 7, 7, 7, 7, 7, 0});  // As on an H100.
-  REFUSAL(store_to(engine.zeros<int>(5))).is("out-of-bounds");
+  CHECK(store(5, 9, false) == std::vector{7, 7, 7, 7, 7, 7, 7, 7, 0});  // As on an H100.
+  REFUSAL(store(5, 5, false)).is("out-of-bounds");
+  REFUSAL(store(5, 9, true)).is("out-of-bounds").says("element 7 of a row that has 5");
+  CHECK(store(4, 6, true) == std::vector{7, 7, 7, 7, 0, 0});
 }
 
 TEST_CASE("a wrong count of bytes is reported, with checks or without") {

@@ -166,3 +166,7 @@ def test_a_tensor_map_is_checked_and_passed(engine):
     ):
         with pytest.raises(cukiln.Error):
             engine.tensor_map(tensor, **wrong)
+    columns = {"sizes": (30, 64), "strides": (32,), "box": (32, 8)}
+    with pytest.raises(cukiln.Error, match="the 4 bytes after each"):
+        engine.tensor_map(tensor, **columns)
+    engine.tensor_map(tensor, **columns, read_only=True)

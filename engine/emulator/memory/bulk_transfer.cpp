@@ -3,6 +3,7 @@
 #include "emulator/arithmetic/values.hpp"
 #include "emulator/definedness/report.hpp"
 #include "emulator/schedule/block.hpp"
+#include "emulator/schedule/report.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
@@ -33,7 +34,9 @@ void round_to_tf32(std::span<std::byte> piece) {
 class BoxWalk {
  public:
   BoxWalk(Warp& warp, int lane, BulkTransfer::Route route, const TensorBox& box)
-      : map_(box.map),
+      : warp_(warp),
+        lane_(lane),
+        map_(box.map),
         corner_(box.corner),
         row_address_(box.shared_address),
         loads_(route.from == Space::global),
@@ -75,7 +78,9 @@ class BoxWalk {
       const U64 shared = swizzled(row_address_ + at, span_);
       const U64 global = start + first * element_bytes_;
       const bool begins_inside = inside && is_inside(0, first);
-      if (!loads_ || !begins_inside || is_inside(0, first + count - 1)) {
+      const bool is_cut = begins_inside && !is_inside(0, first + count - 1);
+      if (is_cut && !loads_ && warp_.block().checks() != nullptr) fail_past_row(first + count);
+      if (!is_cut || !loads_) {
         transfer(chunks_, shared, global, begins_inside);
         continue;
       }
@@ -85,6 +90,18 @@ class BoxWalk {
     }
     row_address_ += std::max(row_bytes, span_);
     bytes_ += row_bytes;
+  }
+
+  [[noreturn]] void fail_past_row(S64 end) const {
+    fail_in(
+        warp_, lane_,
+        {.code = code::out_of_bounds,
+         .message = fmt::format(
+             "this stores up to element {} of a row that has {}, as TMA writes 16 bytes at a time",
+             end - 1, map_.sizes[0]),
+         .fix = fmt::format("if the rest is padding, give the map rows of {}; otherwise store the "
+                            "end of each row without TMA",
+                            end)});
   }
 
   // The first dimension of an interleaved tensor counts groups of 16 or 32 bytes.
@@ -105,6 +122,8 @@ class BoxWalk {
     if (loads_) by.fill(shared, map_.nan_fill != 0 ? nan_of_fill : 0);
   }
 
+  const Warp& warp_;
+  int lane_;
   TensorMapFields map_;
   decltype(TensorBox::corner) corner_;
   U32 row_address_;  // In shared memory, before the swizzle.

@@ -84,7 +84,8 @@ class Writer {
                 {"block_use", Json::array()},
                 {"confined", kernel.parameter_use.confined},
                 {"surfaces", kernel.parameter_use.surfaces},
-                {"copied", kernel.parameter_use.copied}};
+                {"copied", kernel.parameter_use.copied},
+                {"stored_by", kernel.parameter_use.stored_by}};
     if (kernel.spill_bytes) record["spill_bytes"] = *kernel.spill_bytes;
     for (unsigned fact = 0; fact < fact_names.size(); ++fact) {
       if (kernel.block_use.has(fact)) record["block_use"].push_back(fact_names[fact]);
@@ -234,7 +235,8 @@ class Reader {
     const auto bits_at = [&record](const char* key) {
       return record.contains(key) ? count_in<std::uint32_t>(record.at(key)) : 0;
     };
-    kernel.parameter_use = {bits_at("confined"), bits_at("surfaces"), bits_at("copied")};
+    kernel.parameter_use = {bits_at("confined"), bits_at("surfaces"), bits_at("copied"),
+                            bits_at("stored_by")};
     return kernel;
   }
 
