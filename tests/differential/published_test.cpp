@@ -4,6 +4,7 @@
 #include <map>
 #include <sstream>
 
+#include "emulator/matrices/tensor_core.hpp"
 #include "support/command.hpp"
 
 namespace {
@@ -43,9 +44,35 @@ std::string kernel_for(const std::string& instruction) {
                      code, gives_halves ? 0xFFFF : 0xFFFF'FFFF);
 }
 
+std::vector<unsigned> sums_on(const std::string& architecture, const std::string& instruction,
+                              const Samples& samples) {
+  const cukiln::Engine engine({.device = "emulator:" + architecture});
+  const auto results = engine.zeros<unsigned>(samples.results.size());
+  engine.kernel({"k.cu", kernel_for(instruction)}, "k")({.grid = results.size(), .block = 128},
+                                                        engine.upload(samples.operands), results);
+  return results.download();
+}
+
+/// CUDA 13 does not compile for sm_70, so these skip the kernel.
+std::vector<unsigned> sums_on_volta(const std::string& instruction, const Samples& samples) {
+  namespace emulator = cukiln::detail::emulator;
+  const auto element =
+      instruction.ends_with("f16") ? emulator::Element::f16 : emulator::Element::f32;
+  std::vector<unsigned> results;
+  for (std::size_t at = 0; at < samples.operands.size(); at += words_of_sample) {
+    const auto* words = &samples.operands[at];
+    results.push_back(emulator::add_four_products(70, std::uint64_t{words[1]} << 32 | words[0],
+                                                  std::uint64_t{words[9]} << 32 | words[8], element,
+                                                  words[16]));
+  }
+  return results;
+}
+
 }  // namespace
 
-TEST_CASE("tensor cores give the published sums of an A100, an RTX 1000 Ada, an H200 and a B200") {
+TEST_CASE(
+    "tensor cores give the published sums of a V100, an A100, an RTX 1000 Ada, an H200 and a "
+    "B200") {
   if (std::stod(test::toolkit_ptx_version()) < 8.7)
     test::skip("some of the instructions need CUDA 12.8");
   std::map<std::pair<std::string, std::string>, Samples> groups;
@@ -65,11 +92,8 @@ TEST_CASE("tensor cores give the published sums of an A100, an RTX 1000 Ada, an 
   }
   REQUIRE(groups.size() > 20);
   for (const auto& [name, samples] : groups) {
-    const cukiln::Engine engine({.device = "emulator:" + name.first});
-    const auto results = engine.zeros<unsigned>(samples.results.size());
-    engine.kernel({"k.cu", kernel_for(name.second)}, "k")({.grid = results.size(), .block = 128},
-                                                          engine.upload(samples.operands), results);
-    const auto ours = results.download();
+    const auto ours = name.first == "sm_70" ? sums_on_volta(name.second, samples)
+                                            : sums_on(name.first, name.second, samples);
     std::size_t wrong = 0;
     for (std::size_t i = 0; i < ours.size(); ++i) wrong += ours[i] != samples.results[i] ? 1 : 0;
     const auto form = fmt::format("{} on {}", name.second, name.first);

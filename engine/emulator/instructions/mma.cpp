@@ -2,13 +2,14 @@
 #include "emulator/arithmetic/lanewise.hpp"
 #include "emulator/instructions/families.hpp"
 #include "emulator/matrices/fragments.hpp"
+#include "emulator/matrices/tensor_core.hpp"
 #include "emulator/matrices/whole_warp.hpp"
 
 namespace cukiln::detail::emulator {
 namespace {
 
 /// m8n8k4 of f16 is four products, each among two groups of four lanes. From sm_80 on, it is a
-/// routine of ordinary instructions.
+/// routine of ordinary instructions, and does not add as a tensor core does.
 class QuadProducts {
  public:
   QuadProducts(Decoder& decoder, Element d, Element c)
@@ -16,7 +17,7 @@ class QuadProducts {
     const auto& words = decoder.source().modifiers;
     const auto first = std::find_if(words.begin(), words.end(),
                                     [](auto word) { return word == ".row" || word == ".col"; });
-    if (decoder.architecture() < 80 || words.end() - first < 2) decoder.refuse();
+    if (words.end() - first < 2) decoder.refuse();
     a_is_by_rows_ = first[0] == ".row";
     b_is_by_columns_ = first[1] == ".col";
     decoder.modifiers().take_any({".sync", ".aligned", ".row", ".col"});
@@ -62,6 +63,29 @@ class QuadProducts {
       }
     }
     inputs.push_back(earlier_sum(i));
+    decoder_
+        .emit(decoder_.architecture() >= 80   ? routine()
+              : decoder_.architecture() == 70 ? on_cores<70>()
+                                              : on_cores<75>(),
+              {output}, inputs)
+        .spread = Spread::whole;
+  }
+
+  template <int architecture>
+  Handler on_cores() const {
+    if (gives_floats_) {
+      return handler_of([](U32 a, U32 next_a, U32 b, U32 next_b, U32 c) {
+        return add_four_products(architecture, U64{next_a} << 32 | a, U64{next_b} << 32 | b,
+                                 Element::f32, c);
+      });
+    }
+    return handler_of([](U32 a, U32 next_a, U32 b, U32 next_b, float c) {
+      return add_four_products(architecture, U64{next_a} << 32 | a, U64{next_b} << 32 | b,
+                               Element::f16, F16::of({}, c).bits);
+    });
+  }
+
+  Handler routine() const {
     const auto in_floats = handler_of([](Pair a, Pair next_a, Pair b, Pair next_b, float c) {
       return result<float>(
           {}, c + (0 + times(a.low, b.low) + times(a.high, b.high) + times(next_a.low, next_b.low) +
@@ -71,7 +95,7 @@ class QuadProducts {
       return F16::of({}, c + (times(a.low, b.low) + times(a.high, b.high)) +
                              (times(next_a.low, next_b.low) + times(next_a.high, next_b.high)));
     });
-    decoder_.emit(gives_floats_ ? in_floats : in_halves, {output}, inputs).spread = Spread::whole;
+    return gives_floats_ ? in_floats : in_halves;
   }
 
   /// As a float.

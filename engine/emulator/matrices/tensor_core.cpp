@@ -174,15 +174,19 @@ U32 without_negative_zero(FloatFormat format, U32 bits) {
   return total;
 }
 
+/// `special` counts only if it is not finite.
+U32 round_block(Element sum, int fraction_bits, double total, double special) {
+  const auto format = format_of_element(sum);
+  if (!std::isfinite(special)) return encode_float(format, {}, special);
+  return sum == Element::f16 ? without_negative_zero(format, encode_float(format, {}, total))
+                             : truncate_to_f32(total, fraction_bits);
+}
+
 [[gnu::noinline]] void round_slowly(Product product, const MatrixOperands& operands, int column,
                                     int first, const Column<double>& totals, Column<U32>& sums) {
-  const auto format = format_of_element(product.sum);
   for (int row = 0; row < tile_rows; ++row) {
-    const double special = special_total(product, operands, row, column, first, sums[row]);
-    sums[row] = !std::isfinite(special) ? encode_float(format, {}, special)
-                : product.sum == Element::f16
-                    ? without_negative_zero(format, encode_float(format, {}, totals[row]))
-                    : truncate_to_f32(totals[row], product.fraction_bits);
+    sums[row] = round_block(product.sum, product.fraction_bits, totals[row],
+                            special_total(product, operands, row, column, first, sums[row]));
   }
 }
 
@@ -230,6 +234,10 @@ void add_by_words(Product product, const MatrixOperands& operands, Tile<T>& sums
   }
 }
 
+int fraction_bits_on(int architecture) {
+  return architecture >= 90 ? 25 : architecture >= 75 ? 24 : 23;
+}
+
 U32 add_plainly(Element element, U32 a, U32 b) {
   if (element == Element::f32)
     return to_bits(result<float>({}, from_bits<float>(a) + from_bits<float>(b)));
@@ -242,11 +250,33 @@ void choose_adder(Product& product, ProductKind kind, int architecture) {
   const bool is_fp8 = product.a == Element::e4m3 || product.a == Element::e5m2;
   const bool has_short_sums = is_fp8 && (kind == ProductKind::wgmma || architecture == 89);
   product.goes_through_f16 = is_fp8 && !has_short_sums && architecture < 120;
-  product.fraction_bits = has_short_sums ? 13 : architecture >= 90 ? 25 : 24;
+  product.fraction_bits = has_short_sums ? 13 : fraction_bits_on(architecture);
   int words = (architecture >= 90 ? 8 : 4) * (product.is_sparse ? 2 : 1);
   if (kind == ProductKind::wmma && product.a == Element::tf32) words = 4;
   if (product.goes_through_f16) words = product.words / 2;
   product.block = std::min<int>(words, product.words) * product.elements_a_word();
+}
+
+U32 add_four_products(int architecture, U64 a, U64 b, Element element, U32 sum) {
+  const int fraction_bits = fraction_bits_on(architecture);
+  const auto format = format_of_element(element);
+  std::array<Split, 5> terms{split_float(format, sum)};
+  double special = decode_float(format, sum);
+  S32 unit = terms[0].exponent;
+  for (int k = 0; k < 4; ++k) {
+    const U16 left = a >> 16 * k;
+    const U16 right = b >> 16 * k;
+    const auto one = split_float(f16_format, left);
+    const auto other = split_float(f16_format, right);
+    terms[k + 1] = {one.significand * other.significand, one.exponent + other.exponent, 0};
+    unit = std::max(unit, terms[k + 1].exponent);
+    special += F16{left}.value() * F16{right}.value();
+  }
+  unit -= fraction_bits;
+  double total = 0;
+  for (const auto& term : terms)
+    total += std::trunc(std::ldexp(double{term.significand}, term.exponent - unit));
+  return round_block(element, fraction_bits, std::ldexp(total, unit), special);
 }
 
 void unpack(Product product, Factor<tile_rows>& a) {

@@ -14,6 +14,10 @@ enum class ProductKind { mma, wmma, wgmma };
 /// Sets how a product of floats adds on that architecture. Its types and sizes must be set.
 void choose_adder(Product& product, ProductKind kind, int architecture);
 
+/// One result of mma.m8n8k4 on sm_70 or sm_75: a block of the four f16 of `a` and of `b`. Both
+/// `sum` and the result are of the type `element`.
+U32 add_four_products(int architecture, U64 a, U64 b, Element element, U32 sum);
+
 /// From words to elements.
 void unpack(Product product, Factor<tile_rows>& a);
 void unpack(Product product, Factor<tile_columns>& b);
