@@ -1,5 +1,3 @@
-#include <cstring>
-
 #include "device/texture.hpp"
 #include "emulator/emulated_device.hpp"
 
@@ -21,30 +19,37 @@ class EmulatedTexture final : public DeviceTexture {
  public:
   EmulatedTexture(std::shared_ptr<EmulatedDevice> device, const TextureLayout& layout)
       : device_(std::move(device)),
-        sampler_{layout, {}},
+        sampler_{layout},
         handle_(handles_made_.fetch_add(1 + layout.options.levels) + 1) {
-    if (layout.in_place == nullptr) sampler_.texels.resize(layout.bytes());
     const auto idle = device_->lock();
-    if (layout.in_place != nullptr) device_->region_holding(layout.in_place, layout.row_bytes());
+    if (layout.in_place != nullptr) {
+      device_->region_holding(layout.in_place, layout.row_bytes());
+      sampler_.address = reinterpret_cast<std::uintptr_t>(layout.in_place);
+    } else {
+      sampler_.address =
+          own_.emplace(Allocation{&device_->machine(), Allocation::Kind::texture, layout.bytes()})
+              ->base;
+    }
     device_->machine().textures[handle_] = &sampler_;
   }
   ~EmulatedTexture() override {
-    device_->when_idle([this] { device_->machine().textures.erase(handle_); });
+    device_->when_idle([this] {
+      device_->machine().textures.erase(handle_);
+      own_.reset();
+    });
   }
 
   void write(const void* source, bool from_device, CUstream_st* stream) override {
     const auto turn = device_->take_turn(stream);
-    auto& texels = sampler_.texels;
-    if (!from_device) return void(std::memcpy(texels.data(), source, texels.size()));
-    device_->transfer(texels.data(), source, texels.size(), CopyDirection::to_host, stream,
+    device_->transfer(texels(), source, sampler_.layout.bytes(),
+                      from_device ? CopyDirection::on_device : CopyDirection::to_device, stream,
                       "a copy to a texture");
   }
 
   void read(void* target, bool to_device, CUstream_st* stream) override {
     const auto turn = device_->take_turn(stream);
-    const auto& texels = sampler_.texels;
-    if (!to_device) return void(std::memcpy(target, texels.data(), texels.size()));
-    device_->transfer(target, texels.data(), texels.size(), CopyDirection::to_device, stream,
+    device_->transfer(target, texels(), sampler_.layout.bytes(),
+                      to_device ? CopyDirection::on_device : CopyDirection::to_host, stream,
                       "a copy from a texture");
   }
 
@@ -52,10 +57,14 @@ class EmulatedTexture final : public DeviceTexture {
   unsigned long long surface(int level) const override { return handle_ + 1 + level; }
 
  private:
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): an address that only kernels can use.
+  void* texels() const { return reinterpret_cast<void*>(sampler_.address); }
+
   /// No handle is used twice, or by two devices, so a stale one is always noticed.
   static inline std::atomic<unsigned long long> handles_made_ = 0;
 
   std::shared_ptr<EmulatedDevice> device_;
+  std::optional<OwnedRegion> own_;  // Unless it reads a buffer in place.
   Sampler sampler_;
   unsigned long long handle_;  // Those of its surfaces follow.
 };

@@ -66,6 +66,23 @@ Taint TaintTracker::in_transit(int lane, std::size_t first, std::size_t bytes) c
   return all;
 }
 
+void TaintTracker::pass_channel(int lane, Span channel, std::size_t result, bool is_copy) {
+  auto all = in_transit(lane, texel_position + channel.offset, channel.size);
+  if (all.bits == 0) return;
+  all.is_computed = true;
+  auto& bytes = transit_.bytes[lane];
+  for (std::size_t i = 0; i < (is_copy ? channel.size : 4); ++i) {
+    const auto from = is_copy ? bytes[texel_position + channel.offset + i] : all;
+    bytes[4 * result + i].add(from, is_copy ? from.bits : 0xFF);
+  }
+}
+
+void TaintTracker::drop_texel(int lane) {
+  if ((transit_.lanes & only(lane)) == 0) return;
+  auto& bytes = transit_.bytes[lane];
+  std::fill(bytes.begin() + texel_position, bytes.end(), Taint{});
+}
+
 bool TaintTracker::follow_row(Access access, const Referent& target, std::uint64_t offset) {
   const auto at = target.shadow_offset + offset;
   const std::size_t bytes = std::size_t{access.bytes} * warp_size;

@@ -45,7 +45,12 @@ class TaintTracker {
   /// For what has been read and goes into no register. All its undefined bytes count as one.
   Taint in_transit(int lane, std::size_t first, std::size_t bytes) const;
   void clear_transit() { transit_.lanes = 0; }
-  /// The same for a whole row of global memory. Returns false unless all of it is defined.
+  /// A lookup reads each texel to this position, after the four words that are its results.
+  static constexpr std::size_t texel_position = 16;
+  /// A channel of that texel goes into one of the results, as it is or through arithmetic.
+  void pass_channel(int lane, Span channel, std::size_t result, bool is_copy);
+  void drop_texel(int lane);
+  /// Like `follow`, for a whole row of global memory. Returns false unless all of it is defined.
   bool follow_row(Access access, const Referent& target, std::uint64_t offset);
   /// For the arguments of printf and its like.
   void require_defined(Warp& warp, int lane, Access access, const Referent& target,

@@ -9,10 +9,11 @@ namespace {
 
 enum class Boundary : U8 { trap, clamp, zero };
 
-/// The `immediate` of a surface instruction.
+/// The `immediate` of the step that finds a surface's texel.
 struct SurfaceAccess {
   Geometry geometry;
   Boundary boundary;
+  U16 bytes;
 };
 
 /// The handles of a texture's surfaces follow its own.
@@ -40,12 +41,12 @@ std::pair<Sampler*, int> surface_for(Warp& warp, int lane, U64 handle, Geometry 
   return {sampler, static_cast<int>(level)};
 }
 
-/// The inputs start with the handle, x in bytes, y, and z or the layer. Null if it is left out.
-std::byte* locate_texel(Warp& warp, int lane, const Instruction& self) {
-  const auto [geometry, boundary] = from_bits<SurfaceAccess>(self.immediate);
+/// The inputs are the handle, x in bytes, y, and z or the layer. 0 if the access is left out.
+U64 address_of_texel(Warp& warp, int lane, const Instruction& self) {
+  const auto [geometry, boundary, size] = from_bits<SurfaceAccess>(self.immediate);
   const auto [sampler, number] = surface_for(warp, lane, warp.input(self, 0)[lane], geometry);
   const auto level = sampler->layout.level(number);
-  const S64 bytes = self.access.bytes;
+  const S64 bytes = size;
   const auto row_bytes = static_cast<S64>(level.width * sampler->layout.texel_bytes());
   const std::array<S64, 3> last{row_bytes / bytes * bytes - bytes, static_cast<S64>(level.rows) - 1,
                                 static_cast<S64>(level.planes) - 1};
@@ -62,7 +63,7 @@ std::byte* locate_texel(Warp& warp, int lane, const Instruction& self) {
   }
   for (std::size_t i = 0; i < 3; ++i) {
     if (at[i] >= 0 && at[i] <= last[i]) continue;
-    if (boundary == Boundary::zero) return nullptr;
+    if (boundary == Boundary::zero) return 0;
     if (boundary == Boundary::trap || last[i] < 0) {
       fail_in(warp, lane,
               {.code = code::out_of_bounds,
@@ -73,23 +74,27 @@ std::byte* locate_texel(Warp& warp, int lane, const Instruction& self) {
     }
     at[i] = std::clamp<S64>(at[i], 0, last[i]);
   }
-  return &sampler->texels[sampler->offset_of(number) + (at[2] * level.rows + at[1]) * row_bytes +
-                          at[0]];
+  return sampler->address + sampler->offset_of(number) + (at[2] * level.rows + at[1]) * row_bytes +
+         at[0];
 }
 
+void locate_texels(Warp& warp, const Instruction& self, Lanes lanes) {
+  for_each(lanes,
+           [&](int lane) { warp.output(self, 0)[lane] = address_of_texel(warp, lane, self); });
+}
+
+/// The first input is the address.
 void access_surface(Warp& warp, const Instruction& self, Lanes lanes) {
-  constexpr std::size_t first_value = 4;
-  const std::size_t count = self.outputs + self.inputs - first_value;
+  const std::size_t count = self.outputs + self.inputs - 1;
   const std::size_t size = self.access.bytes / count;
-  for_each(lanes, [&](int lane) {
-    auto* data = locate_texel(warp, lane, self);
-    const std::lock_guard lock(lock_for(data));
+  const auto addresses = warp.input(self, 0);
+  Lanes inside = 0;
+  for_each(lanes, [&](int lane) { inside |= addresses[lane] != 0 ? only(lane) : 0; });
+  for (std::size_t i = 0; i < self.outputs; ++i) fill_lanes(warp.output(self, i), lanes, 0);
+  Accessor(warp, self.access).each(inside, addresses, 0, [&](int lane, std::byte* data) {
     for (std::size_t i = 0; i < count; ++i) {
-      if (self.outputs > 0) warp.output(self, i)[lane] = 0;
-      if (data == nullptr) continue;
-      self.outputs > 0
-          ? std::memcpy(&warp.output(self, i)[lane], data + i * size, size)
-          : std::memcpy(data + i * size, &warp.input(self, first_value + i)[lane], size);
+      self.outputs > 0 ? std::memcpy(&warp.output(self, i)[lane], data + i * size, size)
+                       : std::memcpy(data + i * size, &warp.input(self, 1 + i)[lane], size);
     }
   });
 }
@@ -105,17 +110,20 @@ void decode_surface_access(Decoder& decoder) {
                         : modifiers.take(".zero") ? Boundary::zero
                                                   : Boundary::trap;
   const std::size_t count = modifiers.take_vector();
-  const auto bytes = ptx::size_of_type(modifiers.take_type()) * count;
+  const U8 bytes = ptx::size_of_type(modifiers.take_type()) * count;
   const bool loads = decoder.opcode() == "suld";
-  auto [geometry, inputs] = take_image_place(decoder, decoder.operand(loads ? 1 : 0), Kind::b64);
+  const auto [geometry, place] =
+      take_image_place(decoder, decoder.operand(loads ? 1 : 0), Kind::b64);
+  Decoder::Slots inputs{decoder.temporary()};
+  decoder.emit(locate_texels, inputs, place).immediate =
+      to_bits(SurfaceAccess{geometry, boundary, bytes});
   if (!loads) {
     for (const auto value : decoder.inputs(decoder.operand(1), count)) inputs.push_back(value);
   }
-  auto& instruction =
+  set_access(
       decoder.emit(access_surface,
-                   loads ? decoder.outputs(decoder.operand(0), count) : Decoder::Slots{}, inputs);
-  instruction.access.bytes = bytes;
-  instruction.immediate = to_bits(SurfaceAccess{geometry, boundary});
+                   loads ? decoder.outputs(decoder.operand(0), count) : Decoder::Slots{}, inputs),
+      {Space::global, loads ? Access::Kind::read : Access::Kind::write, bytes}, 0);
 }
 
 }  // namespace cukiln::detail::emulator

@@ -39,31 +39,54 @@ const Sampler& sampler_for(Warp& warp, int lane, U64 handle, Geometry geometry) 
            "layers that the lookup has"});
 }
 
-const std::byte* texels_of(Warp& warp, int lane, const Sampler& sampler) {
-  if (sampler.layout.in_place == nullptr) return sampler.texels.data();
+const std::byte* texels_of(Accessor& accessor, int lane, const Sampler& sampler) {
+  if (const auto& layout = sampler.layout; layout.in_place != nullptr)
+    accessor.locate(lane, sampler.address + (layout.level(0).rows - 1) * layout.pitch_bytes +
+                              layout.row_bytes() - 1);
+  return accessor.locate(lane, sampler.address);
+}
+
+/// Each texel that a lookup has taken counts as a read, and passes its taints on to the results.
+void check_texels(Warp& warp, int lane, const Sampler& sampler, const std::byte* texels,
+                  const Sampler::Source& source, int gathered) {
+  auto& taints = warp.block().checks()->taints;
   const auto& layout = sampler.layout;
-  const auto start = reinterpret_cast<std::uintptr_t>(layout.in_place);
-  Accessor accessor(warp, {.space = Space::global});
-  accessor.locate(lane,
-                  start + (layout.level(0).rows - 1) * layout.pitch_bytes + layout.row_bytes() - 1);
-  return accessor.locate(lane, start);
+  const auto size = static_cast<U32>(layout.element.size);
+  Accessor accessor(warp,
+                    {Space::global, Access::Kind::read, static_cast<U8>(layout.texel_bytes())},
+                    TaintTracker::texel_position);
+  const auto taken = source.taken();
+  for (std::size_t i = 0; i < taken.size(); ++i) {
+    if (taken[i] == nullptr) continue;
+    accessor.one(lane, sampler.address + (taken[i] - texels), [](std::byte*) {});
+    for (int channel = 0; channel < layout.options.channels; ++channel) {
+      if (gathered < 0 || gathered == channel)
+        taints.pass_channel(lane, {channel * size, size}, gathered < 0 ? channel : i,
+                            sampler.copies());
+    }
+    taints.drop_texel(lane);
+  }
 }
 
 /// The inputs are the handle, x, y, z or the layer, and the level.
 void read_texture(Warp& warp, const Instruction& self, Lanes lanes) {
   const auto lookup = from_bits<Lookup>(self.immediate);
+  Accessor accessor(warp, {.space = Space::global});
   for_each(lanes, [&](int lane) {
     const auto given = [&](std::size_t index) { return warp.input(self, index)[lane]; };
     const auto& sampler = sampler_for(warp, lane, given(0), lookup.geometry);
-    const auto* texels = texels_of(warp, lane, sampler);
+    const auto* texels = texels_of(accessor, lane, sampler);
+    Sampler::Source source(texels);
     const bool is_layered = lookup.geometry >= Geometry::lines;
     const Sampler::Point point{{from_bits<float>(given(1)), from_bits<float>(given(2)),
                                 is_layered ? 0 : from_bits<float>(given(3))},
                                is_layered ? static_cast<U32>(given(3)) : 0,
                                from_bits<float>(given(4))};
-    const auto texel = lookup.geometry == Geometry::linear ? sampler.fetch(texels, given(1))
-                       : lookup.gathered >= 0 ? sampler.gather(texels, point, lookup.gathered)
-                                              : sampler.sample(texels, point);
+    const auto texel = lookup.geometry == Geometry::linear ? sampler.fetch(source, given(1))
+                       : lookup.gathered >= 0 ? sampler.gather(source, point, lookup.gathered)
+                                              : sampler.sample(source, point);
+    if (warp.block().checks() != nullptr)
+      check_texels(warp, lane, sampler, texels, source, lookup.gathered);
     for (std::size_t i = 0; i < texel.size(); ++i) warp.output(self, i)[lane] = texel[i];
   });
 }
@@ -103,7 +126,9 @@ void decode_texture(Decoder& decoder) {
   }
   inputs.push_back(has_level && !by_index ? decoder.input(decoder.operand(2), Kind::f32)
                                           : decoder.constant(0));
-  decoder.emit(read_texture, decoder.outputs(decoder.operand(0), 4), inputs).immediate = to_bits(
+  auto& instruction = decoder.emit(read_texture, decoder.outputs(decoder.operand(0), 4), inputs);
+  instruction.access.bytes = sizeof(Sampler::Texel);
+  instruction.immediate = to_bits(
       Lookup{by_index ? Geometry::linear : geometry,
              static_cast<S8>(channel.empty() ? -1 : std::string_view("rgba").find(channel[1]))});
 }

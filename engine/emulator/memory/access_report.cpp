@@ -30,6 +30,7 @@ std::string name_allocation(const Grid& grid, const Allocation& allocation) {
   using Kind = Allocation::Kind;
   if (allocation.kind == Kind::variable) return name_variable(".global", allocation.name);
   if (allocation.kind == Kind::heap) return "a block from malloc";
+  if (allocation.kind == Kind::texture) return "a texture";
   const char* noun = allocation.kind == Kind::buffer ? "buffer" : "host buffer";
   return name_memory(noun, arguments_into(grid, allocation));
 }

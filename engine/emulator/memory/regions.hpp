@@ -19,7 +19,7 @@ struct Machine;
 inline constexpr int uninitialized_byte = 0xCD;
 
 struct Allocation {
-  enum class Kind { buffer, host_buffer, variable, heap };
+  enum class Kind { buffer, host_buffer, variable, heap, texture };
 
   const Machine* owner = nullptr;
   Kind kind = Kind::buffer;

@@ -94,7 +94,7 @@ U32 unfiltered(const TextureLayout& layout, U32 element) {
 /// The texels that a lookup takes. Their weights add up to a whole.
 class Footprint {
  public:
-  Footprint(const Sampler& sampler, const std::byte* data) : sampler_(sampler), data_(data) {}
+  Footprint(const Sampler& sampler, Sampler::Source& source) : sampler_(sampler), source_(source) {}
 
   void add_level(int number, const Sampler::Point& point, S64 weight) {
     const auto [columns, rows, planes] =
@@ -166,13 +166,13 @@ class Footprint {
   }
 
   const std::byte* find(int number, S64 column, S64 row, S64 plane) const {
-    if (column == in_border || row == in_border || plane == in_border) return nullptr;
+    if (column == in_border || row == in_border || plane == in_border) return source_.take_border();
     const auto& layout = sampler_.layout;
     const auto level = layout.level(number);
     const auto pitch =
         layout.pitch_bytes != 0 ? layout.pitch_bytes : level.width * layout.texel_bytes();
-    return data_ + sampler_.offset_of(number) + (plane * level.rows + row) * pitch +
-           column * layout.texel_bytes();
+    return source_.take(sampler_.offset_of(number) + (plane * level.rows + row) * pitch +
+                        column * layout.texel_bytes());
   }
 
   U32 element_of(const std::byte* texel, int channel) const {
@@ -182,7 +182,7 @@ class Footprint {
   }
 
   const Sampler& sampler_;
-  const std::byte* data_;
+  Sampler::Source& source_;
   std::array<Weighted, 16> texels_{};
   std::size_t count_ = 0;
 };
@@ -198,28 +198,35 @@ Geometry Sampler::geometry() const {
                               : Geometry::line;
 }
 
+bool Sampler::copies() const {
+  const auto& options = layout.options;
+  return options.filter == Filter::point && options.level_filter == Filter::point &&
+         !options.normalized_values && !is_half_type(layout.element);
+}
+
 std::size_t Sampler::offset_of(int level) const {
   std::size_t earlier = 0;
   for (int number = 0; number < level; ++number) earlier += layout.level(number).texels();
   return earlier * layout.texel_bytes();
 }
 
-Sampler::Texel Sampler::fetch(const std::byte* data, U32 index) const {
+Sampler::Texel Sampler::fetch(Source& source, U32 index) const {
   Texel channels{};
-  for (int i = 0; i < layout.options.channels && index < layout.options.width; ++i)
-    channels[i] =
-        unfiltered(layout, read_channel(layout.element, data + index * layout.texel_bytes(), i));
+  if (index >= layout.options.width) return channels;
+  const auto* texel = source.take(index * layout.texel_bytes());
+  for (int i = 0; i < layout.options.channels; ++i)
+    channels[i] = unfiltered(layout, read_channel(layout.element, texel, i));
   return channels;
 }
 
-Sampler::Texel Sampler::sample(const std::byte* data, const Point& point) const {
+Sampler::Texel Sampler::sample(Source& source, const Point& point) const {
   const auto& options = layout.options;
   const double wanted =
       std::isnan(point.level) ? 0 : std::clamp<double>(point.level, 0, options.levels - 1);
   auto level = static_cast<S64>(wanted * whole_weight);
   if (options.level_filter == Filter::point) level = (level + whole_weight / 2) & -whole_weight;
   const S64 coarser = level % whole_weight;
-  Footprint footprint(*this, data);
+  Footprint footprint(*this, source);
   footprint.add_level(static_cast<int>(level / whole_weight), point, whole_weight - coarser);
   if (coarser > 0) footprint.add_level(static_cast<int>(level / whole_weight) + 1, point, coarser);
   Texel channels{};
@@ -228,8 +235,8 @@ Sampler::Texel Sampler::sample(const std::byte* data, const Point& point) const 
   return channels;
 }
 
-Sampler::Texel Sampler::gather(const std::byte* data, const Point& point, int channel) const {
-  return channel < layout.options.channels ? Footprint(*this, data).gather(point, channel)
+Sampler::Texel Sampler::gather(Source& source, const Point& point, int channel) const {
+  return channel < layout.options.channels ? Footprint(*this, source).gather(point, channel)
                                            : Texel{};
 }
 

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdint>
-#include <vector>
+#include <span>
 
 #include "device/device.hpp"
 
@@ -21,20 +21,37 @@ struct Sampler {
     float level;
   };
 
+  /// Where one lookup finds the texels. It notes the up to 16 that it takes.
+  class Source {
+   public:
+    explicit Source(const std::byte* data) : data_(data) {}
+
+    const std::byte* take(std::size_t offset) { return taken_[count_++] = data_ + offset; }
+    const std::byte* take_border() { return taken_[count_++] = nullptr; }
+    /// In order, with null for the border.
+    std::span<const std::byte* const> taken() const { return {taken_.data(), count_}; }
+
+   private:
+    const std::byte* data_;
+    std::array<const std::byte*, 16> taken_{};
+    std::size_t count_ = 0;
+  };
+
   TextureLayout layout;
-  std::vector<std::byte> texels;  ///< Empty if it reads device memory in place.
+  std::uint64_t address = 0;  ///< Of the texels, in global memory.
 
   Geometry geometry() const;
+  /// Whether a lookup gives the elements of one texel as they are.
+  bool copies() const;
   /// Of a level, among the texels.
   std::size_t offset_of(int level) const;
 
-  // `data` is where the texels are.
   /// Outside the texture, it reads zeros.
-  Texel fetch(const std::byte* data, std::uint32_t index) const;
+  Texel fetch(Source& source, std::uint32_t index) const;
   /// With the texture's addressing and filters.
-  Texel sample(const std::byte* data, const Point& point) const;
+  Texel sample(Source& source, const Point& point) const;
   /// One channel of the four texels that a linear filter would take.
-  Texel gather(const std::byte* data, const Point& point, int channel) const;
+  Texel gather(Source& source, const Point& point, int channel) const;
 };
 
 }  // namespace cukiln::detail::emulator
