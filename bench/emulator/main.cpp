@@ -24,13 +24,17 @@ using bench::Words;
 using bench::Workload;
 
 /// The emulator uses the cores that the calling thread may run on.
+void keep_to_core(int core) {
+  cpu_set_t one{};
+  CPU_SET(core, &one);
+  sched_setaffinity(0, sizeof(one), &one);
+}
+
 template <class Action>
 double on_one_core(const Action& action) {
   cpu_set_t all;
-  cpu_set_t one{};
   sched_getaffinity(0, sizeof(all), &all);
-  CPU_SET(sched_getcpu(), &one);
-  sched_setaffinity(0, sizeof(one), &one);
+  keep_to_core(sched_getcpu());
   const double time = action();
   sched_setaffinity(0, sizeof(all), &all);
   return time;
@@ -50,9 +54,7 @@ double on_each_core(const Launch& launch) {
   sched_getaffinity(0, sizeof(all), &all);
   for (int core = 0; core < CPU_SETSIZE; ++core) {
     if (!CPU_ISSET(core, &all) || fork() != 0) continue;
-    cpu_set_t one{};
-    CPU_SET(core, &one);
-    sched_setaffinity(0, sizeof(one), &one);
+    keep_to_core(core);
     shared->speed += 1 / launch([&] {
                        for (++shared->ready; shared->ready < CPU_COUNT(&all);) sched_yield();
                      });
