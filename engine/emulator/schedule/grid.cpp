@@ -44,7 +44,7 @@ class GridRun {
       : grid_(grid), clusters_(volume(grid.shape.grid) / volume(grid.cluster_extent())) {}
 
   void run() {
-    grid_.after_long_turn = [this] { hire_if_due(); };
+    grid_.while_looping = [this] { hire_if_due(); };
     work();
     await_helpers();
     if (interrupt_) std::rethrow_exception(interrupt_);

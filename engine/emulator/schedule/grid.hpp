@@ -40,7 +40,7 @@ struct Grid {
   std::uint64_t workspace = 0;           ///< Where a cooperative grid synchronizes.
   std::unique_ptr<GridChecks> checks{};
   /// A round of a block can be too long to wait for its end before more threads help.
-  std::function<void()> after_long_turn{};
+  std::function<void()> while_looping{};
 
   /// Without a cluster launch, each block is a cluster of its own.
   Extent cluster_extent() const { return shape.cluster[0] != 0 ? shape.cluster : Extent{1, 1, 1}; }

@@ -13,6 +13,8 @@ namespace {
 
 /// A turn is this many calls and backward jumps.
 constexpr int turn_budget = 4096;
+/// Of Grid::while_looping.
+constexpr int spent_between_calls = 256;
 constexpr int polling_cost = turn_budget / 8;
 /// A loop that waits without any sign of it still rests once in so many turns.
 constexpr unsigned turns_between_rests = 64;
@@ -84,7 +86,6 @@ bool Warp::run_turn() {
     if (spent_by_ == 0) continue;
     const Lanes spender = std::exchange(spent_by_, 0);
     budget_ = turn_budget;
-    block_.grid().after_long_turn();
     if (!std::exchange(polled_, false) && rested == 0 && ++long_turns_ % turns_between_rests != 0)
       break;
     rested |= spender;
@@ -136,7 +137,10 @@ void Warp::make_ready(Strand strand) {
 }
 
 void Warp::spend(Lanes lanes) {
-  if (--budget_ <= 0) spent_by_ = lanes;
+  if (--budget_ > 0 && budget_ % spent_between_calls != 0) [[likely]]
+    return;
+  if (budget_ <= 0) spent_by_ = lanes;
+  block_.grid().while_looping();
 }
 
 void Warp::note_polling() {
